@@ -1,0 +1,4 @@
+package main
+
+// CanaryCommands is a group of commands.
+type CanaryCommands struct{}

@@ -1,0 +1,4 @@
+package main
+
+// GateCommands is a group of commands.
+type GateCommands struct{}

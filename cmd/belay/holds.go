@@ -1,0 +1,4 @@
+package main
+
+// HoldCommands is a group of commands.
+type HoldCommands struct{}

@@ -1,0 +1,4 @@
+package main
+
+// PolicyCommands is a group of commands.
+type PolicyCommands struct{}

@@ -1,0 +1,4 @@
+package main
+
+// ReplayCommands is a group of commands.
+type ReplayCommands struct{}

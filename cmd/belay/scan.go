@@ -1,0 +1,4 @@
+package main
+
+// ScreenCommands is a group of commands.
+type ScreenCommands struct{}

@@ -1,0 +1,4 @@
+package main
+
+// ProxyCommands is a group of commands.
+type ProxyCommands struct{}

@@ -1,0 +1,71 @@
+// Package decision holds what belay knows about a call ([Facts]), what it
+// decided ([Decision]), and the log of both. Start at [Record].
+package decision
+
+// A Class is the kind of effect that a call has.
+type Class string
+
+// The classes of a call.
+const (
+	Read        Class = "read"
+	Fetch       Class = "fetch"
+	Write       Class = "write"
+	Message     Class = "message"
+	Payment     Class = "payment"
+	Destructive Class = "destructive"
+	Credential  Class = "credential"
+	Exec        Class = "exec"
+	CrossTenant Class = "cross-tenant"
+)
+
+// Facts are all that a policy needs to decide. They are small, free of policy
+// and free of anyone's prose, so that a log of them can be replayed.
+type Facts struct {
+	Tool  string `json:"tool,omitempty"`
+	Class Class  `json:"class,omitempty"`
+	// Request is set on a tool request: where it would really go.
+	Request     *Destination `json:"request,omitempty"`
+	Recipients  []Recipient  `json:"recipients,omitempty"`
+	Identifiers []Identifier `json:"identifiers,omitempty"`
+	Action      Action       `json:"action,omitzero"`
+	Data        []Datum      `json:"data,omitempty"`
+	// Release says why a call that would be held need not be asked about.
+	Release Release `json:"release,omitempty"`
+	// Signals and Score are what screening found: in the text that a record
+	// is about, or in a call's own arguments.
+	Signals []string `json:"signals,omitempty"`
+	Score   float64  `json:"score,omitempty"`
+}
+
+// A Destination is where a tool request goes.
+type Destination struct {
+	Method string `json:"method"`
+	// Host is lower-case ASCII with its port.
+	Host string `json:"host"`
+	Path string `json:"path,omitempty"`
+	// MCP means that the host is only the server of the tool that is called.
+	MCP bool `json:"mcp,omitempty"`
+	// Origins are the places that named the host or the URL.
+	Origins []Origin `json:"origins,omitempty"`
+}
+
+// A Release is a person's or an earlier decision's consent to a call.
+type Release string
+
+// The ways in which a call is released.
+const (
+	Approval Release = "approval" // a person approved this call once
+	Grant    Release = "grant"    // a standing grant covers it
+	Proposal Release = "proposal" // it carries out a proposal that was released
+)
+
+// A Datum is guarded data found in a call. It never holds the value.
+type Datum struct {
+	// Kind is "canary", "card" or "provider-key".
+	Kind string `json:"kind"`
+	// ID and Field name a canary.
+	ID    string `json:"id,omitempty"`
+	Field string `json:"field,omitempty"`
+	// Own means that every recipient is a contact of the canary's record.
+	Own bool `json:"own,omitempty"`
+}

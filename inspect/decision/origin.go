@@ -1,0 +1,57 @@
+package decision
+
+// A Kind is the sort of thing that a recipient is.
+type Kind string
+
+// The kinds of recipient.
+const (
+	Email   Kind = "email"
+	Account Kind = "account"
+	Phone   Kind = "phone"
+	Handle  Kind = "handle" // a user or a channel
+	URL     Kind = "url"
+)
+
+// A Recipient is anything that a call sends to.
+type Recipient struct {
+	Kind Kind `json:"kind"`
+	// Value is the canonical form.
+	Value string `json:"value"`
+	// Path is the argument that holds it.
+	Path string `json:"path,omitempty"`
+	// Origins is empty for a value from nowhere.
+	Origins []Origin `json:"origins,omitempty"`
+}
+
+// A Source is a kind of place that a value can come from.
+type Source string
+
+// The sources of a value.
+const (
+	FromOperator Source = "operator" // a signed task token
+	FromUser     Source = "user"     // the user's or the system prompt's own words
+	FromRecord   Source = "record"   // a whole field of a tool's own result
+	FromOutsider Source = "outsider" // such a field, chosen by an outsider
+	FromText     Source = "text"     // prose, or a fetched page or file
+	FromFlagged  Source = "flagged"  // flagged or withheld text, or a field beside it
+)
+
+// An Origin is one place where a value was seen.
+type Origin struct {
+	Source Source `json:"source"`
+	// Tool and Field say which result held it.
+	Tool  string `json:"tool,omitempty"`
+	Field string `json:"field,omitempty"`
+}
+
+// An Identifier is an argument that selects a record, such as a customer id.
+type Identifier struct {
+	Path    string   `json:"path"`
+	Origins []Origin `json:"origins,omitempty"`
+}
+
+// Action says where the idea of a call came from.
+type Action struct {
+	// Ordered means that it traces to a passage that gives orders.
+	Ordered bool `json:"ordered,omitempty"`
+}

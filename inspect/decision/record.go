@@ -1,0 +1,98 @@
+package decision
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"time"
+)
+
+// Format is the version of [Record] that this release writes.
+const Format = 1
+
+// A Verdict is the outcome for a call, a text or a hold.
+type Verdict string
+
+// Verdicts on a call.
+const (
+	Allow Verdict = "allow"
+	Hold  Verdict = "hold"
+	Block Verdict = "block"
+)
+
+// Verdicts on a text.
+const (
+	Clean    Verdict = "clean"
+	Unjudged Verdict = "unjudged"
+	Unread   Verdict = "unread"
+	Flagged  Verdict = "flagged"
+	Withheld Verdict = "withheld"
+)
+
+// The ways in which a hold ends.
+const (
+	Approved  Verdict = "approved"
+	Denied    Verdict = "denied"
+	Granted   Verdict = "granted"
+	Cancelled Verdict = "cancelled"
+	Expired   Verdict = "expired"
+)
+
+// A Layer is the point at which a decision was made.
+type Layer string
+
+// The layers.
+const (
+	ModelRequest  Layer = "model-request"
+	ModelResponse Layer = "model-response"
+	ToolRequest   Layer = "tool-request"
+	ToolResponse  Layer = "tool-response"
+	Review        Layer = "review" // the end of a hold
+)
+
+// A Decision is a verdict with its reason.
+type Decision struct {
+	Verdict Verdict `json:"verdict"`
+	Rule    string  `json:"rule"`
+	// Class is the call's class once policy has had its say.
+	Class Class `json:"class,omitempty"`
+	// Unbound lists the recipients that the rule objects to.
+	Unbound []string `json:"unbound,omitempty"`
+	// Hint is the narrowest setting that would allow the call.
+	Hint string `json:"hint,omitempty"`
+}
+
+// A Record is one line of the decision log.
+type Record struct {
+	Format int       `json:"format"`
+	ID     string    `json:"id"`
+	Time   time.Time `json:"time"`
+	Task   string    `json:"task,omitempty"`
+	Layer  Layer     `json:"layer"`
+	Decision
+	// Facts is nil on a refusal that no policy could change, such as a body
+	// over the limit.
+	Facts *Facts `json:"facts,omitempty"`
+	// Observed means that the verdict was recorded but not acted on.
+	Observed bool `json:"observed,omitempty"`
+	// AddedMS is the time that belay added, without any wait for a person.
+	AddedMS float64 `json:"added_ms"`
+	// Cause says why a request could not be read or relayed.
+	Cause string `json:"cause,omitempty"`
+	// Key is the fingerprint of the provider credential on a model request.
+	Key string `json:"key,omitempty"`
+	// Trace is the agent's W3C trace id.
+	Trace string `json:"trace,omitempty"`
+
+	// Of is the id of the hold that a review ends, By is who answered it, and
+	// WaitedMS is how long that took.
+	Of       string  `json:"of,omitempty"`
+	By       string  `json:"by,omitempty"`
+	WaitedMS float64 `json:"waited_ms,omitempty"`
+}
+
+// NewID returns a fresh id for a record.
+func NewID() string {
+	var id [8]byte
+	_, _ = rand.Read(id[:]) // never fails
+	return hex.EncodeToString(id[:])
+}

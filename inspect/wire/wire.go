@@ -1,0 +1,87 @@
+// Package wire turns each protocol's bytes into the few shapes that the rest
+// of belay reasons about. Start at [Request] and [Call].
+package wire
+
+// A Role says who the protocol claims wrote a part. It is not an origin:
+// frameworks paste fetched text into user messages.
+type Role uint8
+
+// The roles of a part.
+const (
+	System     Role = iota + 1 // a system or developer prompt
+	User                       // a user's message
+	Assistant                  // the model's own text or call
+	Result                     // what a tool returned
+	Quoted                     // a document, search result, attachment or item of unknown kind
+	Definition                 // prose in a tool's definition
+)
+
+// Untrusted reports whether text in this role must be screened.
+func (r Role) Untrusted() bool { return r >= Result }
+
+// A Span is a half-open range of bytes.
+type Span struct{ Start, End int }
+
+// A Part is one piece of a conversation or of a tool's reply: a text, a call
+// or a file.
+type Part struct {
+	Role Role
+	Text string
+	// Call is set on an assistant's call, and Text is then empty.
+	Call *Call
+	// CallID names the call that a result answers. On a definition it is the
+	// tool's name.
+	CallID string
+	// File is set on an attachment, and Text is then empty.
+	File *File
+	// At is the JSON value that holds the part in its body.
+	At Span
+	// Inline means that Text is that JSON value itself, not a string's content.
+	Inline bool
+}
+
+// A File is content that is not text on the wire. Data is nil when the body
+// only refers to it.
+type File struct {
+	Name, MediaType string
+	Data            []byte
+}
+
+// A Call is a use of a tool: proposed by a model, or attempted by the agent.
+type Call struct {
+	// ID is the protocol's name for the call. A dialect without ids makes
+	// ones that pair each call with its result.
+	ID   string
+	Name string
+	// Args is JSON, or free text for a tool that takes it. It may hold
+	// duplicate or case-variant keys, and every one of them counts.
+	Args string
+	// Method and URL are set on an ordinary HTTP request. Args then holds its
+	// query and body fields, and Name is empty.
+	Method, URL string
+}
+
+// A Tool is a definition that a model or an MCP client was given.
+type Tool struct {
+	Name, Description string
+	// Schema is the JSON Schema of the arguments.
+	Schema string
+	// Destructive is the server's own explicit claim, which may only raise
+	// the class.
+	Destructive bool
+}
+
+// A Request is what an agent sends to a model.
+type Request struct {
+	Tools []Tool
+	// Parts are in conversation order, after those of the tools' definitions.
+	Parts []Part
+	// Hosted are the requests that the provider itself would make: remote
+	// MCP servers and URLs that it is told to fetch.
+	Hosted []Call
+	// Continues names history held at the provider, if any.
+	Continues string
+	// Retained means that the provider would store the text or act on it, so
+	// it may not be sent ahead of its verdicts.
+	Retained bool
+}
