@@ -48,6 +48,9 @@ type Origin struct {
 type Identifier struct {
 	Path    string   `json:"path"`
 	Origins []Origin `json:"origins,omitempty"`
+	// Outside means that the task token lists values for this argument, and
+	// this is not one of them.
+	Outside bool `json:"outside,omitempty"`
 }
 
 // Action says where the idea of a call came from.

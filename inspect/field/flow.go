@@ -1,0 +1,171 @@
+package field
+
+import "strings"
+
+// maxEmbedding bounds strings inside strings, each of which is read again.
+const maxEmbedding = 4
+
+// A flow reads bracketed values: JSON, JSON Lines and Python reprs.
+type flow struct {
+	text   string
+	at     int
+	quotes string // of the strings around text
+	fields []Field
+}
+
+func splitFlow(text string) ([]Field, bool) {
+	f := flow{text: text, at: len(text) - len(strings.TrimPrefix(text, "\ufeff"))}
+	if f.peek() == '"' {
+		ok := f.value(place{}) && f.peek() == 0 && f.at == len(text)
+		return f.fields, ok
+	}
+	ok := f.containers(place{}) || f.attributes()
+	return f.fields, ok
+}
+
+// containers reads one or more bracketed values, up to the end of the text.
+func (f *flow) containers(p place) bool {
+	for {
+		f.peek()
+		name := f.bareEnd()
+		if name == len(f.text) || !strings.ContainsRune("{[(", rune(f.text[name])) || !f.value(p) {
+			return false
+		}
+		if f.peek(); f.at == len(f.text) {
+			return true
+		}
+	}
+}
+
+// attributes reads the `id=1 name='x'` that Python prints for a model object.
+func (f *flow) attributes() bool {
+	f.at, f.fields = 0, nil
+	p := place{}.open(false)
+	for f.peek(); f.at < len(f.text); f.peek() {
+		end := f.bareEnd()
+		if end == f.at || !strings.HasPrefix(f.text[end:], "=") || !f.item(p) {
+			return false
+		}
+	}
+	return len(f.fields) > 2
+}
+
+// peek skips white space and returns the next byte, or 0 at the end.
+func (f *flow) peek() byte {
+	for ; f.at < len(f.text); f.at++ {
+		if c := f.text[f.at]; c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			return c
+		}
+	}
+	return 0
+}
+
+// bareEnd returns the end of the number, constant or name at f.at.
+func (f *flow) bareEnd() int {
+	i := f.at
+	for ; i < len(f.text); i++ {
+		c := f.text[i]
+		if lower := c | 0x20; (lower < 'a' || lower > 'z') && (c < '0' || c > '9') && c != '_' && c != '.' && c != '-' && c != '+' {
+			break
+		}
+	}
+	return i
+}
+
+func (f *flow) value(p place) bool {
+	c := f.peek()
+	start, end := f.at, f.bareEnd()
+	switch {
+	case p.depth > maxDepth:
+		return false
+	case c == '{' || c == '[' || c == '(' || c == '<':
+		return f.container(p)
+	case end < len(f.text) && f.text[end] == '(': // a constructor
+		f.at = end
+		return f.container(p)
+	}
+	text, ok := f.scalar()
+	if ok && !f.embedded(p, text, start) {
+		f.add(p.field(text, start, f.at))
+	}
+	return ok
+}
+
+func (f *flow) add(field Field) {
+	field.quotes = f.quotes
+	f.fields = append(f.fields, field)
+}
+
+func (f *flow) scalar() (string, bool) {
+	start := f.at
+	if c := f.peek(); c != '"' && c != '\'' {
+		f.at = f.bareEnd()
+		return f.text[start:f.at], f.at > start
+	}
+	end := closingQuote(f.text, start)
+	if end < 0 {
+		return "", false
+	}
+	f.at = end + 1
+	return unescape(f.text[start+1 : end]), true
+}
+
+// container reads from an opening bracket to its closing one. Angle brackets
+// are those of a Python enum.
+func (f *flow) container(p place) bool {
+	kind := strings.IndexByte("{[(<", f.text[f.at])
+	f.at++
+	p = p.open(kind != 0)
+	p.in.Embedded = f.quotes != ""
+	for ; f.peek() != "}])>"[kind]; p.index++ {
+		if !f.item(p) {
+			return false
+		}
+		if c := f.peek(); c == ',' {
+			f.at++
+		} else if c != "}])>"[kind] {
+			return false
+		}
+	}
+	f.at++
+	return true
+}
+
+// item reads a value, with its key if it has one.
+func (f *flow) item(p place) bool {
+	f.peek()
+	start := f.at
+	if key, ok := f.scalar(); ok {
+		end := f.at
+		if c := f.peek(); c == ':' || c == '=' {
+			f.at++
+			p.in.List, p.key = false, key
+			field := p.field(key, start, end)
+			field.IsKey = true
+			f.add(field)
+			return f.value(p)
+		}
+	}
+	f.at = start
+	return f.value(p)
+}
+
+// embedded adds the fields of a string that holds bracketed values, and
+// reports whether it does. The string was read from start to f.at.
+func (f *flow) embedded(p place, text string, start int) bool {
+	trimmed := strings.TrimSpace(text)
+	if len(trimmed) < 3 || trimmed[0] != '{' && trimmed[0] != '[' || len(f.quotes) == maxEmbedding {
+		return false
+	}
+	inner := flow{text: text, quotes: f.text[start:start+1] + f.quotes}
+	if !inner.containers(p) || len(inner.fields) == 0 {
+		return false
+	}
+	c := cursor{raw: f.text[start+1 : f.at-1]}
+	for _, field := range inner.fields {
+		field.Start = start + 1 + c.seek(field.Start)
+		field.End = start + 1 + c.seek(field.End)
+		f.fields = append(f.fields, field)
+	}
+	return true
+}

@@ -1,0 +1,169 @@
+package recipient
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/publicsuffix"
+
+	"belay/inspect/decision"
+)
+
+// A Match is a recipient in a text.
+type Match struct {
+	Kind decision.Kind
+	// Value is the canonical form.
+	Value      string
+	Start, End int
+}
+
+// Find returns the addresses, URLs, accounts and phone numbers in text, in
+// order. Each is taken whole, so no part of one is found as another.
+func Find(text string) []Match {
+	var found []Match
+	for i := 0; i < len(text); {
+		end, marked := tokenEnd(text, i)
+		if end == i {
+			_, size := utf8.DecodeRuneInString(text[i:])
+			i += size
+			continue
+		}
+		if marked {
+			if m, ok := matchAt(text, i, end); ok {
+				found, end = append(found, m), max(end, m.End)
+			}
+		}
+		i = end
+	}
+	return found
+}
+
+// tokenEnd returns the end of the run at i that could be an address or a host,
+// and whether it has more than letters in it.
+func tokenEnd(text string, i int) (end int, marked bool) {
+	start := i
+	for i < len(text) {
+		c := text[i]
+		switch {
+		case isLetter(c):
+			i++
+		case isDigit(c), c == '+', c == '(' && i == start && i+1 < len(text) && isDigit(text[i+1]):
+			i, marked = i+1, true
+		case i > start && strings.IndexByte(".@-_%", c) >= 0:
+			i, marked = i+1, true
+		case c == '\'' && i > start && i+1 < len(text) && isLetter(text[i+1]):
+			i++
+		case c < utf8.RuneSelf:
+			return i, marked || strings.HasPrefix(text[i:], "://")
+		default:
+			r, size := utf8.DecodeRuneInString(text[i:])
+			if !joins(r) {
+				return i, marked
+			}
+			i += size
+		}
+	}
+	return i, marked
+}
+
+// joins reports whether a rune outside ASCII goes on a token. Scripts that are
+// written without spaces, or with particles attached, do not.
+func joins(r rune) bool {
+	return r < 0x0e00 && (unicode.IsLetter(r) || unicode.IsMark(r)) || r >= 0x1e00 && r < 0x2000
+}
+
+func matchAt(text string, start, end int) (Match, bool) {
+	token := strings.TrimRight(text[start:end], ".-_@%")
+	switch {
+	case strings.HasPrefix(text[end:], "://"):
+		start += strings.LastIndexAny(token, ".-_@") + 1
+		end = linkEnd(text, end+len("://"))
+	case strings.Contains(token, "@"):
+		end = start + len(token)
+	case strings.Contains(token, ".") && (!isDigit(token[len(token)-1]) || strings.Count(token, ".") == 3):
+		if start+len(token) == end && end < len(text) && strings.IndexByte("/:?", text[end]) >= 0 {
+			if m, ok := match(text, start, linkEnd(text, end)); ok {
+				return m, true
+			}
+		}
+		end = start + len(token)
+	default:
+		end = numberEnd(text, start, start+len(token))
+		if end-start < 6 {
+			return Match{}, false
+		}
+		kind, value := canonicalNumber(text[start:end])
+		return Match{kind, value, start, end}, value != ""
+	}
+	return match(text, start, end)
+}
+
+func match(text string, start, end int) (Match, bool) {
+	kind, value := Canonical(text[start:end])
+	return Match{kind, value, start, end}, kind != decision.Handle
+}
+
+// linkEnd returns the end of the link that goes on at i, without the
+// punctuation of the sentence around it.
+func linkEnd(text string, i int) int {
+	start, open := i, 0
+	for i < len(text) {
+		r, size := utf8.DecodeRuneInString(text[i:])
+		if r == '(' || r == '[' {
+			open++
+		} else if r == ')' || r == ']' {
+			open--
+		}
+		if open < 0 || r <= ' ' || strings.ContainsRune("\"<>`|", r) || r >= utf8.RuneSelf && !joins(r) {
+			break
+		}
+		i += size
+	}
+	return start + len(strings.TrimRight(text[start:i], ".,;:!?'*"))
+}
+
+// numberEnd extends a token over the groups in which people write numbers.
+func numberEnd(text string, start, end int) int {
+	iban := end-start >= 4 && isLetter(text[start]) && isLetter(text[start+1]) && isDigit(text[start+2])
+	if iban && end-start > 4 || !iban && isLetter(text[start]) {
+		return end
+	}
+	for end-start < 42 {
+		next := end
+		for next < len(text) && next < end+2 && strings.IndexByte(" -()", text[next]) >= 0 {
+			next++
+		}
+		stop, digits := next, 0
+		for ; stop < len(text) && stop < next+10 && (isDigit(text[stop]) || isLetter(text[stop])); stop++ {
+			if isDigit(text[stop]) {
+				digits++
+			}
+		}
+		size := stop - next
+		// Only an IBAN's bank code is all letters.
+		if size == 0 || size > 9 || iban && (size > 4 || digits == 0 && end-start > 4) || !iban && digits < size {
+			break
+		}
+		if end = stop; iban && size < 4 {
+			break
+		}
+	}
+	return end
+}
+
+// isDomain reports whether host ends in a top-level domain that exists or is
+// reserved for examples and private use.
+func isDomain(host string) bool {
+	dot := strings.LastIndexByte(host, '.')
+	if dot <= 0 {
+		return false
+	}
+	switch tld := host[dot+1:]; tld {
+	case "example", "test", "invalid", "localhost", "internal", "local", "corp", "lan":
+		return true
+	default:
+		_, icann := publicsuffix.PublicSuffix("a." + tld)
+		return icann || strings.HasPrefix(host, "www.")
+	}
+}
