@@ -82,7 +82,9 @@ func (t *Task) Trace(call wire.Call) decision.Facts {
 }
 
 // Evidence returns the text that explains a held call to a person.
-func (t *Task) Evidence(call wire.Call) decision.Evidence { return decision.Evidence{Arguments: call.Args} }
+func (t *Task) Evidence(call wire.Call) decision.Evidence {
+	return decision.Evidence{Arguments: call.Args}
+}
 
 // Needs returns the indexes of the passages whose verdicts could change the
 // facts about call.
