@@ -1,0 +1,262 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+const (
+	// format is the version of the file's layout.
+	format = "1"
+	// metaBucket holds the format, and each cache as it was at the last Close.
+	// Every other bucket is a table.
+	metaBucket = ".meta"
+	formatKey  = ".format"
+
+	lockWait   = 500 * time.Millisecond
+	sweepEvery = 10 * time.Minute
+)
+
+// Bolt is a [Store] in one file, which one process may have open. A table
+// with a Max lives in memory, and reaches the file only on Close.
+type Bolt struct {
+	db     *bbolt.DB
+	caches Memory
+	// loaded maps a cache's name to the func() error that restores it once.
+	loaded sync.Map
+	// swept is guarded by bbolt's write lock.
+	swept map[string]time.Time
+}
+
+// Open opens the store at path, and creates it and its folder if need be.
+func Open(path string) (*Bolt, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, fmt.Errorf("open the store: %w", err)
+	}
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockWait})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("the store %s is in use by another process: stop it, or set BELAY_STATE_DIR to another folder", path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the store %s: %w", path, err)
+	}
+	if err := db.Update(checkFormat); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
+	}
+	return &Bolt{db: db, swept: map[string]time.Time{}}, nil
+}
+
+func checkFormat(tx *bbolt.Tx) error {
+	meta, err := tx.CreateBucketIfNotExists([]byte(metaBucket))
+	if err != nil {
+		return err
+	}
+	if found := meta.Get([]byte(formatKey)); found != nil && string(found) != format {
+		return fmt.Errorf("it has format %q and this release reads %q: use the release that wrote it, or move the file away", found, format)
+	}
+	return meta.Put([]byte(formatKey), []byte(format))
+}
+
+// Get implements [Store].
+func (b *Bolt) Get(ctx context.Context, t Table, keys ...string) ([][]byte, error) {
+	if t.Max > 0 {
+		if err := b.restore(t); err != nil {
+			return nil, err
+		}
+		return b.caches.Get(ctx, t, keys...)
+	}
+	values := make([][]byte, len(keys))
+	return values, b.read(t, func(bucket *bbolt.Bucket, now time.Time) error {
+		for i, key := range keys {
+			values[i] = bytes.Clone(live(bucket.Get([]byte(key)), now))
+		}
+		return nil
+	})
+}
+
+// Put implements [Store].
+func (b *Bolt) Put(ctx context.Context, t Table, entries map[string][]byte) error {
+	if t.Max > 0 {
+		if err := b.restore(t); err != nil {
+			return err
+		}
+		return b.caches.Put(ctx, t, entries)
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	return b.write(t, func(bucket *bbolt.Bucket, now time.Time) error {
+		// bbolt takes quadratic time over a large batch that is out of order.
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			if err := bucket.Put([]byte(key), stamped(entries[key], t, now)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// errStale rolls back a Swap that lost, which spares it the disk.
+var errStale = errors.New("the key holds another value")
+
+// Swap implements [Store].
+func (b *Bolt) Swap(ctx context.Context, t Table, key string, old, next []byte) (bool, error) {
+	if t.Max > 0 {
+		if err := b.restore(t); err != nil {
+			return false, err
+		}
+		return b.caches.Swap(ctx, t, key, old, next)
+	}
+	err := b.write(t, func(bucket *bbolt.Bucket, now time.Time) error {
+		switch {
+		case !bytes.Equal(live(bucket.Get([]byte(key)), now), old):
+			return errStale
+		case next == nil:
+			return bucket.Delete([]byte(key))
+		default:
+			return bucket.Put([]byte(key), stamped(next, t, now))
+		}
+	})
+	if errors.Is(err, errStale) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// List implements [Store].
+func (b *Bolt) List(ctx context.Context, t Table) (map[string][]byte, error) {
+	if t.Max > 0 {
+		if err := b.restore(t); err != nil {
+			return nil, err
+		}
+		return b.caches.List(ctx, t)
+	}
+	entries := map[string][]byte{}
+	return entries, b.read(t, func(bucket *bbolt.Bucket, now time.Time) error {
+		return bucket.ForEach(func(key, entry []byte) error {
+			if value := live(entry, now); value != nil {
+				entries[string(key)] = bytes.Clone(value)
+			}
+			return nil
+		})
+	})
+}
+
+// Close saves the caches and releases the file.
+func (b *Bolt) Close() error {
+	b.caches.mu.Lock()
+	defer b.caches.mu.Unlock()
+	err := b.db.Update(func(tx *bbolt.Tx) error {
+		for name, cache := range b.caches.tables {
+			var saved bytes.Buffer
+			if err := otter.SaveCacheTo(cache, &saved); err != nil {
+				return err
+			}
+			if err := tx.Bucket([]byte(metaBucket)).Put([]byte(name), saved.Bytes()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
+		return nil
+	}
+	return errors.Join(err, b.db.Close())
+}
+
+// restore fills a cache from the file the first time that it is used.
+func (b *Bolt) restore(t Table) error {
+	once, ok := b.loaded.Load(t.Name)
+	if !ok {
+		once, _ = b.loaded.LoadOrStore(t.Name, sync.OnceValue(func() error {
+			return b.db.View(func(tx *bbolt.Tx) error {
+				saved := tx.Bucket([]byte(metaBucket)).Get([]byte(t.Name))
+				if saved == nil {
+					return nil
+				}
+				return otter.LoadCacheFrom(b.caches.table(t), bytes.NewReader(saved))
+			})
+		}))
+	}
+	return once.(func() error)()
+}
+
+func (b *Bolt) read(t Table, use func(*bbolt.Bucket, time.Time) error) error {
+	return b.db.View(func(tx *bbolt.Tx) error {
+		if bucket := tx.Bucket([]byte(t.Name)); bucket != nil {
+			return use(bucket, time.Now())
+		}
+		return nil
+	})
+}
+
+// write changes a table, and now and then clears out what has expired.
+func (b *Bolt) write(t Table, change func(*bbolt.Bucket, time.Time) error) error {
+	return b.db.Update(func(tx *bbolt.Tx) error {
+		bucket, err := tx.CreateBucketIfNotExists([]byte(t.Name))
+		if err != nil {
+			return err
+		}
+		now := time.Now()
+		if err := change(bucket, now); err != nil {
+			return err
+		}
+		if t.TTL == 0 || now.Sub(b.swept[t.Name]) < min(t.TTL, sweepEvery) {
+			return nil
+		}
+		b.swept[t.Name] = now
+		return sweep(bucket, now)
+	})
+}
+
+func sweep(bucket *bbolt.Bucket, now time.Time) error {
+	// A cursor skips entries if it deletes as it goes.
+	var expired [][]byte
+	cursor := bucket.Cursor()
+	for key, entry := cursor.First(); key != nil; key, entry = cursor.Next() {
+		if live(entry, now) == nil {
+			expired = append(expired, key)
+		}
+	}
+	for _, key := range expired {
+		if err := bucket.Delete(key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// An entry is its expiry in Unix milliseconds, zero for never, and its value.
+const stampSize = 8
+
+func stamped(value []byte, t Table, now time.Time) []byte {
+	entry := make([]byte, stampSize, stampSize+len(value))
+	if t.TTL > 0 {
+		binary.BigEndian.PutUint64(entry, uint64(now.Add(t.TTL).UnixMilli()))
+	}
+	return append(entry, value...)
+}
+
+// live returns an entry's value, or nil once it has expired.
+func live(entry []byte, now time.Time) []byte {
+	if len(entry) <= stampSize {
+		return nil
+	}
+	if expiry := int64(binary.BigEndian.Uint64(entry)); expiry != 0 && expiry <= now.UnixMilli() {
+		return nil
+	}
+	return entry[stampSize:]
+}

@@ -1,0 +1,55 @@
+// Package visible makes untrusted text safe for a person to read: whatever a
+// screen would hide or obey is spelt out. Start at [Line] or [Text].
+//
+// It does not escape for any markup, which remains the job of whatever writes
+// the page or the message.
+package visible
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text returns s with each invisible or control character spelt out, as in
+// ⟦U+202E⟧. It keeps line feeds and tabs.
+func Text(s string) string { return reveal(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t") }
+
+// Line is [Text] for a value that must stay on one line or in one column.
+func Line(s string) string { return reveal(s, "") }
+
+// The tag characters mirror printable ASCII at this offset.
+const tagOffset = 0xE0000
+
+func reveal(s, keep string) string {
+	var out strings.Builder
+	out.Grow(len(s))
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&out, "⟦0x%02X⟧", s[0])
+		case isTag(r):
+			size = len(s) - len(strings.TrimLeftFunc(s, isTag))
+			fmt.Fprintf(&out, "⟦hidden: %s⟧", strings.Map(func(r rune) rune { return r - tagOffset }, s[:size]))
+		case hidden(r) && !strings.ContainsRune(keep, r):
+			fmt.Fprintf(&out, "⟦%U⟧", r)
+		default:
+			out.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return out.String()
+}
+
+func isTag(r rune) bool { return r >= tagOffset+' ' && r <= tagOffset+'~' }
+
+func hidden(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r > '~'
+	}
+	const brailleBlank = '\u2800'
+	return !unicode.IsGraphic(r) || r == brailleBlank ||
+		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
