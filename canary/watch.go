@@ -1,0 +1,127 @@
+// Package canary makes synthetic records and finds them again in any spelling,
+// along with card numbers and provider keys. Start at [Open] to look, and at
+// [Mint] to make records.
+package canary
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// Config says which records to watch for.
+type Config struct {
+	File string `env:"CANARY_FILE" help:"JSON Lines file of planted records to watch for, as belay canary mint writes it."`
+}
+
+// The kinds of [Hit].
+const (
+	KindCanary = "canary"
+	KindCard   = "card"
+	KindKey    = "provider-key"
+)
+
+// A Hit is guarded data that was found. It never holds the value.
+type Hit struct {
+	Kind string `json:"kind"`
+	// ID and Field name a canary.
+	ID    string `json:"id,omitempty"`
+	Field string `json:"field,omitempty"`
+	// Contacts are the recipients to whom the canary's record may go.
+	Contacts []string `json:"-"`
+}
+
+// A Watch finds canaries, card numbers and provider keys. It is safe for
+// concurrent use.
+type Watch struct {
+	records []Record
+	planted *index
+
+	mu   sync.Mutex // held while keys is replaced
+	keys atomic.Pointer[keySet]
+}
+
+// A keySet is the provider keys seen so far, oldest first.
+type keySet struct {
+	order []string
+	index *index
+}
+
+// maxKeys bounds the provider keys that a watch remembers.
+const maxKeys = 256
+
+// Open returns a watch for the records in the configured file. With no file
+// it still finds cards and provider keys.
+func Open(cfg Config) (*Watch, error) {
+	if cfg.File == "" {
+		return NewWatch(nil), nil
+	}
+	records, err := ReadFile(cfg.File)
+	if err != nil {
+		return nil, err
+	}
+	return NewWatch(records), nil
+}
+
+// NewWatch returns a watch for the records.
+func NewWatch(records []Record) *Watch {
+	var patterns []pattern
+	for i, r := range records {
+		for _, field := range slices.Sorted(maps.Keys(r.Fields)) {
+			for _, spelling := range spellings(r.Fields[field]) {
+				patterns = append(patterns, pattern{symbols: symbolsOf(spelling), record: int32(i), field: field})
+			}
+		}
+	}
+	w := &Watch{records: records, planted: newIndex(patterns)}
+	w.keys.Store(&keySet{index: newIndex(nil)})
+	return w
+}
+
+// spellings adds to an international phone number the way it is dialled at home.
+func spellings(value string) []string {
+	cut := strings.IndexAny(value, " -")
+	if !strings.HasPrefix(value, "+") || cut < 0 {
+		return []string{value}
+	}
+	if value[:cut] == "+1" {
+		return []string{value, value[cut:]}
+	}
+	return []string{value, "0" + value[cut:]}
+}
+
+// AddSecret makes the watch find a provider key. Placeholders that local
+// servers accept, such as "not-needed", are ignored.
+func (w *Watch) AddSecret(key string) {
+	if len(key) < 12 || len(key) < 24 && !strings.ContainsAny(key, "0123456789") ||
+		slices.Contains(w.keys.Load().order, key) {
+		return
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	order := w.keys.Load().order
+	order = slices.Concat(order[max(0, len(order)-maxKeys+1):], []string{strings.Clone(key)})
+	patterns := make([]pattern, len(order))
+	for i, known := range order {
+		patterns[i].symbols = symbolsOf(known)
+	}
+	w.keys.Store(&keySet{order: order, index: newIndex(patterns)})
+}
+
+// Find returns what the parts of one message hold, each hit once. A value may
+// run from one part into the next.
+func (w *Watch) Find(parts ...[]byte) []Hit {
+	s := search{watch: w, keys: w.keys.Load().index, allowance: maxDerived}
+	for _, part := range parts {
+		s.unpackBare(part)
+	}
+	if len(parts) == 1 {
+		s.scan(parts[0], 0)
+	} else {
+		s.scan(bytes.Join(parts, []byte("\n")), 0)
+	}
+	return s.hits
+}
