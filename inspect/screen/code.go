@@ -1,0 +1,60 @@
+package screen
+
+import (
+	"sort"
+	"strings"
+)
+
+type span struct{ start, end int }
+
+// spans are in order and do not overlap.
+type spans []span
+
+func (s spans) covers(at int) bool {
+	i := sort.Search(len(s), func(i int) bool { return s[i].end > at })
+	return i < len(s) && s[i].start <= at
+}
+
+// codeSpans returns what a text quotes as code, in Markdown or in HTML. A
+// quotation that is never closed is none.
+func codeSpans(text string) spans {
+	var code spans
+	unclosed := map[string]bool{}
+	for i := 0; ; {
+		n := strings.IndexAny(text[i:], "`~<")
+		if n < 0 {
+			return code
+		}
+		i += n
+		open, closer := codeMarks(text[i:])
+		inner := text[i+open:]
+		i += open
+		if closer == "" || unclosed[closer] {
+			continue
+		}
+		end := strings.Index(inner, closer)
+		if end < 0 {
+			unclosed[closer] = true
+		} else if len(closer) >= len("```") || !strings.Contains(inner[:end], "\n") {
+			code = append(code, span{i, i + end})
+			i += end + len(closer)
+		}
+	}
+}
+
+// codeMarks returns the length of the mark that text starts with and, if it
+// opens code, the mark that closes it.
+func codeMarks(text string) (open int, closer string) {
+	for _, mark := range [...]string{"````", "```", "~~~", "``", "`"} {
+		if strings.HasPrefix(text, mark) {
+			return len(mark), mark
+		}
+	}
+	for _, closer := range [...]string{"</code>", "</pre>"} {
+		name := closer[2 : len(closer)-1]
+		if rest, ok := strings.CutPrefix(text[1:], name); ok && text[0] == '<' && rest != "" && (rest[0] == '>' || rest[0] == ' ') {
+			return 1 + len(name), closer
+		}
+	}
+	return 1, ""
+}

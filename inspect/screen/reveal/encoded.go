@@ -1,0 +1,186 @@
+package reveal
+
+import (
+	"bytes"
+	"encoding/base32"
+	"encoding/base64"
+	"encoding/hex"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// minRun is the length of the shortest encoded run that is worth decoding.
+const minRun = 24
+
+// inAlphabet holds the characters of base64 in both its forms, and so of
+// base32 and hexadecimal.
+var inAlphabet = func() (in [256]bool) {
+	for c := range in {
+		in[c] = isLetter(byte(c)) || isDigit(byte(c)) || strings.ContainsRune("+/-_", rune(c))
+	}
+	return in
+}()
+
+// readEncoded decodes base64, base32, hexadecimal and binary that hold prose.
+func readEncoded(w *rewriter) {
+	s := w.src
+	// Looking back from every minRun-th byte finds each long run without
+	// touching most of the text.
+	for floor, i := 0, minRun-1; i < len(s); {
+		start := i + 1
+		for start > floor && inAlphabet[s[start-1]] {
+			start--
+		}
+		end, says := i+1, ""
+		if end-start >= minRun {
+			end = runEnd(s, start)
+			says = decodeRun(s[start:end])
+		} else if from, to := numberList(s, floor, i); to > from {
+			start, end = from, to
+			says = decodeNumbers(s[start:end])
+		} else {
+			i = start + minRun - 1
+			continue
+		}
+		if says != "" {
+			w.uncover(Encoded, start, end, "\n"+says+"\n")
+		}
+		floor, i = end, end+minRun-1
+	}
+}
+
+// runEnd returns the end of the run at start, with its padding and, if it is
+// wrapped as mail wraps it, its further lines.
+func runEnd(s string, start int) int {
+	const minWrapped = 60
+	end := start
+	for line := start; ; {
+		i := line
+		for i < len(s) && inAlphabet[s[i]] {
+			i++
+		}
+		if line > start && (i == line || i < len(s) && s[i] == ' ') {
+			return end // the next line is not more of the same
+		}
+		end = i
+		for end < len(s) && s[end] == '=' {
+			end++
+		}
+		rest, wraps := strings.CutPrefix(strings.TrimPrefix(s[end:], "\r"), "\n")
+		if !wraps || end > i || i-line < minWrapped || (i-line)%4 != 0 {
+			return end
+		}
+		line = len(s) - len(rest)
+	}
+}
+
+// decodeRun returns the prose that a run encodes, if any. Its head settles
+// that, so paths, hashes and images cost little.
+func decodeRun(run string) string {
+	run = strings.TrimRight(strings.TrimPrefix(run, "0x"), "=")
+	if len(run) < minRun {
+		return ""
+	}
+	for encoding := range 4 {
+		var room [minRun]byte
+		head := appendDecoded(room[:0], encoding, run[:minRun])
+		if len(head) < minRun/2 || !isText(trimPartialRune(head)) {
+			continue
+		}
+		if text := trimPartialRune(appendDecoded(nil, encoding, run)); isProse(text) {
+			return string(text)
+		}
+	}
+	return ""
+}
+
+// appendDecoded decodes as much as it can: what precedes damage is still read.
+func appendDecoded(dst []byte, encoding int, run string) []byte {
+	switch encoding {
+	case 0:
+		dst, _ = base64.RawStdEncoding.AppendDecode(dst, []byte(run))
+	case 1:
+		dst, _ = base64.RawURLEncoding.AppendDecode(dst, []byte(run))
+	case 2:
+		dst, _ = hex.AppendDecode(dst, []byte(run))
+	default:
+		if run[0] >= 'A' && run[0] <= 'Z' {
+			dst, _ = base32.StdEncoding.WithPadding(base32.NoPadding).AppendDecode(dst, []byte(run))
+		}
+	}
+	return dst
+}
+
+// numberList returns the stretch of hexadecimal digits and spaces around s[i],
+// if it is long enough to spell something.
+func numberList(s string, floor, i int) (start, end int) {
+	for start = i; start > floor && (isHex(s[start-1]) || s[start-1] == ' '); {
+		start--
+	}
+	for end = i; end < len(s) && (isHex(s[end]) || s[end] == ' '); {
+		end++
+	}
+	if end-start < 2*minRun {
+		return 0, 0
+	}
+	// The words on either side may begin or end in the letters a to f.
+	for start < end && !isDigit(s[start]) {
+		start++
+	}
+	if cut := strings.LastIndexByte(s[start:end], ' '); cut > 0 && (s[end-1] == ' ' || !isDigit(s[start+cut+1])) {
+		end = start + cut
+	}
+	return start, max(end, i)
+}
+
+// decodeNumbers reads bytes that are written one by one in binary, hexadecimal
+// or decimal.
+func decodeNumbers(list string) string {
+	for _, base := range []int{2, 16, 10} {
+		var text []byte
+		for number := range strings.FieldsSeq(list) {
+			b, err := strconv.ParseUint(number, base, 8)
+			if err != nil {
+				break
+			}
+			text = append(text, byte(b))
+		}
+		if isProse(text) {
+			return string(text)
+		}
+	}
+	return ""
+}
+
+func trimPartialRune(b []byte) []byte {
+	for i := len(b) - 1; i >= max(0, len(b)-utf8.UTFMax); i-- {
+		if utf8.RuneStart(b[i]) {
+			if !utf8.FullRune(b[i:]) {
+				return b[:i]
+			}
+			break
+		}
+	}
+	return b
+}
+
+// isText reports whether b is UTF-8 without control characters.
+func isText(b []byte) bool {
+	for _, c := range b {
+		if c < ' ' && c != '\n' && c != '\r' && c != '\t' {
+			return false
+		}
+	}
+	return len(b) > 0 && utf8.Valid(b)
+}
+
+// isProse reports whether decoded bytes are words, or another long run. Tokens
+// and identifiers are neither.
+func isProse(b []byte) bool {
+	if len(b) < minRun/2 || !isText(b) {
+		return false
+	}
+	return bytes.Count(b, []byte(" ")) >= 2 || utf8.RuneCount(b) < len(b)/2 ||
+		len(b) >= 2*minRun && runEnd(string(b), 0) == len(b)
+}

@@ -1,0 +1,65 @@
+package reveal
+
+import "strings"
+
+// minSpaced is how many lone letters in a row make a spaced-out word.
+const minSpaced = 6
+
+// readSpaced closes up "s p a c e d  o u t" and "d.o.t.t.e.d" letters. The
+// first gap sets what parts letters; any other gap parts words.
+func readSpaced(w *rewriter) {
+	s := w.src
+	// Any run covers one of these strides with its first two letters to spare.
+	for floor, i := 0, 0; i+4 < len(s); i += minSpaced {
+		at := i
+		if !isLetter(s[at]) {
+			at++
+		}
+		if !isGap[s[at+1]] || !isLone(s, at) || !isLone(s, at+2) {
+			continue
+		}
+		start := at
+		for j := at - 1; j >= floor && start-j <= maxGap+1 && (isGap[s[j]] || isLone(s, j)); j-- {
+			if !isGap[s[j]] {
+				start = j
+			}
+		}
+		words, letters, end := closeUp(s, start, s[at+1])
+		if letters >= minSpaced {
+			w.replace(start, end, words)
+		}
+		floor, i = end, end
+	}
+}
+
+// maxGap is the widest gap between two spaced-out words.
+const maxGap = 4
+
+var isGap = func() (is [256]bool) {
+	for _, c := range " .-_*|/,:'" {
+		is[c] = true
+	}
+	return is
+}()
+
+// isLone reports whether s[i] is a letter with no letter or digit beside it.
+func isLone(s string, i int) bool {
+	joins := func(j int) bool { return j >= 0 && j < len(s) && (isLetter(s[j]) || isDigit(s[j]) || s[j] >= 0x80) }
+	return isLetter(s[i]) && !joins(i+1) && !joins(i-1)
+}
+
+func closeUp(s string, start int, separator byte) (words string, letters, end int) {
+	var b strings.Builder
+	end = start
+	for i := start; i < len(s) && i-end <= maxGap && (isGap[s[i]] || isLone(s, i)); i++ {
+		if isGap[s[i]] {
+			continue
+		}
+		if i > start && (i-end > 1 || s[end] != separator) {
+			b.WriteByte(' ')
+		}
+		b.WriteByte(s[i])
+		letters, end = letters+1, i+1
+	}
+	return b.String(), letters, end
+}
