@@ -29,6 +29,9 @@ type Facts struct {
 	Identifiers []Identifier `json:"identifiers,omitempty"`
 	Action      Action       `json:"action,omitzero"`
 	Data        []Datum      `json:"data,omitempty"`
+	// Content says, for each pattern that the policy looked for, whether the
+	// arguments match.
+	Content map[string]bool `json:"content,omitempty"`
 	// Release says why a call that would be held need not be asked about.
 	Release Release `json:"release,omitempty"`
 	// Signals and Score are what screening found: in the text that a record

@@ -46,6 +46,9 @@ func (r *Record) MarshalZerologObject(e *zerolog.Event) {
 			e.Str(field[0], field[1])
 		}
 	}
+	if len(r.Also) > 0 {
+		e.Strs("also", r.Also)
+	}
 	if len(r.Unbound) > 0 {
 		e.Strs("unbound", r.Unbound)
 	}

@@ -53,6 +53,8 @@ const (
 type Decision struct {
 	Verdict Verdict `json:"verdict"`
 	Rule    string  `json:"rule"`
+	// Also names the other rules that object.
+	Also []string `json:"also,omitempty"`
 	// Class is the call's class once policy has had its say.
 	Class Class `json:"class,omitempty"`
 	// Unbound lists the recipients that the rule objects to.
