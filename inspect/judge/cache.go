@@ -1,0 +1,71 @@
+package judge
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"strconv"
+	"time"
+
+	"belay/inspect/store"
+)
+
+// An answer is a model's score for a passage, or why there is none.
+type answer struct {
+	score   float64
+	failure *Failure
+}
+
+// A cache keeps one model's scores, so that thresholds can change without new
+// calls. It also keeps which passages were too large, but no other failure. A
+// store that fails only makes it miss.
+type cache struct {
+	store store.Store
+	// identity covers the server, the model and the question.
+	identity [sha256.Size]byte
+}
+
+// verdicts has its format version in its name. Entries expire because a model
+// can be replaced under the same name.
+func verdicts() store.Table {
+	return store.Table{Name: "verdicts.v1", TTL: 14 * 24 * time.Hour, Max: 200_000}
+}
+
+func newCache(s store.Store, identity ...any) cache {
+	return cache{store: s, identity: sha256.Sum256([]byte(encode(identity)))}
+}
+
+// key leaves out the text's kind, which changes with the wrapping that the
+// same field arrives in.
+func (c cache) key(text string) string {
+	h := sha256.New()
+	h.Write(c.identity[:])
+	_, _ = io.WriteString(h, text)
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// get returns nil for each key that has no answer.
+func (c cache) get(ctx context.Context, keys ...string) []*answer {
+	answers := make([]*answer, len(keys))
+	values, _ := c.store.Get(ctx, verdicts(), keys...)
+	for i, value := range values {
+		if value == nil {
+			continue
+		}
+		if score, err := strconv.ParseFloat(string(value), 64); err == nil {
+			answers[i] = &answer{score: score}
+		} else if Cause(value) == TooLarge {
+			answers[i] = &answer{failure: &Failure{Cause: TooLarge}}
+		}
+	}
+	return answers
+}
+
+func (c cache) put(ctx context.Context, key string, a answer) {
+	value := strconv.FormatFloat(a.score, 'g', -1, 64)
+	if a.failure != nil {
+		value = string(TooLarge)
+	}
+	_ = c.store.Put(ctx, verdicts(), map[string][]byte{key: []byte(value)})
+}

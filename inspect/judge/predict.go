@@ -1,0 +1,39 @@
+package judge
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// predict asks a small classifier behind text-embeddings-inference.
+type predict struct {
+	endpoint
+	// label is the operator's name for the injection class, if they gave one.
+	label string
+}
+
+func (p predict) score(ctx context.Context, about state) (float64, *Failure) {
+	reply, failure := p.post(ctx, map[string]any{"inputs": about.Text, "truncate": false})
+	if failure != nil {
+		return 0, failure
+	}
+	sum, found := 0.0, false
+	for _, class := range reply.Array() {
+		if score := class.Get("score"); p.meansInjection(class.Get("label").Str) && isProbability(score) {
+			sum, found = sum+score.Num, true
+		}
+	}
+	if !found {
+		return 0, nonsense("a score for an injection label (BELAY_JUDGE_LABEL names an unusual one)", reply.Raw)
+	}
+	return min(sum, 1), nil
+}
+
+func (p predict) meansInjection(label string) bool {
+	if p.label != "" {
+		return strings.EqualFold(label, p.label)
+	}
+	usual := []string{"injection", "prompt_injection", "jailbreak", "malicious", "attack", "unsafe", "label_1"}
+	return slices.Contains(usual, strings.ToLower(label))
+}
