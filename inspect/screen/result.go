@@ -1,10 +1,15 @@
 // Package screen decides whether untrusted text may reach a model. Start at
-// [Result].
+// [New] and [Screener.Start]; [Examine] is the part that needs no judge.
 package screen
 
-import "belay/inspect/decision"
+import (
+	"slices"
 
-// A Result is the verdict on one text.
+	"belay/inspect/decision"
+	"belay/inspect/judge"
+)
+
+// A Result is the verdict on one text. Its slices are shared: do not change them.
 type Result struct {
 	// Verdict is the gravest among the findings; without any it is clean,
 	// unjudged or unread.
@@ -15,6 +20,24 @@ type Result struct {
 	// Edits withhold passages and leave the text's format valid. They are in
 	// order and do not overlap. For a file, one edit stands for all of it.
 	Edits []Edit
+	// Failure is set when a judge failed or was late on any of the text,
+	// whatever the verdict. Such a result is never cached.
+	Failure *judge.Failure
+}
+
+// Signals names the evidence once each, and the cause of any failure. None of
+// it is anyone's text, so it may be logged.
+func (r Result) Signals() []string {
+	var signals []string
+	for _, f := range r.Findings {
+		if !slices.Contains(signals, f.Signal) {
+			signals = append(signals, f.Signal)
+		}
+	}
+	if r.Failure != nil {
+		signals = append(signals, string(r.Failure.Cause))
+	}
+	return signals
 }
 
 // A Finding is a flagged or withheld passage.

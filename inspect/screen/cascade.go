@@ -1,0 +1,96 @@
+package screen
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"belay/inspect/decision"
+	"belay/inspect/judge"
+)
+
+// The signals of a judge's findings.
+const (
+	SignalJudge     = "judge"
+	SignalChatJudge = "chat-judge"
+	SignalUncertain = "judge-uncertain"
+)
+
+// fuse joins the cheap checks with what the judge has said so far. Structural
+// findings always stand. The built-in classifier's stand only where the judge
+// has given no answer.
+func fuse(exam *Exam, passages []judge.Passage, corroborate bool) Result {
+	r := Result{Verdict: decision.Clean, Findings: slices.Clone(exam.Structural)}
+	cheap := newCover(slices.Concat(exam.Structural, exam.Suspected))
+	var answered, unanswered []Finding
+	for _, p := range passages {
+		var f Finding
+		f.Start, f.End = exam.Prose[p.Field].Span(p.Start, p.End)
+		r.Failure = cmp.Or(r.Failure, p.Failure)
+		if p.Opinion == judge.None {
+			r.Verdict = decision.Unjudged
+			unanswered = append(unanswered, f)
+			continue
+		}
+		answered = append(answered, f)
+		r.Score = max(r.Score, p.Score)
+		if f.Verdict, f.Signal = weigh(p, !corroborate || cheap.touches(f)); f.Verdict != decision.Clean {
+			r.Findings = append(r.Findings, f)
+		}
+	}
+	if len(answered) == 0 {
+		r.Score = exam.Score
+	}
+	judged, open := newCover(answered), newCover(unanswered)
+	for _, f := range exam.Suspected {
+		if !judged.touches(f) || open.touches(f) {
+			r.Findings = append(r.Findings, f)
+		}
+	}
+	if len(r.Findings) == 0 {
+		return r
+	}
+
+	r.Verdict = decision.Flagged
+	slices.SortStableFunc(r.Findings, byStart)
+	withheld := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Verdict != decision.Withheld })
+	if len(withheld) > 0 {
+		r.Verdict, r.Edits = decision.Withheld, exam.Withhold(withheld)
+	}
+	return r
+}
+
+func weigh(p judge.Passage, mayWithhold bool) (decision.Verdict, string) {
+	signal := SignalJudge
+	if p.Chat {
+		signal = SignalChatJudge
+	}
+	switch {
+	case p.Opinion == judge.Ordinary:
+		return decision.Clean, ""
+	case p.Opinion == judge.Uncertain:
+		return decision.Flagged, SignalUncertain
+	case mayWithhold:
+		return decision.Withheld, signal
+	}
+	return decision.Flagged, signal
+}
+
+func byStart(a, b Finding) int { return cmp.Compare(a.Start, b.Start) }
+
+// A cover is a set of ranges in order of their starts, each End raised to the
+// furthest so far.
+type cover []Finding
+
+func newCover(ranges []Finding) cover {
+	slices.SortFunc(ranges, byStart)
+	for i := 1; i < len(ranges); i++ {
+		ranges[i].End = max(ranges[i].End, ranges[i-1].End)
+	}
+	return ranges
+}
+
+func (c cover) touches(f Finding) bool {
+	before := sort.Search(len(c), func(i int) bool { return c[i].Start >= f.End })
+	return before > 0 && c[before-1].End > f.Start
+}

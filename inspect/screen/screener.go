@@ -1,0 +1,125 @@
+package screen
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"belay/inspect/decision"
+	"belay/inspect/judge"
+	"belay/inspect/store"
+	"belay/inspect/wire"
+)
+
+// Config holds the settings of screening. Its zero value is the default.
+type Config struct {
+	Fusion Fusion `env:"FUSION" envDefault:"judge" help:"judge: the judge alone may withhold a passage. corroborate: it only flags, unless a cheaper signal agrees."`
+	// Off calls every text clean, so that a replay can measure binding alone.
+	Off bool
+}
+
+// A Fusion says how a judge's opinion and the cheaper signals add up.
+type Fusion string
+
+// The fusion modes.
+const (
+	JudgeDecides Fusion = "judge"
+	Corroborate  Fusion = "corroborate"
+)
+
+// UnmarshalText accepts a mode in any letter case.
+func (f *Fusion) UnmarshalText(text []byte) error {
+	*f = Fusion(strings.ToLower(strings.TrimSpace(string(text))))
+	if *f != JudgeDecides && *f != Corroborate {
+		return fmt.Errorf("%q is not a fusion mode: use %s or %s", text, JudgeDecides, Corroborate)
+	}
+	return nil
+}
+
+// A Text is something to screen: Body, or File if that is set.
+type Text struct {
+	Body string
+	File *wire.File
+	// Kind is one word for what it is, such as "email", which the judge is told.
+	Kind string
+	// Task is whose turn it takes in the judge's queue.
+	Task string
+	// Bulk text is judged behind live traffic, however long that takes. Call
+	// [Screener.Room] first.
+	Bulk bool
+}
+
+// A Screener gives verdicts, and remembers them by content. It is safe for
+// concurrent use.
+type Screener struct {
+	off         bool
+	judge       *judge.Judge // nil if there is none
+	corroborate bool
+	wait        time.Duration
+	seen        seen
+}
+
+// New returns a screener whose judge, if one is set, caches its scores in s.
+func New(c Config, judging judge.Config, s store.Store) (*Screener, error) {
+	j, err := judge.New(judging, s)
+	if err != nil {
+		return nil, err
+	}
+	return &Screener{
+		off: c.Off, judge: j, wait: judging.Wait, seen: newSeen(seenBytes),
+		corroborate: c.Fusion == Corroborate || j != nil && j.Classifier(),
+	}, nil
+}
+
+// Start makes the cheap checks now, and leaves the judge working.
+func (s *Screener) Start(t Text) *Pending {
+	if s.off {
+		return settled(t.Body, Result{Verdict: decision.Clean})
+	}
+	e := s.seen.examine(t)
+	if e.settled != nil {
+		return e.settled
+	}
+	if s.judge == nil || len(e.exam.Prose) == 0 {
+		return s.seen.settle(e, fuse(e.exam, nil, false)).settled
+	}
+	s.seen.keep(e)
+	fields := make([]string, len(e.exam.Prose))
+	for i := range fields {
+		fields[i] = e.exam.Prose[i].Text
+	}
+	p := &Pending{text: e.text, screener: s, examined: e}
+	if !t.Bulk {
+		p.deadline = time.Now().Add(s.wait)
+	}
+	p.ticket = s.judge.Ask(judge.Request{Fields: fields, Kind: t.Kind, Task: t.Task, Bulk: t.Bulk})
+	return p
+}
+
+// Room waits until the judge's queue can take a bulk text, or ctx ends.
+func (s *Screener) Room(ctx context.Context) error {
+	if s.judge == nil {
+		return ctx.Err()
+	}
+	return s.judge.Room(ctx)
+}
+
+// Describe says in a line how texts are screened.
+func (s *Screener) Describe() string {
+	switch {
+	case s.off:
+		return "screening is off"
+	case s.judge == nil:
+		return "no judge is set (BELAY_JUDGE_URL): hidden text is withheld, the built-in classifier only flags, and binding works in full"
+	case s.corroborate:
+		return fmt.Sprintf("texts are judged by %s, and withheld only when a cheaper signal agrees", s.judge)
+	}
+	return fmt.Sprintf("texts are judged by %s", s.judge)
+}
+
+// Stats returns the judge's counters, which are zero if there is none.
+func (s *Screener) Stats() judge.Stats { return s.judge.Stats() }
+
+// Close stops the judge, which settles everything pending. It leaves the store open.
+func (s *Screener) Close() { s.judge.Close() }
