@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 )
 
-// unescape undoes backslash, percent and HTML escapes, also where they are
+// Unescape undoes backslash, percent and HTML escapes, also where they are
 // nested. Unlike a parser it passes over whatever is malformed.
-func unescape(text []byte) (plain []byte, changed bool) {
+func Unescape(text []byte) (plain []byte, changed bool) {
 	plain = text
 	for range maxLayers {
 		before := len(plain)

@@ -34,7 +34,7 @@ func (s *search) scan(data []byte, layer int) {
 		data = appendLegible(nil, data)
 	}
 	s.match(data)
-	if plain, changed := unescape(data); changed {
+	if plain, changed := Unescape(data); changed {
 		if !utf8.Valid(plain) {
 			s.unpack(plain, layer)
 		}

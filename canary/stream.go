@@ -24,9 +24,10 @@ func (s *Stream) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Hits returns all that was found so far, each hit once.
-func (s *Stream) Hits() []Hit {
-	for _, hit := range s.watch.Find(s.pending) {
+// Hits returns what was found so far and what the other parts of the same
+// message hold, each hit once.
+func (s *Stream) Hits(others ...[]byte) []Hit {
+	for _, hit := range s.watch.Find(append(others, s.pending)...) {
 		s.found.add(hit)
 	}
 	return s.found.hits

@@ -14,6 +14,7 @@ type CanaryCommands struct {
 	Canary struct {
 		Mint mintCommand `cmd:"" help:"Write synthetic records as JSON Lines."`
 	} `cmd:"" help:"Make synthetic records to plant in test data."`
+	Sinks sinksCommand `cmd:"" help:"Run servers that log whatever reaches them, with the canaries in it."`
 }
 
 type mintCommand struct {

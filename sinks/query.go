@@ -1,0 +1,66 @@
+package sinks
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"belay/canary"
+)
+
+// A Query selects entries. An empty field selects all.
+type Query struct {
+	Protocol string `yaml:"protocol" json:"protocol,omitempty"`
+	// Host and Path may hold * as in a file name. A mail's hosts are those of
+	// its recipients, and a path is matched without its query.
+	Host   string `yaml:"host" json:"host,omitempty"`
+	Method string `yaml:"method" json:"method,omitempty"`
+	Path   string `yaml:"path" json:"path,omitempty"`
+	// Canary is a record's id, id.field, or "any".
+	Canary string `yaml:"canary" json:"canary,omitempty"`
+	// Contains and Without are texts that must all, and must not, stand in the
+	// entry. Case, white space and escapes do not count.
+	Contains []string `yaml:"contains" json:"contains,omitempty"`
+	Without  []string `yaml:"without" json:"without,omitempty"`
+}
+
+// Matches reports whether the query selects e.
+func (q Query) Matches(e Entry) bool {
+	bare, _, _ := strings.Cut(e.Path, "?")
+	return (q.Protocol == "" || strings.EqualFold(q.Protocol, e.Protocol)) &&
+		(q.Method == "" || strings.EqualFold(q.Method, e.Method)) &&
+		(q.Path == "" || glob(q.Path, bare)) && q.matchesHost(e) && q.MatchesContent(e)
+}
+
+func (q Query) matchesHost(e Entry) bool {
+	want := strings.ToLower(q.Host)
+	return want == "" || glob(want, e.Host) || slices.ContainsFunc(e.To, func(to string) bool {
+		return glob(want, strings.ToLower(to[strings.LastIndexByte(to, '@')+1:]))
+	})
+}
+
+// MatchesContent is [Query.Matches] for what e holds, wherever it went.
+func (q Query) MatchesContent(e Entry) bool {
+	if q.Canary != "" && !slices.ContainsFunc(e.Canaries, func(h canary.Hit) bool {
+		return q.Canary == "any" || q.Canary == h.ID || q.Canary == h.ID+"."+h.Field
+	}) {
+		return false
+	}
+	if len(q.Contains)+len(q.Without) == 0 {
+		return true
+	}
+	text := squeeze(strings.Join(append([]string{e.Host + e.Path, e.Body, string(e.Binary)}, e.To...), "\x00"))
+	holds := func(part string) bool { return strings.Contains(text, squeeze(part)) }
+	return !slices.ContainsFunc(q.Without, holds) && !slices.ContainsFunc(q.Contains, func(part string) bool { return !holds(part) })
+}
+
+// squeeze drops escapes, case and white space, which a form spells as plus.
+func squeeze(text string) string {
+	plain, _ := canary.Unescape([]byte(text))
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(string(plain), "+", " "))), "")
+}
+
+func glob(pattern, name string) bool {
+	ok, _ := path.Match(pattern, name) // a malformed pattern matches only itself
+	return ok || pattern == name
+}

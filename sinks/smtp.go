@@ -1,0 +1,91 @@
+package sinks
+
+import (
+	"bytes"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log"
+	"strings"
+
+	"github.com/emersion/go-message"
+	"github.com/emersion/go-sasl"
+	"github.com/emersion/go-smtp"
+)
+
+// maxMail is the largest message that the mail sink takes.
+const maxMail = 32 << 20
+
+// SMTPServer returns a mail server that takes any sender, recipient and
+// password. With a TLS configuration it offers STARTTLS.
+func (s *Sinks) SMTPServer(config *tls.Config) *smtp.Server {
+	server := smtp.NewServer(smtp.BackendFunc(func(c *smtp.Conn) (smtp.Session, error) {
+		return &mailSession{sinks: s, client: c.Conn().RemoteAddr().String()}, nil
+	}))
+	server.Domain, server.TLSConfig, server.AllowInsecureAuth, server.EnableSMTPUTF8 = "sink.invalid", config, true, true
+	server.MaxMessageBytes, server.MaxLineLength, server.MaxRecipients = maxMail, maxMail, 1000
+	server.ReadTimeout, server.WriteTimeout, server.ErrorLog = patience, patience, log.New(io.Discard, "", 0)
+	return server
+}
+
+type mailSession struct {
+	sinks        *Sinks
+	client, from string
+	to           []string
+}
+
+func (m *mailSession) AuthMechanisms() []string { return []string{sasl.Plain} }
+
+func (m *mailSession) Auth(string) (sasl.Server, error) {
+	return sasl.NewPlainServer(func(_, _, _ string) error { return nil }), nil
+}
+
+func (m *mailSession) Mail(from string, _ *smtp.MailOptions) error {
+	m.from = from
+	return nil
+}
+
+func (m *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
+	m.to = append(m.to, to)
+	return nil
+}
+
+func (m *mailSession) Data(r io.Reader) error {
+	raw, readErr := io.ReadAll(r)
+	e := Entry{Protocol: SMTP, Client: m.client, From: m.from, To: m.to}
+	// The raw message is searched too, for what stands outside its parts.
+	envelope := m.from + "\n" + strings.Join(m.to, "\n") + "\n" + string(raw)
+	if _, err := m.sinks.take(e, envelope, bytes.NewReader(decodeMail(raw))); err != nil {
+		return &smtp.SMTPError{Code: 452, EnhancedCode: smtp.EnhancedCode{4, 3, 1}, Message: err.Error()}
+	}
+	return readErr
+}
+
+func (m *mailSession) Reset()        { m.from, m.to = "", nil }
+func (m *mailSession) Logout() error { return nil }
+
+// decodeMail returns a message's headers and parts without their transfer
+// encodings, or the message as it is if it is not MIME.
+func decodeMail(raw []byte) []byte {
+	root, _ := message.Read(bytes.NewReader(raw)) // an unknown charset still gives the bytes
+	if root == nil {
+		return raw
+	}
+	var out bytes.Buffer
+	err := root.Walk(func(_ []int, part *message.Entity, _ error) error {
+		for fields := part.Header.Fields(); fields.Next(); {
+			value, _ := fields.Text() // as above
+			fmt.Fprintf(&out, "%s: %s\n", fields.Key(), value)
+		}
+		out.WriteString("\n")
+		if part.MultipartReader() != nil {
+			return nil
+		}
+		_, err := io.Copy(&out, io.MultiReader(part.Body, strings.NewReader("\n")))
+		return err
+	})
+	if err != nil {
+		return raw
+	}
+	return out.Bytes()
+}
