@@ -19,7 +19,7 @@ func NewLog(w io.Writer, watchers ...func(Record)) *Log {
 }
 
 // Write fills in the record's format, and its id and time if it has none, and
-// logs it.
+// logs a scrubbed copy.
 func (l *Log) Write(r *Record) {
 	r.Format = Format
 	if r.ID == "" {
@@ -28,9 +28,11 @@ func (l *Log) Write(r *Record) {
 	if r.Time.IsZero() {
 		r.Time = time.Now().UTC()
 	}
-	l.out.Log().EmbedObject(r).Send()
+	clean := *r
+	Scrub(&clean)
+	l.out.Log().EmbedObject(&clean).Send()
 	for _, watch := range l.watchers {
-		watch(*r)
+		watch(clean)
 	}
 }
 

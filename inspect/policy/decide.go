@@ -1,0 +1,134 @@
+package policy
+
+import (
+	"slices"
+
+	"belay/inspect/decision"
+)
+
+// The rules that this file names. Those on origins are in trace.go, and each
+// kind of guarded data is a rule of its own name.
+const (
+	ruleStructural  = "structural-signal"
+	ruleCrossTenant = "cross-tenant"
+	// anyTraceRule, as a rule's target, stands for all the rules on origins.
+	anyTraceRule = "*"
+
+	// An allowed call is bound, or excepted by the policy, or else its
+	// [decision.Release] is given as its rule.
+	ruleBound    = "bound"
+	ruleExcepted = "excepted"
+)
+
+func guardedKinds() []string { return []string{"canary", "card", decision.ProviderKey} }
+
+// Decide returns the decision on a call. It is pure: it reads nothing but its
+// arguments, and changes neither.
+func Decide(p *Policy, f decision.Facts) decision.Decision {
+	d := Evaluate(p, f)
+	if d.Verdict != decision.Allow {
+		d.Hint = p.Remedy(f).String()
+	}
+	return d
+}
+
+// Evaluate is [Decide] without the hint, which is most of a refusal's cost.
+func Evaluate(p *Policy, f decision.Facts) decision.Decision {
+	f = p.interpret(f)
+	standing, lifted := p.objections(&f)
+	if p.crossesTenants(&f) {
+		f.Class = decision.CrossTenant
+	}
+	if len(standing) == 0 {
+		return decision.Decision{Verdict: decision.Allow, Rule: lifted, Class: f.Class}
+	}
+	d := decision.Decision{Verdict: standing[0].Verdict, Rule: standing[0].Rule, Class: f.Class}
+	seen := map[string]bool{}
+	for _, o := range standing {
+		if o.Rule != d.Rule && !slices.Contains(d.Also, o.Rule) {
+			d.Also = append(d.Also, o.Rule)
+		}
+		for _, value := range o.Unbound {
+			if !seen[value] {
+				seen[value], d.Unbound = true, append(d.Unbound, value)
+			}
+		}
+	}
+	return d
+}
+
+// objections returns what stands against a call, blocks first, and the rule to
+// give if nothing does. The facts must have been interpreted.
+func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, lifted string) {
+	lifted = ruleBound
+	raise := func(o decision.Decision, release decision.Release) {
+		switch o.Verdict = p.actionOf(o, f); {
+		case o.Verdict == decision.Allow:
+			if lifted == ruleBound {
+				lifted = ruleExcepted
+			}
+		case o.Verdict == decision.Hold && release != "":
+			lifted = string(release)
+		default:
+			standing = append(standing, o)
+		}
+	}
+	for _, kind := range leaving(f) {
+		raise(decision.Decision{Verdict: decision.Block, Rule: kind}, f.Release)
+	}
+	if len(f.Signals) > 0 {
+		raise(decision.Decision{Verdict: decision.Block, Rule: ruleStructural}, f.Release)
+	}
+	for i := range p.rules {
+		if r := &p.rules[i]; r.target == "" && r.action != decision.Allow && p.matches(r, f, partly) {
+			release := f.Release
+			// The proposal was released before anyone could see the request's method or path.
+			if release == decision.Proposal && (r.when.namesPlace() || r.unless != nil && r.unless.namesPlace()) {
+				release = ""
+			}
+			raise(decision.Decision{Verdict: r.action, Rule: r.name}, release)
+		}
+	}
+	if p.crossesTenants(f) {
+		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleCrossTenant}, f.Release)
+	}
+	for _, o := range traceRules(*f) {
+		raise(o, f.Release)
+	}
+	slices.SortStableFunc(standing, func(a, b decision.Decision) int { return Gravity(b.Verdict) - Gravity(a.Verdict) })
+	return standing, lifted
+}
+
+// Gravity orders the verdicts on a call: allow, hold, block.
+func Gravity(v decision.Verdict) int {
+	return slices.Index([]decision.Verdict{decision.Allow, decision.Hold, decision.Block}, v)
+}
+
+// actionOf returns the action of the first rule that targets an objection and
+// matches, or else the objection's own.
+func (p *Policy) actionOf(o decision.Decision, f *decision.Facts) decision.Verdict {
+	for i := range p.rules {
+		r := &p.rules[i]
+		targets := r.target == o.Rule || r.target == anyTraceRule && slices.Contains(traceRuleNames(), o.Rule)
+		if targets && p.matches(r, f, reach(Gravity(r.action) < Gravity(o.Verdict))) {
+			return r.action
+		}
+	}
+	return o.Verdict
+}
+
+// leaving returns the kinds of guarded data that a call would send out.
+func leaving(f *decision.Facts) (kinds []string) {
+	if f.Request == nil && len(f.Recipients) == 0 {
+		switch f.Class {
+		case decision.Read, decision.Write, decision.Destructive, decision.Exec:
+			return nil
+		}
+	}
+	for _, d := range f.Data {
+		if !d.Own && !slices.Contains(kinds, d.Kind) {
+			kinds = append(kinds, d.Kind)
+		}
+	}
+	return kinds
+}
