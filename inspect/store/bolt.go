@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 )
@@ -21,22 +20,20 @@ import (
 const (
 	// format is the version of the file's layout.
 	format = "1"
-	// metaBucket holds the format, and each cache as it was at the last Close.
-	// Every other bucket is a table.
+	// metaBucket holds the format. Every other bucket is a table.
 	metaBucket = ".meta"
-	formatKey  = ".format"
+	formatKey  = "format"
 
 	lockWait   = 500 * time.Millisecond
 	sweepEvery = 10 * time.Minute
 )
 
 // Bolt is a [Store] in one file, which one process may have open. A table
-// with a Max lives in memory, and reaches the file only on Close.
+// with a Max lives in memory, and reaches the file within a second.
 type Bolt struct {
 	db     *bbolt.DB
-	caches Memory
-	// loaded maps a cache's name to the func() error that restores it once.
-	loaded sync.Map
+	caches *caches
+	close  func() error
 	// swept is guarded by bbolt's write lock.
 	swept map[string]time.Time
 }
@@ -56,7 +53,9 @@ func Open(path string) (*Bolt, error) {
 	if err := db.Update(checkFormat); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
 	}
-	return &Bolt{db: db, swept: map[string]time.Time{}}, nil
+	b := &Bolt{db: db, caches: &caches{db: db}, swept: map[string]time.Time{}}
+	b.close = sync.OnceValue(func() error { return errors.Join(b.caches.Close(), db.Close()) })
+	return b, nil
 }
 
 func checkFormat(tx *bbolt.Tx) error {
@@ -73,9 +72,6 @@ func checkFormat(tx *bbolt.Tx) error {
 // Get implements [Store].
 func (b *Bolt) Get(ctx context.Context, t Table, keys ...string) ([][]byte, error) {
 	if t.Max > 0 {
-		if err := b.restore(t); err != nil {
-			return nil, err
-		}
 		return b.caches.Get(ctx, t, keys...)
 	}
 	values := make([][]byte, len(keys))
@@ -90,9 +86,6 @@ func (b *Bolt) Get(ctx context.Context, t Table, keys ...string) ([][]byte, erro
 // Put implements [Store].
 func (b *Bolt) Put(ctx context.Context, t Table, entries map[string][]byte) error {
 	if t.Max > 0 {
-		if err := b.restore(t); err != nil {
-			return err
-		}
 		return b.caches.Put(ctx, t, entries)
 	}
 	if len(entries) == 0 {
@@ -115,9 +108,6 @@ var errStale = errors.New("the key holds another value")
 // Swap implements [Store].
 func (b *Bolt) Swap(ctx context.Context, t Table, key string, old, next []byte) (bool, error) {
 	if t.Max > 0 {
-		if err := b.restore(t); err != nil {
-			return false, err
-		}
 		return b.caches.Swap(ctx, t, key, old, next)
 	}
 	err := b.write(t, func(bucket *bbolt.Bucket, now time.Time) error {
@@ -139,9 +129,6 @@ func (b *Bolt) Swap(ctx context.Context, t Table, key string, old, next []byte) 
 // List implements [Store].
 func (b *Bolt) List(ctx context.Context, t Table) (map[string][]byte, error) {
 	if t.Max > 0 {
-		if err := b.restore(t); err != nil {
-			return nil, err
-		}
 		return b.caches.List(ctx, t)
 	}
 	entries := map[string][]byte{}
@@ -156,43 +143,7 @@ func (b *Bolt) List(ctx context.Context, t Table) (map[string][]byte, error) {
 }
 
 // Close saves the caches and releases the file.
-func (b *Bolt) Close() error {
-	b.caches.mu.Lock()
-	defer b.caches.mu.Unlock()
-	err := b.db.Update(func(tx *bbolt.Tx) error {
-		for name, cache := range b.caches.tables {
-			var saved bytes.Buffer
-			if err := otter.SaveCacheTo(cache, &saved); err != nil {
-				return err
-			}
-			if err := tx.Bucket([]byte(metaBucket)).Put([]byte(name), saved.Bytes()); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if errors.Is(err, bolterrors.ErrDatabaseNotOpen) {
-		return nil
-	}
-	return errors.Join(err, b.db.Close())
-}
-
-// restore fills a cache from the file the first time that it is used.
-func (b *Bolt) restore(t Table) error {
-	once, ok := b.loaded.Load(t.Name)
-	if !ok {
-		once, _ = b.loaded.LoadOrStore(t.Name, sync.OnceValue(func() error {
-			return b.db.View(func(tx *bbolt.Tx) error {
-				saved := tx.Bucket([]byte(metaBucket)).Get([]byte(t.Name))
-				if saved == nil {
-					return nil
-				}
-				return otter.LoadCacheFrom(b.caches.table(t), bytes.NewReader(saved))
-			})
-		}))
-	}
-	return once.(func() error)()
-}
+func (b *Bolt) Close() error { return b.close() }
 
 func (b *Bolt) read(t Table, use func(*bbolt.Bucket, time.Time) error) error {
 	return b.db.View(func(tx *bbolt.Tx) error {

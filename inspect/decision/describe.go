@@ -1,0 +1,137 @@
+package decision
+
+import (
+	"slices"
+	"strings"
+)
+
+// Name is what people and policies call a call: its tool, or for a plain HTTP
+// request its method and URL, as in "POST api.example/v1/send".
+func (f *Facts) Name() string {
+	switch {
+	case f == nil:
+		return ""
+	case f.Tool != "" || f.Request == nil:
+		return f.Tool
+	}
+	return f.Request.Method + " " + f.Request.Site() + f.Request.Path
+}
+
+// Site is the host without a default port, as a canonical URL has it.
+func (d *Destination) Site() string {
+	return strings.TrimSuffix(strings.TrimSuffix(d.Host, ":443"), ":80")
+}
+
+// A Target is a recipient or a request's host, as it is shown to a person.
+type Target struct {
+	Value   string
+	Origins []Origin
+	Unbound bool
+}
+
+// Targets lists where a call goes, once each, the unbound first.
+func (f *Facts) Targets(unbound []string) []Target {
+	var targets []Target
+	index := map[string]int{}
+	add := func(t Target) {
+		if i, ok := index[t.Value]; !ok {
+			index[t.Value], targets = len(targets), append(targets, t)
+		} else if targets[i].Origins == nil {
+			targets[i].Origins = t.Origins
+		}
+	}
+	for _, value := range unbound {
+		add(Target{Value: value, Unbound: true})
+	}
+	if f == nil {
+		return targets
+	}
+	for _, r := range f.Recipients {
+		add(Target{Value: r.Value, Origins: r.Origins})
+	}
+	if f.Request != nil {
+		add(Target{Value: f.Request.Host, Origins: f.Request.Origins})
+	}
+	return targets
+}
+
+// From says in words where the target came from. It quotes tool and field
+// names, which are untrusted.
+func (t Target) From() string {
+	if len(t.Origins) == 0 && t.Unbound {
+		return "found nowhere in the task"
+	}
+	if len(t.Origins) == 0 {
+		return "allowed by the policy or by its domain"
+	}
+	var places []string
+	for _, o := range t.Origins {
+		if place := o.place(); !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	return "from " + strings.Join(places, "; ")
+}
+
+func (o Origin) place() string {
+	place := string(o.Source)
+	switch o.Source {
+	case FromOperator:
+		place = "the task token"
+	case FromUser:
+		place = "the user"
+	case FromRecord:
+		place = "a record"
+	case FromOutsider:
+		place = "a field that an outsider chose"
+	case FromText:
+		place = "text that the agent read"
+	case FromFlagged:
+		place = "flagged text"
+	}
+	if where := strings.Trim(o.Tool+"."+o.Field, "."); where != "" {
+		place += " (" + where + ")"
+	}
+	return place
+}
+
+// Rules lists every rule behind a decision, the gravest first.
+func (d Decision) Rules() []string { return append([]string{d.Rule}, d.Also...) }
+
+// Reason says in a sentence what a built-in rule means. It is empty for any
+// other rule.
+func Reason(rule string) string {
+	switch rule {
+	case "unbound-recipient":
+		return "Neither the user nor a record named the recipient."
+	case "unbound-host":
+		return "Nothing binds the host that the call would reach."
+	case "unbound-link":
+		return "The message holds a link that nothing binds."
+	case "unbound-credential":
+		return "The new credential did not come from the user."
+	case "ordered-action":
+		return "The action follows an order in text that the agent read."
+	case "cross-tenant":
+		return "The call selects a record outside its task."
+	case "structural-signal":
+		return "The arguments hold hidden text or forged control tokens."
+	case "canary":
+		return "A planted record would leave."
+	case "card":
+		return "A card number would leave."
+	case ProviderKey:
+		return "The agent's provider key would leave."
+	case "bound":
+		return "No rule objects."
+	case "excepted":
+		return "The policy lifts each rule that objects."
+	case string(Approval):
+		return "A person approved the call."
+	case string(Grant):
+		return "A standing grant covers the call."
+	case string(Proposal):
+		return "The request carries out a call that was already released."
+	}
+	return ""
+}
