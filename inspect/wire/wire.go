@@ -1,5 +1,8 @@
 // Package wire turns each protocol's bytes into the few shapes that the rest
 // of belay reasons about. Start at [Request] and [Call].
+//
+// Each protocol is a [Dialect] in a package below this one, and says only where
+// things are. [GuardReply] and [GuardStream] do the waiting and the editing.
 package wire
 
 // A Role says who the protocol claims wrote a part. It is not an origin:
@@ -45,6 +48,10 @@ type Part struct {
 type File struct {
 	Name, MediaType string
 	Data            []byte
+	// URL is where the provider would fetch the content from, if anywhere.
+	URL string
+
+	textBlock string
 }
 
 // A Call is a use of a tool: proposed by a model, or attempted by the agent.
@@ -59,6 +66,12 @@ type Call struct {
 	// Method and URL are set on an ordinary HTTP request. Args then holds its
 	// query and body fields, and Name is empty.
 	Method, URL string
+	// Kind is the protocol's word for this sort of call, where it has several.
+	Kind string
+	// Malformed means that Args should be JSON and is not. Lenient clients
+	// repair such text in ways that cannot be foreseen, so a proposal that is
+	// malformed is never delivered.
+	Malformed bool
 }
 
 // A Tool is a definition that a model or an MCP client was given.
@@ -81,6 +94,9 @@ type Request struct {
 	Hosted []Call
 	// Continues names history held at the provider, if any.
 	Continues string
+	// Appends means that the provider adds this turn to that history, so the
+	// next request continues under the same name.
+	Appends bool
 	// Retained means that the provider would store the text or act on it, so
 	// it may not be sent ahead of its verdicts.
 	Retained bool

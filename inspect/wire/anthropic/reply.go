@@ -1,0 +1,85 @@
+package anthropic
+
+import (
+	"cmp"
+	"net/http"
+
+	"belay/inspect/wire"
+	"belay/inspect/wire/frame"
+	"belay/inspect/wire/jsondoc"
+)
+
+// Framing implements [wire.Dialect].
+func (Dialect) Framing() frame.Framing { return frame.SSE{} }
+
+// Fault implements [wire.Dialect].
+func (d Dialect) Fault(message string) frame.Frame {
+	_, body := d.Error(http.StatusBadGateway, message)
+	return frame.Frame{Name: "error", Data: body}
+}
+
+// Read implements [wire.Dialect].
+func (Dialect) Read(e *wire.Event) {
+	slot := e.Root.Get("index").Int()
+	switch cmp.Or(e.Root.Get("type").Text(), e.Name) {
+	case "message_start":
+		readMessage(e, e.Root.Get("message"))
+	case "content_block_start":
+		block := e.Root.Get("content_block")
+		e.Text(0, block.Get("text"))
+		if block.Get("type").Text() == "tool_use" {
+			piece := wire.Piece{Call: readCall(block), Slot: slot, Form: wire.Whole}
+			if block.Get("input").Empty() {
+				piece.Form = wire.Draft
+			}
+			e.Pieces = append(e.Pieces, piece)
+		}
+	case "content_block_delta":
+		e.Text(0, e.Root.Get("delta", "text"))
+		// The provider's own tools stream their input in the same way.
+		call := wire.Call{Args: e.Root.Get("delta", "partial_json").Text()}
+		e.Pieces = append(e.Pieces, wire.Piece{Call: call, Slot: slot, IfOpen: true})
+	case "content_block_stop":
+		e.Pieces = append(e.Pieces, wire.Piece{Slot: slot, IfOpen: true})
+	case "message_delta":
+		e.Stopped = e.Root.Get("delta", "stop_reason") != nil
+		readStop(e, e.Root.Get("delta"))
+	case "message_stop", "error":
+		e.Last = true
+	default:
+		readMessage(e, e.Root)
+	}
+}
+
+func readMessage(e *wire.Event, message *jsondoc.Node) {
+	e.ID = message.Get("id").Text()
+	for slot, block := range message.Get("content").Items() {
+		e.Text(0, block.Get("text"))
+		if block.Get("type").Text() == "tool_use" {
+			e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(block), Slot: slot, Form: wire.Whole, At: block})
+		}
+	}
+	readStop(e, message)
+}
+
+func readStop(e *wire.Event, message *jsondoc.Node) {
+	if reason := message.Get("stop_reason"); reason.Text() == "tool_use" {
+		e.StopReason(0, reason, "end_turn")
+	}
+}
+
+// Amend implements [wire.Dialect].
+func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
+	r.Renumber(e, e.Root.Get("index"))
+	if len(e.Pieces) == 0 || !e.Pieces[0].First() {
+		return
+	}
+	first := e.Pieces[0]
+	if first.At != nil {
+		e.Patch.Insert(first.At, jsondoc.Format(textBlock, r.Notice(0)))
+		return
+	}
+	e.Announce("content_block_start", `{"type":"content_block_start","index":%d,"content_block":{"type":"text","text":""}}`, first.Slot)
+	e.Announce("content_block_delta", `{"type":"content_block_delta","index":%d,"delta":{"type":"text_delta","text":%s}}`, first.Slot, r.Notice(0))
+	e.Announce("content_block_stop", `{"type":"content_block_stop","index":%d}`, first.Slot)
+}

@@ -1,0 +1,57 @@
+package bedrock
+
+import (
+	"errors"
+	"strings"
+
+	"belay/inspect/wire"
+	"belay/inspect/wire/anthropic"
+	"belay/inspect/wire/chat"
+	"belay/inspect/wire/frame"
+	"belay/inspect/wire/jsondoc"
+)
+
+// Invoke implements [wire.Dialect] for InvokeModel and its streamed form. The
+// bodies are each model's own: Anthropic's, OpenAI's, or for Amazon's models
+// that of Converse. An inference profile hides the model, so the shape decides.
+type Invoke struct{ Converse }
+
+// Name implements [wire.Dialect].
+func (Invoke) Name() string { return "bedrock-invoke" }
+
+// Framing implements [wire.Dialect].
+func (Invoke) Framing() frame.Framing { return eventStream{chunked: true} }
+
+// ReadRequest implements [wire.Dialect].
+func (Invoke) ReadRequest(body []byte) (*wire.Request, error) {
+	root := jsondoc.Parse(body)
+	if root.Get("anthropic_version") != nil {
+		return anthropic.ReadRequest(root)
+	}
+	for _, message := range root.Get("messages").Items() {
+		for _, block := range message.Get("content").Items() {
+			if block.IsObject() && block.Get("type") == nil {
+				return readRequest(root)
+			}
+		}
+		return chat.Dialect{}.ReadRequest(body)
+	}
+	return nil, errors.New(`the request has no "messages"; belay does not read this model's own format, so call it through Converse`)
+}
+
+func dialectOf(e *wire.Event) wire.Dialect {
+	switch {
+	case strings.HasPrefix(e.Name, exception):
+	case e.Root.Get("choices") != nil:
+		return chat.Dialect{}
+	case e.Root.Get("type") != nil:
+		return anthropic.Dialect{}
+	}
+	return Converse{}
+}
+
+// Read implements [wire.Dialect].
+func (Invoke) Read(e *wire.Event) { dialectOf(e).Read(e) }
+
+// Amend implements [wire.Dialect].
+func (Invoke) Amend(e *wire.Event, r *wire.Ruling) { dialectOf(e).Amend(e, r) }

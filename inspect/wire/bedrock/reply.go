@@ -1,0 +1,89 @@
+package bedrock
+
+import (
+	"strings"
+
+	"belay/inspect/wire"
+	"belay/inspect/wire/frame"
+	"belay/inspect/wire/jsondoc"
+)
+
+// Framing implements [wire.Dialect].
+func (Converse) Framing() frame.Framing { return eventStream{} }
+
+// Fault implements [wire.Dialect].
+func (Converse) Fault(message string) frame.Frame {
+	return frame.Frame{Name: exception + "modelStreamErrorException", Data: []byte(jsondoc.Format(`{"message":%s}`, message))}
+}
+
+// unwrap returns an event's name and content. Under InvokeModel, Amazon's own
+// models send the same events with the name as a key.
+func unwrap(e *wire.Event) (name string, content *jsondoc.Node) {
+	if e.Name == chunk {
+		for name, content := range e.Root.Members() {
+			if strings.HasPrefix(name, "contentBlock") || name == "messageStop" {
+				return name, content
+			}
+		}
+	}
+	return e.Name, e.Root
+}
+
+// Read implements [wire.Dialect].
+func (Converse) Read(e *wire.Event) {
+	name, content := unwrap(e)
+	slot := content.Get("contentBlockIndex").Int()
+	switch name {
+	case "":
+		for slot, block := range content.Get("output", "message", "content").Items() {
+			e.Text(0, block.Get("text"))
+			for _, cited := range block.Get("citationsContent", "content").Items() {
+				e.Text(0, cited.Get("text"))
+			}
+			if use := block.Get("toolUse"); forClient(use) {
+				e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(use), Slot: slot, Form: wire.Whole, At: block})
+			}
+		}
+	case "contentBlockStart":
+		if use := content.Get("start", "toolUse"); forClient(use) {
+			e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(use), Slot: slot, Form: wire.Draft})
+		}
+	case "contentBlockDelta":
+		e.Text(0, content.Get("delta", "text"))
+		e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(content.Get("delta", "toolUse")), Slot: slot, IfOpen: true})
+	case "contentBlockStop":
+		e.Pieces = append(e.Pieces, wire.Piece{Slot: slot, IfOpen: true})
+	default:
+		e.Last = name == "messageStop" || strings.HasPrefix(name, exception)
+	}
+	if reason := content.Get("stopReason"); reason.Text() == "tool_use" {
+		e.StopReason(0, reason, "end_turn")
+	}
+}
+
+// forClient reports whether a use of a tool is the agent's to carry out.
+func forClient(use *jsondoc.Node) bool {
+	return use != nil && use.Get("type").Text() != "server_tool_use"
+}
+
+// Amend implements [wire.Dialect].
+func (Converse) Amend(e *wire.Event, r *wire.Ruling) {
+	_, content := unwrap(e)
+	r.Renumber(e, content.Get("contentBlockIndex"))
+	if len(e.Pieces) == 0 || !e.Pieces[0].First() {
+		return
+	}
+	first := e.Pieces[0]
+	if first.At != nil {
+		e.Patch.Insert(first.At, jsondoc.Format(textBlock, r.Notice(0)))
+		return
+	}
+	announce := func(name, format string, args ...any) {
+		if e.Name == chunk {
+			format = `{"` + name + `":` + format + `}`
+		}
+		e.Announce(name, format, args...)
+	}
+	announce("contentBlockDelta", `{"contentBlockIndex":%d,"delta":{"text":%s}}`, first.Slot, r.Notice(0))
+	announce("contentBlockStop", `{"contentBlockIndex":%d}`, first.Slot)
+}

@@ -1,0 +1,177 @@
+package wire
+
+import (
+	"net/http"
+	"slices"
+	"sort"
+
+	"belay/inspect/wire/frame"
+	"belay/inspect/wire/jsondoc"
+)
+
+// A Dialect is one model API. It keeps no state.
+type Dialect interface {
+	Name() string
+	// ReadRequest reads a body that has passed [Check].
+	ReadRequest(body []byte) (*Request, error)
+	// Error returns a response that the API's clients raise and do not retry.
+	Error(status int, message string) (http.Header, []byte)
+
+	// Framing says how a streamed reply is cut into events.
+	Framing() frame.Framing
+	// Read marks what a whole reply, or one event of a stream, holds.
+	Read(*Event)
+	// Amend finishes the editing of an event of a reply that has lost a call.
+	// The call's pieces and the stop reason are already dealt with; what is
+	// left is to deliver the notice, and whatever else the API demands.
+	Amend(*Event, *Ruling)
+	// Fault returns the event that makes a client raise an error mid-stream.
+	Fault(message string) frame.Frame
+}
+
+// A Refusal is a call that was removed from a reply, and the text that took its
+// place.
+type Refusal struct {
+	Call Call
+	Text string
+}
+
+// An Answerer is a dialect whose provider can keep the history. That history
+// still holds a call that belay removed, and the provider demands its result.
+type Answerer interface {
+	// Answer returns a checked request body with a result for each refusal.
+	Answer(body []byte, refused []Refusal) []byte
+}
+
+// ErrorHeader returns the header of a JSON error that must not be retried.
+func ErrorHeader() http.Header {
+	return http.Header{"Content-Type": {"application/json"}, "X-Should-Retry": {"false"}}
+}
+
+// An Event is a whole reply, or one event of a streamed one.
+type Event struct {
+	frame.Frame
+	// Root is nil if the event holds no JSON.
+	Root *jsondoc.Node
+
+	// ID names the reply, where a later request can continue from it.
+	ID string
+	// Stopped means that the model has finished. Last means that nothing of
+	// substance follows, as after an error.
+	Stopped, Last bool
+	Pieces        []Piece
+
+	// Patch holds the edits to Root.
+	Patch jsondoc.Patch
+	// Before are new events that go ahead of this one.
+	Before []frame.Frame
+
+	texts         []text
+	stops         []stop
+	dropped       bool
+	piecesByPlace []Piece
+}
+
+// A Piece is a call, or as much of one as an event holds.
+type Piece struct {
+	Call
+	// Lane tells apart the alternatives of a reply that has several.
+	Lane int
+	// Slot is the number under which later pieces add to the call. With
+	// [AnySlot] the piece belongs to the call that has its id.
+	Slot int
+	// Opens means that the piece starts a call, whatever its slot held.
+	Opens bool
+	// IfOpen means that it is a piece only if its slot holds a call.
+	IfOpen bool
+	// Unfinished means that the call is cut off unless another piece follows.
+	Unfinished bool
+	Form       Form
+	// Free means that the tool takes free text, not JSON.
+	Free bool
+	// Join, if set, turns the call's joined fragments into its arguments.
+	Join func(fragments string) string
+	// At is what must go if the call is refused; nil for the whole event.
+	At *jsondoc.Node
+
+	call  *proposal
+	first bool
+}
+
+// AnySlot is the slot of a piece that is known only by its call's id.
+const AnySlot = -1 << 31
+
+// A Form says how much of a call's arguments a piece holds.
+type Form uint8
+
+// The forms of a piece.
+const (
+	Fragment Form = iota // to be joined to the others
+	Whole                // all of them, perhaps not for the first time
+	Draft                // what counts if nothing else comes
+)
+
+// Refused reports whether the piece's call was removed.
+func (p *Piece) Refused() bool { return p.call.refusal != "" }
+
+// First reports whether this is the very first piece in its lane. The notice
+// goes before it, since some APIs accept no text after a call.
+func (p *Piece) First() bool { return p.first }
+
+// Rank returns the place of the piece's call among those that its lane keeps.
+func (p *Piece) Rank() int { return p.call.rank }
+
+// Text marks a string that adds to the reply's text.
+func (e *Event) Text(lane int, n *jsondoc.Node) {
+	if n.Text() != "" {
+		e.texts = append(e.texts, text{lane: lane, node: n})
+	}
+}
+
+// Aside marks a string that a client may show, but that adds nothing to the
+// reply's text, such as a repeat of it.
+func (e *Event) Aside(n *jsondoc.Node) {
+	if n.Text() != "" {
+		e.texts = append(e.texts, text{node: n, aside: true})
+	}
+}
+
+// StopReason marks a reason that says "calls follow", and gives the one to use
+// when none is left.
+func (e *Event) StopReason(lane int, n *jsondoc.Node, otherwise string) {
+	e.stops = append(e.stops, stop{lane, n, otherwise})
+}
+
+type stop struct {
+	lane      int
+	node      *jsondoc.Node
+	otherwise string
+}
+
+// Announce puts a new event ahead of this one. The data is formatted by
+// [jsondoc.Format].
+func (e *Event) Announce(name, format string, args ...any) {
+	e.Before = append(e.Before, frame.Frame{Name: name, Data: []byte(jsondoc.Format(format, args...))})
+}
+
+// PiecesIn returns the pieces that stand inside n.
+func (e *Event) PiecesIn(n *jsondoc.Node) []Piece {
+	if n == nil {
+		return nil
+	}
+	if e.piecesByPlace == nil {
+		e.piecesByPlace = slices.SortedFunc(slices.Values(e.Pieces), func(a, b Piece) int { return a.place() - b.place() })
+	}
+	from := func(place int) int {
+		return sort.Search(len(e.piecesByPlace), func(i int) bool { return e.piecesByPlace[i].place() >= place })
+	}
+	start, end := n.Span()
+	return e.piecesByPlace[from(start):from(end)]
+}
+
+func (p *Piece) place() int {
+	if p.At == nil {
+		return -1
+	}
+	return spanOf(p.At).Start
+}

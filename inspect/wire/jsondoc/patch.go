@@ -1,0 +1,120 @@
+package jsondoc
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const space = " \t\r\n"
+
+// A Patch is a set of edits to one document, applied together in one pass.
+// An edit inside a range that another replaces is dropped.
+type Patch struct{ edits []edit }
+
+type edit struct {
+	start, end int
+	raw        string
+}
+
+// Quote returns text as a JSON string.
+func Quote(text string) string {
+	// The only error is for invalid UTF-8, which has then been replaced.
+	quoted, _ := jsontext.AppendQuote(nil, text)
+	return string(quoted)
+}
+
+// Format is [fmt.Sprintf] for JSON: it quotes each string argument. Pass JSON
+// that is already encoded as a []byte.
+func Format(format string, args ...any) string {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = Quote(text)
+		}
+	}
+	return fmt.Sprintf(format, args...)
+}
+
+// Splice puts raw in place of a range of bytes. Replacing an element or a
+// member with nothing removes its comma too.
+func (p *Patch) Splice(start, end int, raw string) {
+	p.edits = append(p.edits, edit{start, end, raw})
+}
+
+// Set replaces a value, if it is there.
+func (p *Patch) Set(n *Node, raw string) {
+	if n != nil {
+		p.Splice(n.at, n.at+len(n.raw), raw)
+	}
+}
+
+// Remove takes an element out of its array, or a member out of its object.
+func (p *Patch) Remove(n *Node) {
+	if n != nil {
+		p.Splice(n.keyAt, n.at+len(n.raw), "")
+	}
+}
+
+// Insert puts an element or a member before n.
+func (p *Patch) Insert(n *Node, raw string) { p.Splice(n.keyAt, n.keyAt, raw+",") }
+
+// Prepend puts an element or a member first in a container.
+func (p *Patch) Prepend(container *Node, raw string) {
+	if !container.Empty() {
+		raw += ","
+	}
+	p.Splice(container.at+1, container.at+1, raw)
+}
+
+// SetText replaces the content of a string. It can be combined with
+// [Patch.AppendText].
+func (p *Patch) SetText(n *Node, text string) {
+	quoted := Quote(text)
+	p.Splice(n.at, n.at+len(n.raw)-1, quoted[:len(quoted)-1])
+}
+
+// AppendText adds text to the string that object has at key, or makes it.
+func (p *Patch) AppendText(object *Node, key, text string) {
+	switch old := object.Readings(key); {
+	case old == nil:
+		p.Prepend(object, Quote(key)+":"+Quote(text))
+	case old[0].IsString():
+		_, end := old[0].Span()
+		p.Splice(end-1, end, Quote(text)[1:])
+	default:
+		p.Set(old[0], Quote(text))
+	}
+}
+
+// Changed reports whether there is anything to apply.
+func (p *Patch) Changed() bool { return len(p.edits) > 0 }
+
+// Apply returns the edited document, or body itself if there are no edits.
+func (p *Patch) Apply(body []byte) []byte {
+	if !p.Changed() {
+		return body
+	}
+	// At one place, insertions come first and then the widest replacement.
+	slices.SortStableFunc(p.edits, func(a, b edit) int {
+		return cmp.Or(a.start-b.start, min(a.end-a.start, 1)-min(b.end-b.start, 1), b.end-a.end)
+	})
+	out, done := make([]byte, 0, len(body)), 0
+	for _, e := range p.edits {
+		if e.start < done {
+			continue
+		}
+		out, done = append(append(out, body[done:e.start]...), e.raw...), e.end
+		if e.raw != "" {
+			continue
+		}
+		if rest, ok := bytes.CutPrefix(bytes.TrimLeft(body[done:], space), []byte(",")); ok {
+			done = len(body) - len(rest)
+		} else {
+			out = bytes.TrimSuffix(bytes.TrimRight(out, space), []byte(","))
+		}
+	}
+	return append(out, body[done:]...)
+}

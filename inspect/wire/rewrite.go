@@ -1,0 +1,47 @@
+package wire
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"belay/inspect/wire/jsondoc"
+)
+
+// A Change gives a part new text.
+type Change struct {
+	Part Part
+	Text string
+}
+
+// Rewrite returns the body that the parts were read from, with their new text
+// and every other byte as it was. A file becomes a block of text. Inline JSON
+// stays the kind of value that it was.
+func Rewrite(body []byte, changes []Change) []byte {
+	var patch jsondoc.Patch
+	for _, c := range changes {
+		patch.Splice(c.Part.At.Start, c.Part.At.End, c.encode(body[c.Part.At.Start]))
+	}
+	return patch.Apply(body)
+}
+
+// encode returns the JSON that replaces a value whose first byte is given.
+func (c Change) encode(first byte) string {
+	switch {
+	case c.Part.File != nil && c.Part.File.textBlock == "":
+		return ""
+	case c.Part.File != nil:
+		return jsondoc.Format(c.Part.File.textBlock, c.Text)
+	case !c.Part.Inline:
+		return jsondoc.Quote(c.Text)
+	case strings.HasPrefix(c.Text, string(first)) && jsontext.Value(c.Text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)):
+		return c.Text
+	case first == '{' && c.Part.Role == Definition:
+		return jsondoc.Format(`{"type":"object","description":%s}`, c.Text)
+	case first == '{':
+		return jsondoc.Format(`{"text":%s}`, c.Text)
+	case first == '[':
+		return jsondoc.Format(`[%s]`, c.Text)
+	}
+	return jsondoc.Quote(c.Text)
+}
