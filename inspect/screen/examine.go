@@ -3,11 +3,13 @@ package screen
 import (
 	"cmp"
 	"slices"
-	"strings"
+	"sync"
 
 	"belay/inspect/decision"
 	"belay/inspect/field"
+	"belay/inspect/screen/classify"
 	"belay/inspect/screen/reveal"
+	"belay/inspect/screen/words"
 )
 
 // The signals that an examination reports.
@@ -32,7 +34,6 @@ type Exam struct {
 	// Prose has an entry for each field that could hold an instruction.
 	Prose []Prose
 
-	source string
 	fields []field.Field
 }
 
@@ -57,42 +58,66 @@ func (p *Prose) place(start, end int) (int, int) {
 // Examine looks for structural signals in each field of a text and runs the
 // built-in classifier over them. It is pure, and linear in the text's length.
 func Examine(text string) *Exam {
-	e := &Exam{source: text, fields: field.Split(text)}
-	for i := range e.fields {
-		e.examine(&e.fields[i], nil)
-	}
-	return e
+	return examine(field.Split(text), nil)
 }
 
-// examine adds the findings of one field. Hidden lists the spans of its text
-// that the file it came from does not show.
-func (e *Exam) examine(f *field.Field, hidden []reveal.Hidden) {
-	if isTrivial(f.Text) {
-		return
+// An examiner is the memory that one examination reuses from field to field.
+type examiner struct {
+	*Exam
+	classifier classify.Reader
+	scanner    words.Scanner
+}
+
+var examiners = sync.Pool{New: func() any {
+	return &examiner{classifier: classify.Reader{Model: classify.BuiltIn()}}
+}}
+
+// examine makes the exam of some fields. If they are a file's text, there is
+// one, and hidden lists the spans of it that the file does not show.
+func examine(fields []field.Field, hidden []reveal.Hidden) *Exam {
+	exam := &Exam{fields: fields}
+	e := examiners.Get().(*examiner)
+	e.Exam = exam
+	for i := range fields {
+		if !isTrivial(fields[i].Text) {
+			e.field(&fields[i], hidden)
+		}
 	}
-	p := Prose{Start: f.Start, End: f.End, base: e.base(f), reading: reveal.Read(f.Text, hidden...)}
+	e.Exam = nil
+	examiners.Put(e)
+	return exam
+}
+
+func (e *examiner) field(f *field.Field, hidden []reveal.Hidden) {
+	p := Prose{Start: f.Start, End: f.End, base: base(f), reading: reveal.Read(f.Text, hidden...)}
 	p.Text = p.reading.Text
 
-	structural := append(hiddenFindings(&p.reading), tokenFindings(f.Text)...)
-	if len(structural) > 0 {
+	if structural := append(e.hiddenFindings(&p.reading), tokenFindings(f.Text)...); len(structural) > 0 {
 		slices.SortFunc(structural, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
 		code := codeSpans(f.Text)
 		for _, found := range structural {
-			if code.covers(found.Start) {
+			if found.Signal != SignalInvisible && len(hidden) == 0 && code.covers(found.Start) {
 				found.Verdict = decision.Flagged
 			}
 			found.Start, found.End = p.place(found.Start, found.End)
 			e.Structural = append(e.Structural, found)
 		}
 	}
-	if strings.Count(p.Text, " ") >= 2 || len(p.Text) > 40 {
-		e.Prose = append(e.Prose, p)
+	if !words.CouldInstruct(p.Text) {
+		return
+	}
+	e.Prose = append(e.Prose, p)
+	result := e.classifier.Read(p.Text)
+	e.Score = max(e.Score, result.Score())
+	for _, passage := range result.Passages {
+		start, end := p.Span(passage.Start, passage.End)
+		e.Suspected = append(e.Suspected, Finding{Start: start, End: end, Verdict: decision.Flagged, Signal: SignalClassifier})
 	}
 }
 
 // base returns the offset from which the positions in a field's text count.
-func (e *Exam) base(f *field.Field) int {
-	if spare := f.End - f.Start - len(f.Text); spare > 0 {
+func base(f *field.Field) int {
+	if f.End-f.Start > len(f.Text) {
 		return f.Start + 1 // past the opening quote
 	}
 	return f.Start
@@ -110,14 +135,4 @@ func isTrivial(text string) bool {
 		}
 	}
 	return true
-}
-
-// hiddenFindings returns the hidden spans that must not reach a model.
-func hiddenFindings(r *reveal.Reading) (found []Finding) {
-	for _, h := range r.Hidden {
-		if h.Way == reveal.Invisible {
-			found = append(found, Finding{h.Start, h.End, decision.Withheld, SignalInvisible})
-		}
-	}
-	return found
 }

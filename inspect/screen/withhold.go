@@ -34,7 +34,7 @@ func (e *Exam) Withhold(findings []Finding) []Edit {
 		if n == 0 {
 			continue
 		}
-		cuts := e.cuts(f, spans[:n])
+		cuts := cutsIn(f, spans[:n])
 		if f.Plain() {
 			return cuts
 		}
@@ -62,12 +62,12 @@ func withheldSpans(findings []Finding) spans {
 	return merged
 }
 
-// cuts returns the edits to a field's own text that withhold the spans.
-func (e *Exam) cuts(f *field.Field, withheld spans) []Edit {
-	base := e.base(f)
+// cutsIn returns the edits to a field's own text that withhold the spans.
+func cutsIn(f *field.Field, withheld spans) []Edit {
+	from := base(f)
 	var cuts []Edit
 	for i, s := range withheld {
-		cut := Edit{min(max(s.start-base, 0), len(f.Text)), min(s.end-base, len(f.Text)), Notice}
+		cut := Edit{min(max(s.start-from, 0), len(f.Text)), min(s.end-from, len(f.Text)), Notice}
 		if s.end >= f.End {
 			cut.End = len(f.Text)
 		}
