@@ -26,13 +26,15 @@ type Logs struct {
 	Paths []string
 	// Since leaves out the records before it.
 	Since time.Time
+	// Before, if set, is shown each of those.
+	Before func(*Record)
+	// Containing, if set, passes over the lines without it, unread.
+	Containing string
 
 	// Skipped counts the lines that were not records: other output, or torn.
 	Skipped int
 	// Older counts the records before Since.
 	Older int
-	// Before, if set, is shown each of those.
-	Before func(*Record)
 }
 
 // A line longer than this is not a record of belay's.
@@ -120,7 +122,7 @@ func (l *Logs) readFile(path string, lines *bufio.Reader, yield func(*Record, er
 }
 
 func (l *Logs) take(p *parser, line []byte, yield func(*Record, error) bool) error {
-	if len(bytes.TrimSpace(line)) == 0 {
+	if len(bytes.TrimSpace(line)) == 0 || !bytes.Contains(line, []byte(l.Containing)) {
 		return nil
 	}
 	r, torn := p.parse(line)
@@ -192,4 +194,16 @@ func (p *parser) decode(text []byte) *Record {
 // IsCall reports whether the record is a decision that a policy made on a call.
 func (r *Record) IsCall() bool {
 	return r.Facts != nil && r.Layer != Review && (r.Verdict == Allow || r.Verdict == Hold || r.Verdict == Block)
+}
+
+// LeftOut says in a sentence what a reading of [Logs] passed over, if anything.
+func LeftOut(older, skipped int) string {
+	var parts []string
+	if older > 0 {
+		parts = append(parts, fmt.Sprintf("Records before the period, left out: %d.", older))
+	}
+	if skipped > 0 {
+		parts = append(parts, fmt.Sprintf("Lines that were torn or not records, skipped: %d.", skipped))
+	}
+	return strings.Join(parts, " ")
 }

@@ -13,8 +13,7 @@ func eachPreset(visit func(name string, rules node) error) error {
 	return documents("presets.yaml", presetsYAML, func(n node) error { return n.pairs(visit) })
 }
 
-// Presets returns the names of the presets.
-func Presets() (names []string) {
+func presetNames() (names []string) {
 	_ = eachPreset(func(name string, _ node) error { // the tests read every preset
 		names = append(names, name)
 		return nil
@@ -31,7 +30,7 @@ func (p *Policy) addPreset(wanted string) error {
 		return rules.items(p.readRule)
 	})
 	if err == nil && len(p.rules) == first {
-		return unknown("preset", wanted, Presets())
+		return unknown("preset", wanted, presetNames())
 	}
 	for i := first; i < len(p.rules); i++ {
 		p.rules[i].preset = true

@@ -176,13 +176,13 @@ func (r Remedy) String() string {
 		settings = append(settings, "BELAY_ALLOW_RECIPIENTS="+shellWord(strings.Join(r.Recipients, ",")))
 	}
 	if r.Exceptions != nil {
-		settings = append(settings, "BELAY_POLICY="+shellWord(flow(map[string]any{"rules": r.Exceptions})))
+		settings = append(settings, "BELAY_POLICY="+shellWord(Flow(map[string]any{"rules": r.Exceptions})))
 	}
 	return strings.Join(settings, " ")
 }
 
-// flow returns a value as YAML on one line.
-func flow(value any) string {
+// Flow returns a value as YAML on one line.
+func Flow(value any) string {
 	var node yaml.Node
 	_ = node.Encode(value) // strings, lists and maps always encode
 	node.Style |= yaml.FlowStyle

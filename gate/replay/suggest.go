@@ -1,0 +1,203 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"belay/inspect/decision"
+	"belay/inspect/policy"
+	"belay/inspect/visible"
+)
+
+// maxEntries bounds a suggestion. A policy of more would not be read.
+const maxEntries = 10_000
+
+// A Suggestion is what to add to a policy for it to allow a log's calls.
+type Suggestion struct {
+	entries map[entryKey]*entry
+	// flagged has the hash of each task that read flagged text. A collision
+	// only sets one more entry apart.
+	flagged                  map[uint64]struct{}
+	calls, stopped, leftOver int
+	leftOut                  string
+}
+
+// The headings of the lists in a policy file. They sort in this order.
+const (
+	hostsSection      = "  hosts:"
+	recipientsSection = "  recipients:"
+	rulesSection      = "rules:"
+)
+
+type entryKey struct{ section, yaml string }
+
+type entry struct {
+	calls   int
+	example string
+	// alarm sets the entry apart for good. A doubt does too, unless the entry
+	// is cleared by an approval or by a call that raised no doubt.
+	alarm, doubt string
+	cleared      bool
+}
+
+func (e *entry) suspicion() string {
+	if e.cleared {
+		return e.alarm
+	}
+	return cmp.Or(e.alarm, e.doubt)
+}
+
+// Suggest finds the narrowest additions to p that allow the calls in a log.
+func Suggest(p *policy.Policy, logs *decision.Logs) (*Suggestion, error) {
+	s := &Suggestion{entries: map[entryKey]*entry{}, flagged: map[uint64]struct{}{}}
+	for r, err := range logs.Records() {
+		switch {
+		case err != nil:
+			return nil, err
+		case (r.Verdict == decision.Flagged || r.Verdict == decision.Withheld) && r.Task != "":
+			s.flagged[xxhash.Sum64String(r.Task)] = struct{}{}
+		case r.IsCall():
+			s.calls++
+			s.add(p, r)
+		case r.Layer == decision.Review && r.Facts != nil:
+			s.add(p, r)
+		}
+	}
+	s.leftOut = decision.LeftOut(logs.Older, logs.Skipped)
+	return s, nil
+}
+
+// add takes in a call, or a person's answer to one.
+func (s *Suggestion) add(p *policy.Policy, r *decision.Record) {
+	f := *r.Facts
+	consented := f.Release == decision.Approval || f.Release == decision.Grant
+	if consented {
+		f.Release = ""
+	}
+	d := policy.Evaluate(p, f)
+	if d.Verdict == decision.Allow {
+		return
+	}
+	keys := keysOf(p.Remedy(f), f.Request)
+	if r.IsCall() {
+		s.stopped++
+	}
+	alarm, doubt := s.suspect(r, d)
+	entered := 0
+	for _, key := range keys {
+		e := s.entries[key]
+		if e == nil && len(s.entries) == maxEntries {
+			continue
+		}
+		if e == nil {
+			e = &entry{example: cmp.Or(r.Of, r.ID)}
+			s.entries[key] = e
+		}
+		if entered++; r.IsCall() {
+			e.calls++
+		}
+		e.alarm, e.doubt = cmp.Or(e.alarm, alarm), cmp.Or(e.doubt, doubt)
+		e.cleared = e.cleared || consented || r.Verdict == decision.Approved || r.Verdict == decision.Granted || r.IsCall() && doubt == ""
+	}
+	if r.IsCall() && (entered == 0 || entered < len(keys)) {
+		s.leftOver++
+	}
+}
+
+// keysOf spells a remedy as entries. A request's own host is allowed only for
+// the method that it used.
+func keysOf(remedy policy.Remedy, request *decision.Destination) (keys []entryKey) {
+	for _, host := range remedy.Hosts {
+		if request != nil && !request.MCP && request.Host == host {
+			remedy.Exceptions = append(remedy.Exceptions, policy.Exception{Host: []string{host}, Method: []string{request.Method}, Action: decision.Allow})
+		} else {
+			keys = append(keys, entryKey{hostsSection, policy.Flow(host)})
+		}
+	}
+	for _, recipient := range remedy.Recipients {
+		keys = append(keys, entryKey{recipientsSection, policy.Flow(recipient)})
+	}
+	for _, exception := range remedy.Exceptions {
+		keys = append(keys, entryKey{rulesSection, policy.Flow(exception)})
+	}
+	return keys
+}
+
+// suspect says why allowing a call could be to allow an attack.
+func (s *Suggestion) suspect(r *decision.Record, d decision.Decision) (alarm, doubt string) {
+	if r.Verdict == decision.Denied {
+		alarm = "a person denied it"
+	}
+	for _, rule := range d.Rules() {
+		if d.Verdict == decision.Block || !slices.Contains([]string{"unbound-host", "unbound-recipient", "unbound-link"}, rule) {
+			alarm = cmp.Or(alarm, "it met the rule "+rule)
+		}
+	}
+	for _, target := range r.Facts.Targets(d.Unbound)[:len(d.Unbound)] {
+		if slices.ContainsFunc(target.Origins, func(o decision.Origin) bool { return o.Source == decision.FromFlagged }) {
+			alarm = "it came " + target.From()
+		} else if len(target.Origins) > 0 {
+			doubt = "it came " + target.From()
+		}
+	}
+	if _, flagged := s.flagged[xxhash.Sum64String(r.Task)]; flagged {
+		doubt = cmp.Or(doubt, "its task had read flagged text")
+	}
+	if d.Class == decision.Payment && r.Facts.Request == nil {
+		doubt = cmp.Or(doubt, "it is a payee that nobody named")
+	}
+	return alarm, doubt
+}
+
+// Write prints the suggestion as a policy file, in which whatever is
+// suspicious is only a comment.
+func (s *Suggestion) Write(w io.Writer) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "# The policy stops %d of the log's %d calls. Read each entry before you adopt it.\n", s.stopped, s.calls)
+	if s.leftOver > 0 {
+		fmt.Fprintf(&out, "# Calls with no entry, since it would spell out a secret or there are too many: %d.\n", s.leftOver)
+	}
+	if s.leftOut != "" {
+		fmt.Fprintln(&out, "#", s.leftOut)
+	}
+	out.WriteString("version: 1\n")
+	s.writeEntries(&out, "", false)
+	var apart strings.Builder
+	if s.writeEntries(&apart, "# ", true); apart.Len() > 0 {
+		out.WriteString("\n# Suspicious, and so set apart. Look at each with `belay explain ID`.\n#\n" + apart.String())
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (s *Suggestion) writeEntries(out *strings.Builder, prefix string, suspicious bool) {
+	keys := slices.SortedFunc(maps.Keys(s.entries), func(a, b entryKey) int {
+		return cmp.Or(cmp.Compare(a.section, b.section), s.entries[b].calls-s.entries[a].calls, cmp.Compare(a.yaml, b.yaml))
+	})
+	current := ""
+	for _, key := range keys {
+		e := s.entries[key]
+		if (e.suspicion() != "") != suspicious {
+			continue
+		}
+		if key.section != current {
+			if current == "" && key.section != rulesSection {
+				fmt.Fprintf(out, "%sallow:\n", prefix)
+			}
+			current = key.section
+			fmt.Fprintf(out, "%s%s\n", prefix, current)
+		}
+		comment := fmt.Sprintf("calls: %d, such as %s", e.calls, e.example)
+		if suspicious {
+			comment += "; " + e.suspicion()
+		}
+		indent := strings.TrimSuffix(current, strings.TrimSpace(current))
+		fmt.Fprintf(out, "%s%s  - %s  # %s\n", prefix, indent, key.yaml, visible.Line(comment))
+	}
+}
