@@ -33,6 +33,10 @@ func Check(body []byte, maxDepth int) error {
 	if !utf8.Valid(body) {
 		return errors.New("invalid JSON: it is not UTF-8")
 	}
+	// An event of a stream has too few brackets to be deep.
+	if len(body) < smallBody && bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("[")) <= maxDepth && valid(body) {
+		return nil
+	}
 	// A decoder reads a bytes.Buffer in place.
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {
@@ -51,6 +55,12 @@ func Check(body []byte, maxDepth int) error {
 		return fmt.Errorf("invalid JSON: more follows the value that ends at byte %d", end)
 	}
 	return nil
+}
+
+const smallBody = 4096
+
+func valid(body []byte) bool {
+	return jsontext.Value(body).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 // syntaxError leaves out the decoder's path, whose keys are untrusted text.

@@ -192,7 +192,7 @@ func (r *relay) deliver() {
 }
 
 func (r *relay) ready(e *Event) bool {
-	return r.ruled || len(e.Pieces) == 0 && !e.Stopped &&
+	return r.ruled || len(e.Pieces) == 0 && !e.Stopped && !e.Open &&
 		!slices.ContainsFunc(e.texts, func(t text) bool { return !t.settled() })
 }
 

@@ -3,8 +3,6 @@ package wire
 import (
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"belay/inspect/wire/jsondoc"
 )
 
@@ -34,7 +32,7 @@ func (c Change) encode(first byte) string {
 		return jsondoc.Format(c.Part.File.textBlock, c.Text)
 	case !c.Part.Inline:
 		return jsondoc.Quote(c.Text)
-	case strings.HasPrefix(c.Text, string(first)) && jsontext.Value(c.Text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)):
+	case strings.HasPrefix(c.Text, string(first)) && valid([]byte(c.Text)):
 		return c.Text
 	case first == '{' && c.Part.Role == Definition:
 		return jsondoc.Format(`{"type":"object","description":%s}`, c.Text)

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"strings"
 
@@ -52,21 +51,17 @@ func (eventStream) Split() bufio.SplitFunc {
 	}
 }
 
+// Decode reads a frame in place. The SDK's decoder takes as long as all the
+// rest of belay's work on an event.
 func (s eventStream) Decode(raw []byte) (frame.Frame, error) {
-	message, err := eventstream.NewDecoder().Decode(bytes.NewReader(raw), make([]byte, 0, len(raw)))
-	if err != nil {
-		return frame.Frame{}, fmt.Errorf("the event stream has a corrupt frame: %w", err)
+	end, payload := len(raw)-crc32.Size, prelude+int(binary.BigEndian.Uint32(raw[4:]))
+	name, ok := eventName(raw[prelude:payload])
+	if !ok || crc32.ChecksumIEEE(raw[:end]) != binary.BigEndian.Uint32(raw[end:]) {
+		return frame.Frame{}, errors.New("the event stream has a corrupt frame")
 	}
-	header := func(name string) string {
-		value, _ := message.Headers.Get(name).(eventstream.StringValue)
-		return string(value)
-	}
-	f := frame.Frame{Name: header(":event-type"), Data: message.Payload, Raw: raw}
-	if kind := header(":message-type"); kind == "exception" || kind == "error" {
-		f.Name = exception + header(":exception-type")
-		if len(f.Data) == 0 {
-			f.Data = []byte("{}")
-		}
+	f := frame.Frame{Name: name, Data: raw[payload:end], Raw: raw}
+	if strings.HasPrefix(name, exception) && len(f.Data) == 0 {
+		f.Data = []byte("{}")
 	}
 	if !s.chunked || f.Name != chunk {
 		return f, nil
@@ -77,6 +72,35 @@ func (s eventStream) Decode(raw []byte) (frame.Frame, error) {
 	}
 	f.Data, err = base64.StdEncoding.DecodeString(root.Get("bytes").Text())
 	return f, cmp.Or(err, root.Err())
+}
+
+// eventName reads a frame's headers. Each is a counted name, a type and a value.
+func eventName(headers []byte) (name string, ok bool) {
+	// A value's size goes by its type; bytes and strings have a count first.
+	const bytesType, stringType = 6, 7
+	sizes := [...]int{0, 0, 1, 2, 4, 8, 2, 2, 8, 16}
+	for len(headers) > 0 {
+		start := int(headers[0]) + 2
+		if start > len(headers) || int(headers[start-1]) >= len(sizes) {
+			return "", false
+		}
+		key, kind := headers[1:start-1], headers[start-1]
+		end := start + sizes[kind]
+		if (kind == bytesType || kind == stringType) && end <= len(headers) {
+			start, end = end, end+int(binary.BigEndian.Uint16(headers[start:]))
+		}
+		if end > len(headers) {
+			return "", false
+		}
+		switch string(key) {
+		case ":event-type":
+			name = string(headers[start:end])
+		case ":exception-type", ":error-code":
+			name = exception + string(headers[start:end])
+		}
+		headers = headers[end:]
+	}
+	return name, true
 }
 
 func (s eventStream) Encode(f frame.Frame) []byte {

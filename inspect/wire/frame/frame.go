@@ -12,6 +12,8 @@ type Frame struct {
 	Data []byte
 	// Raw is the frame as it arrived, or nil for one that must be encoded.
 	Raw []byte
+	// Open means that the stream ended where the frame's terminator was due.
+	Open bool
 }
 
 // With returns the same event with other data.

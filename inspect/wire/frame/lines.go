@@ -30,7 +30,7 @@ func (Lines) Split() bufio.SplitFunc {
 
 // Decode implements [Framing].
 func (Lines) Decode(raw []byte) (Frame, error) {
-	return Frame{Data: bytes.TrimSpace(raw), Raw: raw}, nil
+	return Frame{Data: bytes.TrimSpace(raw), Raw: raw, Open: !bytes.HasSuffix(raw, []byte("\n"))}, nil
 }
 
 // Encode implements [Framing].

@@ -78,6 +78,7 @@ func (SSE) Decode(raw []byte) (Frame, error) {
 		length, ending := line(rest)
 		field, value, _ := bytes.Cut(rest[:length], []byte(":"))
 		value, rest = bytes.TrimPrefix(value, []byte(" ")), rest[length+ending:]
+		f.Open = length > 0
 		// Clients that trim a line would read a field that a strict one ignores.
 		switch field = bytes.Trim(field, byteOrderMark+" \t"); string(field) {
 		case "event":

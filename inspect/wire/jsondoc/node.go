@@ -19,21 +19,33 @@ import (
 // method accepts it.
 type Node struct {
 	raw, text, key string
-	at, keyAt      int
-	children       []Node
-	doc            *document
+	// keyAt and at are places in the outline, and length is measured there.
+	keyAt, at, length int
+	children          []Node
+	doc               *document
 }
 
 type document struct {
-	err     error
-	snake   bool
-	scratch []Node
+	outline
+	root  Node
+	err   error
+	snake bool
+	// spare is room for the nodes that are yet to be found.
+	spare []Node
 }
 
 // Parse returns the root of a document whose syntax has been checked.
 func Parse(body []byte) *Node {
-	root := gjson.ParseBytes(body)
-	return &Node{raw: strings.TrimRight(root.Raw, space), text: root.Str, at: root.Index, doc: &document{}}
+	doc := &document{outline: newOutline(string(body))}
+	doc.root = doc.node(gjson.Parse(strings.TrimRight(doc.short, space)))
+	return &doc.root
+}
+
+func (d *document) node(value gjson.Result) Node {
+	return Node{
+		raw: d.full[d.place(value.Index):d.place(value.Index+len(value.Raw))], text: value.Str, doc: d,
+		keyAt: value.Index, at: value.Index, length: len(value.Raw),
+	}
 }
 
 // AcceptSnakeCase makes the document's lower_snake keys answer to their
@@ -136,19 +148,25 @@ func (n *Node) expand() []Node {
 	if n.children != nil {
 		return n.children
 	}
-	found := n.doc.scratch[:0]
-	gjson.Result{Type: gjson.JSON, Raw: n.raw, Index: n.at}.ForEach(func(key, value gjson.Result) bool {
-		child := Node{raw: value.Raw, text: value.Str, at: value.Index, keyAt: value.Index, doc: n.doc}
+	d := n.doc
+	found := d.spare
+	gjson.Result{Type: gjson.JSON, Raw: d.short[n.at : n.at+n.length], Index: n.at}.ForEach(func(key, value gjson.Result) bool {
+		child := d.node(value)
 		if key.Type == gjson.String {
-			child.key, child.keyAt = key.Str, key.Index
-			if n.doc.snake {
+			if child.key, child.keyAt = key.Str, key.Index; child.key == "" {
+				child.key = unescape(d.node(key).raw)
+			}
+			if d.snake {
 				child.key = lowerCamel(child.key)
 			}
+		}
+		if len(found) == cap(found) {
+			found = slices.Grow(found, max(len(found), min(len(d.short)/16+2, 64)))
 		}
 		found = append(found, child)
 		return true
 	})
-	n.children, n.doc.scratch = slices.Clone(found), found
+	n.children, d.spare = found, found[len(found):]
 	return n.children
 }
 
@@ -194,8 +212,11 @@ func (n *Node) Raw() string {
 
 // Text returns the content of a string, and nothing for any other value.
 func (n *Node) Text() string {
-	if n == nil {
+	if !n.IsString() {
 		return ""
+	}
+	if n.text == "" {
+		n.text = unescape(n.raw)
 	}
 	return n.text
 }
@@ -203,7 +224,7 @@ func (n *Node) Text() string {
 // Value returns the content of a string, and any other value as it was written.
 func (n *Node) Value() string {
 	if n.IsString() {
-		return n.text
+		return n.Text()
 	}
 	return n.Raw()
 }
@@ -215,4 +236,13 @@ func (n *Node) Int() int { return int(gjson.Parse(n.Raw()).Int()) }
 func (n *Node) True() bool { return n.Raw() == "true" }
 
 // Span returns where n stands in its document.
-func (n *Node) Span() (start, end int) { return n.at, n.at + len(n.raw) }
+func (n *Node) Span() (start, end int) {
+	start = n.doc.place(n.at)
+	return start, start + len(n.raw)
+}
+
+// keySpan is [Node.Span] with a member's key.
+func (n *Node) keySpan() (start, end int) {
+	_, end = n.Span()
+	return n.doc.place(n.keyAt), end
+}

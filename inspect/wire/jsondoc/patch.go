@@ -47,33 +47,40 @@ func (p *Patch) Splice(start, end int, raw string) {
 // Set replaces a value, if it is there.
 func (p *Patch) Set(n *Node, raw string) {
 	if n != nil {
-		p.Splice(n.at, n.at+len(n.raw), raw)
+		start, end := n.Span()
+		p.Splice(start, end, raw)
 	}
 }
 
 // Remove takes an element out of its array, or a member out of its object.
 func (p *Patch) Remove(n *Node) {
 	if n != nil {
-		p.Splice(n.keyAt, n.at+len(n.raw), "")
+		start, end := n.keySpan()
+		p.Splice(start, end, "")
 	}
 }
 
 // Insert puts an element or a member before n.
-func (p *Patch) Insert(n *Node, raw string) { p.Splice(n.keyAt, n.keyAt, raw+",") }
+func (p *Patch) Insert(n *Node, raw string) {
+	start, _ := n.keySpan()
+	p.Splice(start, start, raw+",")
+}
 
 // Prepend puts an element or a member first in a container.
 func (p *Patch) Prepend(container *Node, raw string) {
 	if !container.Empty() {
 		raw += ","
 	}
-	p.Splice(container.at+1, container.at+1, raw)
+	start, _ := container.Span()
+	p.Splice(start+1, start+1, raw)
 }
 
 // SetText replaces the content of a string. It can be combined with
 // [Patch.AppendText].
 func (p *Patch) SetText(n *Node, text string) {
 	quoted := Quote(text)
-	p.Splice(n.at, n.at+len(n.raw)-1, quoted[:len(quoted)-1])
+	start, end := n.Span()
+	p.Splice(start, end-1, quoted[:len(quoted)-1])
 }
 
 // AppendText adds text to the string that object has at key, or makes it.
