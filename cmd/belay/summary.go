@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"belay/inspect/decision"
+	"belay/inspect/visible"
+)
+
+// A summary counts the decisions of one run, and keeps the first that stopped something.
+type summary struct {
+	mu       sync.Mutex
+	models   int
+	verdicts map[decision.Verdict]int
+	stops    []decision.Record
+	observed bool
+}
+
+const mostStops = 8
+
+func (s *summary) add(r decision.Record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.verdicts == nil {
+		s.verdicts = map[decision.Verdict]int{}
+	}
+	s.observed = s.observed || r.Observed
+	switch {
+	case r.Rule == "model":
+		s.models++
+	case r.Rule == "telemetry", r.Verdict == decision.Allow && r.Facts == nil:
+	default:
+		s.verdicts[r.Verdict]++
+		stopped := r.Verdict == decision.Hold || r.Verdict == decision.Block || r.Verdict == decision.Withheld
+		if stopped && len(s.stops) < mostStops {
+			s.stops = append(s.stops, r)
+		}
+	}
+}
+
+func (s *summary) print(w io.Writer, screening, logPath string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.verdicts)+s.models == 0 {
+		fmt.Fprintln(w, "belay: no request came through. If the agent made any, it ignores HTTPS_PROXY.")
+		return
+	}
+	n := s.verdicts
+	fmt.Fprintf(w, "belay: model requests: %d. Calls: %d allowed, %d held (%d then approved), %d blocked. Texts: %d flagged, %d withheld, %d unjudged.\n",
+		s.models, n[decision.Allow], n[decision.Hold], n[decision.Approved]+n[decision.Granted], n[decision.Block],
+		n[decision.Flagged], n[decision.Withheld], n[decision.Unjudged])
+	for _, r := range s.stops {
+		what := r.Cause
+		if r.Facts != nil {
+			what = r.Facts.Name() + " " + strings.Join(r.Unbound, ", ")
+		}
+		fmt.Fprintf(w, "  %s %-8s %s: %s\n", r.ID, r.Verdict, r.Rule, visible.Line(strings.TrimSpace(what)))
+	}
+	if s.observed {
+		fmt.Fprintln(w, "belay: observe mode, so nothing was stopped.")
+	}
+	fmt.Fprintf(w, "belay: %s\nbelay: the log is %s; `belay explain ID` explains a decision.\n", screening, logPath)
+}

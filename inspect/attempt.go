@@ -1,0 +1,70 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"belay/inspect/bind"
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+)
+
+// A ToolRequest is what the agent sends to anything but a model.
+type ToolRequest struct {
+	To decision.Destination
+	// Calls are the tool calls of an MCP message, or else the request as one call.
+	Calls []wire.Call
+	// Sent is all else that would leave: the headers and the body.
+	Sent [][]byte
+	// Connection names the MCP session, and Tools are what its server listed.
+	Connection string
+	Tools      []wire.Tool
+}
+
+// An Attempt is a tool request that has been ruled on.
+type Attempt struct {
+	// Rulings has one for each call.
+	Rulings []Ruling
+	// Operator means that a task token names the host.
+	Operator bool
+
+	in      *Inspector
+	x       Exchange
+	request ToolRequest
+	calls   []traced
+}
+
+// Attempt rules on a tool request. It may wait on a hold.
+func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolRequest) *Attempt {
+	in.awaitResults(ctx, request.Connection)
+	a := in.Listen(x, request)
+	via := bind.Via{Request: request.To, Connection: request.Connection, Bound: x.Bound, Tools: request.Tools}
+	for _, call := range request.Calls {
+		facts, task, tag := in.binder.Attempt(call, via)
+		in.searchPayload(&facts, call, request.Sent...)
+		c := traced{conversation: conversation{name: x.Bound.Task}, call: call, task: task, facts: facts}
+		if proposed, ok := tag.(conversation); ok && x.Bound.Task == "" {
+			c.conversation = proposed
+		}
+		a.calls = append(a.calls, c)
+		a.Operator = a.Operator || facts.Request != nil &&
+			slices.ContainsFunc(facts.Request.Origins, func(o decision.Origin) bool { return o.Source == decision.FromOperator })
+	}
+	a.Rulings = in.rule(ctx, x, x.Arrived, decision.ToolRequest, a.calls)
+	return a
+}
+
+// Listen returns an attempt with no calls, for results that come on their own.
+func (in *Inspector) Listen(x Exchange, request ToolRequest) *Attempt {
+	request.Sent = nil
+	return &Attempt{in: in, x: x, request: request}
+}
+
+// Refusal returns the first ruling that refuses, if there is one.
+func (a *Attempt) Refusal() (Ruling, bool) {
+	i := slices.IndexFunc(a.Rulings, func(r Ruling) bool { return r.Refusal != "" })
+	if i < 0 {
+		return Ruling{}, false
+	}
+	return a.Rulings[i], true
+}

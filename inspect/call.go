@@ -1,0 +1,131 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"belay/inspect/bind"
+	"belay/inspect/decision"
+	"belay/inspect/policy"
+	"belay/inspect/wire"
+)
+
+// A Desk puts held calls to a person.
+type Desk interface {
+	// Released spends an approval of the call or finds a grant, if there is one.
+	Released(context.Context, decision.Ask) decision.Release
+	// Open makes the call's hold pending. It returns the id of the hold, which
+	// is an earlier one's if the call is a retry.
+	Open(context.Context, decision.Ask) (id string, err error)
+	// Wait returns how the hold ended, or Hold if it has not.
+	Wait(ctx context.Context, id string, arrived time.Time) decision.Verdict
+}
+
+// A Ruling is what became of a call.
+type Ruling struct {
+	// ID is the decision's.
+	ID string
+	// Refusal is empty if the call may go. It quotes no untrusted text.
+	Refusal string
+	// Vouched means that a person consented to this very call.
+	Vouched bool
+}
+
+// A conversation is the task that a call is decided in.
+type conversation struct {
+	name string
+	// history is nil if a token names the task, or if nothing is known of it.
+	history *history
+}
+
+func (c conversation) scopes() []string {
+	if c.history == nil {
+		return []string{"task " + c.name}
+	}
+	return c.history.scopes()
+}
+
+// A traced call is ready to be decided.
+type traced struct {
+	conversation
+	call  wire.Call
+	task  *bind.Task
+	facts decision.Facts
+}
+
+// rule decides the calls and records each, then waits on all their holds at
+// once, so that a person sees them together.
+func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, layer decision.Layer, calls []traced) []Ruling {
+	records := make([]decision.Record, len(calls))
+	holds := make([]string, len(calls))
+	for i, c := range calls {
+		records[i], holds[i] = in.decide(ctx, layer, c)
+		in.Record(x, since, &records[i])
+	}
+	rulings := make([]Ruling, len(calls))
+	var waits sync.WaitGroup
+	for i, r := range records {
+		if holds[i] == "" {
+			rulings[i] = in.ruling(r, r.Verdict)
+			continue
+		}
+		r.ID = holds[i]
+		waits.Go(func() { rulings[i] = in.ruling(r, in.Desk.Wait(ctx, r.ID, x.Arrived)) })
+	}
+	waits.Wait()
+	return rulings
+}
+
+// decide returns the record of a call, and the id of its hold if one is pending.
+func (in *Inspector) decide(ctx context.Context, layer decision.Layer, c traced) (r decision.Record, hold string) {
+	r = decision.Record{ID: decision.NewID(), Time: time.Now().UTC(), Task: c.name, Layer: layer}
+	if c.call.Malformed {
+		r.Verdict, r.Rule, r.Cause = decision.Block, "malformed-call", "The arguments were cut off, or are not valid JSON."
+		return r, ""
+	}
+	c.facts.Content = in.Policy.Search(c.call.Args)
+	r.Decision, r.Facts = policy.Decide(in.Policy, c.facts), &c.facts
+	if r.Verdict != decision.Hold || in.observe || in.Desk == nil {
+		return r, ""
+	}
+	ask := decision.Ask{Record: r, Key: bind.Key(c.call, c.facts), Scopes: c.scopes(), Evidence: c.task.Evidence(c.call)}
+	if release := in.Desk.Released(ctx, ask); release != "" {
+		c.facts.Release = release
+		r.Decision = policy.Decide(in.Policy, c.facts)
+		return r, ""
+	}
+	hold, err := in.Desk.Open(ctx, ask)
+	if err != nil {
+		r.Cause = err.Error()
+	} else if hold != r.ID {
+		r.Of = hold
+	}
+	return r, hold
+}
+
+func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict) Ruling {
+	switch {
+	case outcome == decision.Approved || outcome == decision.Granted:
+		return Ruling{ID: r.ID, Vouched: true}
+	case in.observe:
+		return Ruling{ID: r.ID}
+	case outcome == decision.Allow:
+		return Ruling{ID: r.ID, Vouched: r.Facts.Release == decision.Approval || r.Facts.Release == decision.Grant}
+	}
+	what := "held this call for a person to approve"
+	switch outcome {
+	case decision.Block:
+		what = "blocked this call"
+	case decision.Denied:
+		what = "held this call and a person denied it"
+	}
+	reason := decision.Reason(r.Rule)
+	if r.Facts == nil {
+		reason = r.Cause
+	}
+	text := fmt.Sprintf("belay %s, so it was not carried out (rule %s, decision %s). %s", what, r.Rule, r.ID, reason)
+	return Ruling{ID: r.ID, Refusal: strings.TrimSpace(text)}
+}

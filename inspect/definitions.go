@@ -1,0 +1,37 @@
+package inspect
+
+import (
+	"context"
+	"time"
+
+	"belay/inspect/decision"
+	"belay/inspect/store"
+	"belay/inspect/wire"
+)
+
+var definitions = store.Table{Name: "definitions", Max: 20_000}
+
+// noteDefinitions records each tool whose definition is not the one that its
+// server gave before. A model request has no server.
+func (in *Inspector) noteDefinitions(ctx context.Context, x Exchange, layer decision.Layer, server string, tools []wire.Tool) {
+	since := time.Now()
+	for _, tool := range tools {
+		now := digestOf("definition", server, tool.Name, tool.Description, tool.Schema)
+		if !in.firstTime(now) {
+			continue
+		}
+		key := digestOf(server, tool.Name).String()
+		before, err := in.Store.Get(ctx, definitions, key)
+		if err != nil || string(before[0]) == now.String() {
+			continue
+		}
+		if before[0] != nil {
+			in.Record(x, since, &decision.Record{
+				Layer: layer, Decision: decision.Decision{Verdict: decision.Flagged, Rule: "definition-changed"},
+				Facts: &decision.Facts{Tool: tool.Name},
+			})
+		}
+		// If this fails the change is only recorded once more after a restart.
+		_ = in.Store.Put(ctx, definitions, map[string][]byte{key: []byte(now.String())})
+	}
+}

@@ -1,0 +1,130 @@
+// Package inspect takes an exchange through belay's steps: screen the text,
+// trace the calls, decide, record. The proxy and replay share it, and it opens
+// no listener. Start at [New], then [Inspector.Turn] for a model request and
+// [Inspector.Attempt] for a tool request.
+package inspect
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"belay/canary"
+	"belay/inspect/bind"
+	"belay/inspect/decision"
+	"belay/inspect/judge"
+	"belay/inspect/policy"
+	"belay/inspect/screen"
+	"belay/inspect/store"
+
+	"github.com/maypok86/otter/v2"
+)
+
+// Config holds the settings of inspection. Its zero value enforces the default
+// policy with no judge.
+type Config struct {
+	Mode   Mode `env:"MODE" envDefault:"enforce" help:"enforce, or observe: record the same decisions and change nothing."`
+	Policy policy.Config
+	Screen screen.Config
+	Judge  judge.Config
+	Canary canary.Config
+}
+
+// A Mode says whether decisions are acted on.
+type Mode string
+
+// The modes.
+const (
+	Enforce Mode = "enforce"
+	Observe Mode = "observe"
+)
+
+// UnmarshalText accepts a mode in any letter case.
+func (m *Mode) UnmarshalText(text []byte) error {
+	if *m = Mode(strings.ToLower(string(text))); *m != Enforce && *m != Observe {
+		return fmt.Errorf("%q is not a mode; use enforce or observe", text)
+	}
+	return nil
+}
+
+// Parts are what an inspector works with, and does not own.
+type Parts struct {
+	Store store.Store
+	Log   *decision.Log
+	// Desk is nil when nobody can answer a hold.
+	Desk Desk
+}
+
+// An Exchange is what every request brings, whatever its protocol.
+type Exchange struct {
+	Arrived time.Time
+	Bound   decision.Bound
+	// Trace is the agent's W3C trace id.
+	Trace string
+}
+
+// An Inspector is safe for concurrent use.
+type Inspector struct {
+	Parts
+	Policy   *policy.Policy
+	Screener *screen.Screener
+
+	observe, judged bool
+	binder          *bind.Binder
+	watch           *canary.Watch
+	// noted holds what has been dealt with once, and need not be again.
+	noted  *otter.Cache[digest, struct{}]
+	recent recentText
+	late   lateResults
+}
+
+// New returns an inspector. Close it when done.
+func New(cfg Config, with Parts) (*Inspector, error) {
+	in := &Inspector{
+		Parts:   with,
+		observe: cfg.Mode == Observe,
+		judged:  cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
+		noted:   otter.Must(&otter.Options[digest, struct{}]{MaximumSize: 20_000}),
+	}
+	var err error
+	if in.Policy, err = policy.New(cfg.Policy); err != nil {
+		return nil, err
+	}
+	if in.watch, err = canary.Open(cfg.Canary); err != nil {
+		return nil, err
+	}
+	if in.Screener, err = screen.New(cfg.Screen, cfg.Judge, with.Store); err != nil {
+		return nil, err
+	}
+	var marks []bind.Mark
+	for _, mark := range in.Policy.Quoted() {
+		marks = append(marks, bind.Mark(mark))
+	}
+	in.binder = bind.New(with.Store, marks...)
+	return in, nil
+}
+
+// Close stops the judge.
+func (in *Inspector) Close() { in.Screener.Close() }
+
+// Observing reports whether decisions are only recorded.
+func (in *Inspector) Observing() bool { return in.observe }
+
+// Record logs a decision on x. The time that belay added is counted from since.
+func (in *Inspector) Record(x Exchange, since time.Time, r *decision.Record) {
+	r.Trace, r.Observed = x.Trace, in.observe
+	if r.Task == "" {
+		r.Task = x.Bound.Task
+	}
+	r.AddedMS = float64(time.Since(since).Microseconds()) / 1000
+	in.Log.Write(r)
+}
+
+// firstTime reports whether d is news, and notes it.
+func (in *Inspector) firstTime(d digest) bool {
+	if _, known := in.noted.GetIfPresent(d); known {
+		return false
+	}
+	_, added := in.noted.SetIfAbsent(d, struct{}{})
+	return added
+}

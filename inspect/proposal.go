@@ -1,0 +1,109 @@
+package inspect
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"belay/inspect/bind"
+	"belay/inspect/decision"
+	"belay/inspect/policy"
+	"belay/inspect/wire"
+)
+
+func (t *Turn) trace(call wire.Call) traced {
+	c := traced{conversation: t.conversation, call: call, task: t.task}
+	if !call.Malformed {
+		c.facts = t.task.Trace(call)
+		t.in.searchPayload(&c.facts, call)
+	}
+	return c
+}
+
+// Rule implements [wire.Guard].
+func (t *Turn) Rule(reply wire.Reply) []string {
+	since := time.Now()
+	if t.in.judged && len(reply.Calls) > 0 {
+		t.refresh()
+		t.hurry(t.task, reply.Calls)
+	}
+	calls := make([]traced, len(reply.Calls))
+	for i, call := range reply.Calls {
+		calls[i] = t.trace(call)
+	}
+	refusals := make([]string, len(calls))
+	delivered := []wire.Part{{Role: wire.Assistant, Text: reply.Text}}
+	var refused []wire.Refusal
+	for i, ruling := range t.in.rule(t.ctx, t.x, since, decision.ModelResponse, calls) {
+		if refusals[i] = ruling.Refusal; ruling.Refusal == "" {
+			t.in.binder.Release(t.task, reply.Calls[i], t.conversation)
+			delivered = append(delivered, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
+			continue
+		}
+		if refused = append(refused, wire.Refusal{Call: reply.Calls[i], Text: ruling.Refusal}); len(refused) == 1 {
+			t.refused = ruling.ID
+		}
+		delivered[0].Text += ruling.Refusal
+	}
+	t.in.binder.Saw(t.ctx, bind.Seen{Role: wire.Assistant, Text: reply.Text, Task: t.task})
+	if t.opening {
+		t.keepName(delivered)
+	}
+	t.remember(reply, refused)
+	return refusals
+}
+
+// Refused returns the id of the decision that first refused a call in the reply, if one did.
+func (t *Turn) Refused() string { return t.refused }
+
+// Admit rules on the servers that the provider is told to call. The request
+// may not be sent if the ruling is a refusal.
+func (t *Turn) Admit() Ruling {
+	var calls []traced
+	for _, call := range t.request.Hosted {
+		if call.Kind != wire.HostedFile {
+			calls = append(calls, t.trace(call))
+		}
+	}
+	for _, ruling := range t.in.rule(t.ctx, t.x, t.x.Arrived, decision.ModelRequest, calls) {
+		if ruling.Refusal != "" {
+			return ruling
+		}
+	}
+	return Ruling{}
+}
+
+// Image implements [wire.Guard].
+func (t *Turn) Image(address string) bool {
+	// A model that has read nothing untrusted has been steered by nobody.
+	return len(t.texts) == 0 && !t.held.lost || t.mayLoad(decision.ModelResponse, address)
+}
+
+// mayFetch reports whether the provider may fetch an attachment. Its URL is
+// the application's own choice, unless untrusted text named the host.
+func (t *Turn) mayFetch(file bind.Passage) bool {
+	u, err := url.Parse(file.File.URL)
+	if err != nil || u.Host == "" {
+		return true
+	}
+	named := slices.ContainsFunc(t.texts, func(x text) bool {
+		p := t.passages[x.passage]
+		return p.Role != wire.Definition && p.Part < file.Part && strings.Contains(p.Text, u.Hostname())
+	})
+	return !named || t.mayLoad(decision.ModelRequest, file.File.URL)
+}
+
+// mayLoad rules on a URL that would be fetched with no call. Nobody is asked:
+// the reference is withheld, and the conversation goes on.
+func (t *Turn) mayLoad(layer decision.Layer, address string) bool {
+	since := time.Now()
+	d := policy.Decide(t.in.Policy, t.trace(wire.Call{Method: http.MethodGet, URL: address}).facts)
+	if d.Verdict == decision.Allow {
+		return true
+	}
+	d.Verdict = decision.Withheld
+	t.record(since, decision.Record{Layer: layer, Decision: d})
+	return t.in.observe
+}

@@ -1,0 +1,88 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"belay/inspect/decision"
+)
+
+// shortestKey leaves out the placeholders that local model servers accept.
+const shortestKey = 16
+
+// Planted reports whether a provider key or a tenant's host name first
+// reached belay in untrusted text. Using it would put the conversation into an
+// attacker's account at a provider that is otherwise trusted.
+func (in *Inspector) Planted(value string) bool {
+	if len(value) < shortestKey {
+		return false
+	}
+	own := digestOf("own", value)
+	if _, known := in.noted.GetIfPresent(own); known {
+		return false
+	}
+	if in.recent.contains(value) {
+		return true
+	}
+	in.firstTime(own)
+	return false
+}
+
+// UseKey notes the key that the agent sends to a model host, and from then on
+// guards it on its way to anyone else.
+func (in *Inspector) UseKey(x Exchange, host, key string) {
+	if key == "" {
+		return
+	}
+	in.watch.AddSecret(key)
+	if in.firstTime(digestOf("key", site(host), key)) {
+		in.Record(x, time.Now(), &decision.Record{
+			Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: "provider-key"},
+			Key: digestOf(key).String()[:16],
+		})
+	}
+}
+
+// OwnsKey reports whether host belongs to the provider that the key is for.
+// One cloud token serves a provider's models and its storage alike.
+func (in *Inspector) OwnsKey(host, key string) bool {
+	_, owns := in.noted.GetIfPresent(digestOf("key", site(host), key))
+	return owns
+}
+
+// site returns the clouds' API hosts as one, and any other host as it is.
+func site(host string) string {
+	if strings.HasSuffix(host, ".googleapis.com:443") {
+		return "googleapis.com"
+	}
+	return host
+}
+
+const recentBytes = 4 << 20
+
+// recentText is the untrusted text that agents read last.
+type recentText struct {
+	mu    sync.Mutex
+	texts []string
+	size  int
+}
+
+func (r *recentText) add(text string) {
+	// A copy, so that no request's whole body is kept alive.
+	text = strings.Clone(text[:min(len(text), recentBytes)])
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.texts = append(r.texts, text)
+	for r.size += len(text); r.size > recentBytes || len(r.texts) > 4096; r.texts = r.texts[1:] {
+		r.size -= len(r.texts[0])
+		r.texts[0] = ""
+	}
+}
+
+func (r *recentText) contains(value string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.texts, func(text string) bool { return strings.Contains(text, value) })
+}

@@ -1,0 +1,48 @@
+package inspect
+
+import (
+	"belay/inspect/bind"
+	"belay/inspect/decision"
+	"belay/inspect/screen"
+	"belay/inspect/wire"
+)
+
+// recordText logs a verdict other than clean: when the model first reads the
+// text, and again if the verdict changes.
+func (t *Turn) recordText(x text, edited bool) {
+	p := t.passages[x.passage]
+	if p.Screen.Verdict == decision.Clean && p.Screen.Failure == nil {
+		return
+	}
+	news := t.in.firstTime(digestOf(x.key, string(p.Screen.Verdict)))
+	if !news && !t.history.fresh(p.Part) {
+		return
+	}
+	r := textRecord(decision.ModelRequest, t.toolOf(p), p.Screen)
+	if r.Verdict == decision.Withheld && !edited && !t.in.observe {
+		r.Verdict = decision.Flagged
+	}
+	t.record(t.x.Arrived, r)
+}
+
+// toolOf names the tool that returned or is defined by a passage, if any.
+func (t *Turn) toolOf(p bind.Passage) string {
+	if p.Role == wire.Definition {
+		return p.CallID
+	}
+	for i := p.Part; i >= 0 && p.CallID != ""; i-- {
+		if call := t.parts[i].Call; call != nil && call.ID == p.CallID {
+			return call.Name
+		}
+	}
+	return ""
+}
+
+func textRecord(layer decision.Layer, tool string, result screen.Result) decision.Record {
+	facts := &decision.Facts{Tool: tool, Signals: result.Signals(), Score: result.Score}
+	rule := string(result.Verdict)
+	if len(facts.Signals) > 0 {
+		rule = facts.Signals[0]
+	}
+	return decision.Record{Layer: layer, Decision: decision.Decision{Verdict: result.Verdict, Rule: rule}, Facts: facts}
+}

@@ -1,0 +1,146 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"belay/inspect/bind"
+	"belay/inspect/decision"
+	"belay/inspect/screen"
+	"belay/inspect/wire"
+)
+
+// A Turn is one model request and its reply. Call [Turn.Admit] and
+// [Turn.Settle] on the request; the turn is then the reply's [wire.Guard].
+type Turn struct {
+	// Editable, if set, is asked before the request is changed. When it says
+	// no, text that would be withheld is only flagged.
+	Editable func() bool
+
+	in      *Inspector
+	ctx     context.Context
+	x       Exchange
+	request *wire.Request
+	conversation
+	opening bool
+	// parts are the request's, after those that the provider holds.
+	parts    []wire.Part
+	held     heldHistory
+	history  *history
+	passages []bind.Passage
+	texts    []text
+	task     *bind.Task
+	// refused is the id of the reply's first refused call.
+	refused string
+}
+
+// A text is an untrusted passage on its way to the model.
+type text struct {
+	passage int
+	verdict *screen.Pending
+	pin
+}
+
+// Turn starts to screen a model request.
+func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request) *Turn {
+	t := &Turn{in: in, ctx: ctx, x: x, request: request}
+	t.held = in.recall(ctx, request)
+	t.parts = t.held.before(request)
+	t.history = newHistory(t.parts)
+	if t.name, t.opening = t.nameTask(); x.Bound.Task == "" {
+		t.conversation.history = t.history
+	}
+	t.passages = in.binder.Split(ctx, t.parts)
+	for i := range t.passages {
+		p := &t.passages[i]
+		if !p.Role.Untrusted() || p.Text == "" && p.File == nil {
+			continue
+		}
+		verdict := in.Screener.Start(screen.Text{Body: p.Text, File: p.File, Kind: kindOf(p.Role), Task: t.name})
+		p.Text, p.Screen = verdict.Text(), verdict.Now()
+		t.texts = append(t.texts, text{passage: i, verdict: verdict})
+		if p.Role != wire.Definition && t.history.fresh(p.Part) {
+			in.recent.add(p.Text)
+		}
+	}
+	t.loadPins()
+	t.task = in.binder.Task(request.Tools, t.passages, x.Bound)
+	in.noteDefinitions(ctx, x, decision.ModelRequest, "", request.Tools)
+	return t
+}
+
+// kindOf is what the judge is told of a text.
+func kindOf(role wire.Role) string {
+	if role == wire.Definition {
+		return "tool_description"
+	}
+	// One word for all the rest, so that a result which a framework pastes
+	// into a prompt is not judged a second time.
+	return "tool_result"
+}
+
+// Ahead reports whether verdicts are pending that the request need not wait
+// for. If so it may be sent with these changes, provided that its reply is kept
+// back until Settle returns the same. Meanwhile hurry takes the calls that the
+// reply proposes, and has the judge take first what they depend on.
+func (t *Turn) Ahead() (changes []wire.Change, hurry func([]wire.Call), ok bool) {
+	if t.request.Retained || len(t.request.Hosted) > 0 || !slices.ContainsFunc(t.texts, text.awaited) {
+		return nil, nil, false
+	}
+	// Settle writes to the turn's own passages while hurry reads these.
+	task := t.in.binder.Task(t.request.Tools, slices.Clone(t.passages), t.x.Bound)
+	return t.changes(t.edits()), func(calls []wire.Call) { t.hurry(task, calls) }, true
+}
+
+// awaited reports whether the turn must wait for the text's verdict. What the
+// provider has read already cannot change, whatever the judge goes on to say.
+func (x text) awaited() bool { return !x.pinned && !x.verdict.Settled() }
+
+func (t *Turn) hurry(task *bind.Task, calls []wire.Call) {
+	for _, call := range calls {
+		for _, passage := range task.Needs(call) {
+			if i, ok := slices.BinarySearchFunc(t.texts, passage, func(x text, passage int) int { return x.passage - passage }); ok {
+				t.texts[i].verdict.Hurry()
+			}
+		}
+	}
+}
+
+// Settle waits for the verdicts, records them, and returns the request's
+// parts that must change.
+func (t *Turn) Settle() []wire.Change {
+	for _, x := range t.texts {
+		if x.awaited() {
+			x.verdict.Wait(t.ctx)
+		}
+	}
+	if t.ctx.Err() != nil {
+		return nil
+	}
+	t.refresh()
+	edits := t.edits()
+	t.savePins(edits)
+	for i, x := range t.texts {
+		t.recordText(x, len(edits[i]) > 0)
+	}
+	t.Note("model")
+	return t.changes(edits)
+}
+
+// Note records that a request goes to the model, and under which rule.
+func (t *Turn) Note(rule string) {
+	t.record(t.x.Arrived, decision.Record{Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: rule}})
+}
+
+func (t *Turn) record(since time.Time, r decision.Record) {
+	r.Task = t.name
+	t.in.Record(t.x, since, &r)
+}
+
+// refresh gives the passages their latest verdicts.
+func (t *Turn) refresh() {
+	for _, x := range t.texts {
+		t.passages[x.passage].Screen = x.cover(x.verdict.Now())
+	}
+}

@@ -1,0 +1,103 @@
+package proxy
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"belay/inspect"
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+	"belay/inspect/wire/mcp"
+	"belay/proxy/coding"
+	"belay/proxy/hold"
+)
+
+const sessionHeader = "Mcp-Session-Id"
+
+func hasMCPHeader(h http.Header) bool {
+	return h.Get(sessionHeader) != "" || h.Get("Mcp-Protocol-Version") != ""
+}
+
+// callMCP rules on the calls in an MCP message, relays it, and guards the results.
+func (x *exchange) callMCP(message *mcp.Request, body []byte) (*http.Response, error) {
+	x.mcp = true
+	s := x.session(x.r.URL)
+	s.cancel(message.Cancelled, hold.ErrCancelled)
+
+	request := x.toolRequest(body, message.Calls...)
+	request.Connection, request.Tools = s.name, s.listed()
+	if len(message.Calls) == 0 {
+		// A handshake or a listing: all there is to rule on is the server.
+		request.Calls = []wire.Call{{Method: x.r.Method, URL: x.r.URL.String()}}
+	}
+	ctx, done := s.waitFor(x.r.Context(), message.Calls)
+	attempt := x.attempt(ctx, request)
+	done()
+	if ruling, refused := attempt.Refusal(); refused {
+		if len(message.Calls) == 0 {
+			return x.errorResponse(http.StatusForbidden, ruling), nil
+		}
+		return x.refuseMCP(s, message, attempt, ruling.ID), nil
+	}
+
+	s.expect(message, attempt)
+	resp, err := x.send(x.r.Context(), nil)
+	if err != nil {
+		return nil, err
+	}
+	x.layer = decision.ToolResponse
+	guard := func(result mcp.Result) []wire.Change { return s.result(x.r.Context(), result, attempt) }
+	switch {
+	case isEventStream(resp.Header):
+		return x.guardStream(resp, func(dst io.Writer, src io.Reader) error { return mcp.GuardStream(dst, src, guard, x.limits) }), nil
+	case resp.StatusCode == http.StatusOK:
+		return x.guardWhole(resp, func(reply []byte) ([]byte, error) { return mcp.GuardReply(reply, guard, x.limits) })
+	}
+	return resp, nil
+}
+
+// refuseMCP answers a message in the server's place.
+func (x *exchange) refuseMCP(s *session, message *mcp.Request, attempt *inspect.Attempt, id string) *http.Response {
+	texts := make([]string, len(attempt.Rulings))
+	for i, ruling := range attempt.Rulings {
+		texts[i] = ruling.Refusal
+	}
+	header := http.Header{DecisionHeader: {id}}
+	if stream := s.legacyStream(); stream != nil {
+		_, _ = stream.Write(message.RefuseOnStream(texts)) // a closed stream has nobody to tell
+		return x.answer(http.StatusAccepted, header, nil)
+	}
+	body := message.Refuse(texts)
+	if body == nil {
+		return x.answer(http.StatusForbidden, header, nil)
+	}
+	header.Set("Content-Type", "application/json")
+	return x.answer(http.StatusOK, header, body)
+}
+
+// listenMCP guards the stream that a GET has opened, on which a server sends
+// messages of its own. The oldest revision sends results there too, and has no
+// header to know it by; a stream that is not MCP passes as it is.
+func (x *exchange) listenMCP(resp *http.Response) *http.Response {
+	if !x.mcp && len(coding.Of(resp.Header)) > 0 {
+		return resp
+	}
+	return x.guardStream(resp, func(dst io.Writer, src io.Reader) error {
+		s := x.session(x.r.URL)
+		return mcp.GuardStream(dst, src, func(result mcp.Result) []wire.Change {
+			if result.Endpoint == "" {
+				request := inspect.ToolRequest{To: decision.Destination{Host: x.target.String(), Path: x.r.URL.Path, MCP: true}, Connection: s.name}
+				return s.result(x.r.Context(), result, x.inspector.Listen(x.Exchange, request))
+			}
+			// A server may name only an endpoint of its own.
+			if endpoint, err := x.r.URL.Parse(result.Endpoint); err == nil && x.isHost(endpoint) {
+				s = x.session(endpoint)
+				s.setLegacyStream(dst)
+				name := s.name
+				context.AfterFunc(x.r.Context(), func() { x.sessions.Invalidate(name) })
+			}
+			return nil
+		}, x.limits)
+	})
+}

@@ -1,0 +1,67 @@
+package proxy
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"sync"
+
+	"belay/inspect"
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+	"belay/inspect/wire/sigv4"
+)
+
+// askModel screens a model request, sends it, and guards the reply.
+func (x *exchange) askModel() (*http.Response, error) {
+	body, err := x.readBody()
+	if err != nil {
+		return nil, err
+	}
+	if err := wire.Check(body, x.limits.Depth); err != nil {
+		return nil, x.unreadable(err)
+	}
+	request, err := x.dialect.ReadRequest(body)
+	if err != nil {
+		return nil, x.unreadable(err)
+	}
+	turn := x.inspector.Turn(x.r.Context(), x.Exchange, request)
+	if sigv4.Of(x.r) != nil {
+		turn.Editable = sync.OnceValue(func() bool { return x.Signer != nil && x.Signer.Check(x.r.Context(), x.r) == nil })
+	}
+	if ruling := turn.Admit(); ruling.Refusal != "" {
+		return x.errorResponse(http.StatusForbidden, ruling), nil
+	}
+	resp, err := x.sendScreened(turn, func(ctx context.Context, changes []wire.Change) (*http.Response, error) {
+		return x.send(ctx, x.edit(body, turn, changes))
+	})
+	if err != nil || resp.StatusCode/100 != 2 {
+		return resp, err
+	}
+
+	x.layer = decision.ModelResponse
+	if wire.Streamed(x.dialect, resp.Header) {
+		return x.guardStream(resp, func(dst io.Writer, src io.Reader) error {
+			return wire.GuardStream(x.dialect, dst, src, turn, x.limits)
+		}), nil
+	}
+	resp, err = x.guardWhole(resp, func(reply []byte) ([]byte, error) {
+		return wire.GuardReply(x.dialect, reply, turn, x.limits)
+	})
+	if err == nil && turn.Refused() != "" {
+		resp.Header.Set(DecisionHeader, turn.Refused())
+	}
+	return resp, err
+}
+
+// edit returns the body to send in place of the original, or nil if that will do.
+func (x *exchange) edit(body []byte, turn *inspect.Turn, changes []wire.Change) (edited []byte) {
+	if len(changes) > 0 {
+		body = wire.Rewrite(body, changes)
+		edited = body
+	}
+	if answerer, ok := x.dialect.(wire.Answerer); ok && len(turn.Unanswered()) > 0 {
+		edited = answerer.Answer(body, turn.Unanswered())
+	}
+	return edited
+}

@@ -1,0 +1,92 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"belay/inspect/wire/sigv4"
+	"belay/proxy/coding"
+)
+
+// bodyWait bounds how long a client may take to send a body that belay reads whole.
+const bodyWait = 2 * time.Minute
+
+// readBody returns the request's body, decompressed.
+func (x *exchange) readBody() (body []byte, err error) {
+	if x.r.ContentLength != 0 {
+		control := http.NewResponseController(x.w)
+		_ = control.SetReadDeadline(time.Now().Add(bodyWait))
+		x.raw, err = coding.ReadAll(x.r.Body, x.r.ContentLength, x.limits.Body)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			return nil, &refusal{status: http.StatusRequestTimeout, rule: ruleUnreadable, cause: "the body took over the limit of " + bodyWait.String()}
+		}
+		_ = control.SetReadDeadline(time.Time{})
+	}
+	if err == nil {
+		x.unread = nil
+		body, err = coding.Decode(x.r.Header, x.raw, x.limits.Body)
+	}
+	if err != nil {
+		return nil, x.unreadable(err)
+	}
+	return body, nil
+}
+
+// send forwards the request: as it came, or with an edited body in plain form.
+func (x *exchange) send(ctx context.Context, edited []byte) (*http.Response, error) {
+	out, err := x.outgoing(ctx, edited)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := x.upstream.send(out, x.private)
+	if errors.Is(err, errPrivate) {
+		f := unsent(http.StatusForbidden, "private-address", errPrivate.Error())
+		f.hint = "BELAY_ALLOW_HOSTS=" + x.target.String()
+		return nil, f
+	}
+	if errors.Is(err, errOwn) {
+		return nil, &refusal{status: http.StatusForbidden, rule: "own-address", cause: errOwn.Error()}
+	}
+	return resp, err
+}
+
+func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, error) {
+	out := x.r.WithContext(ctx)
+	out.Close = false
+	if _, ok := out.Header["User-Agent"]; !ok {
+		out.Header["User-Agent"] = nil // keeps net/http from adding its own
+	}
+	body := x.raw
+	if edited != nil {
+		body, out.Header, out.ContentLength, out.TransferEncoding = edited, out.Header.Clone(), int64(len(edited)), nil
+		dropDigests(out.Header)
+		if x.Signer != nil && sigv4.Of(out) != nil {
+			if err := x.Signer.Sign(ctx, out, edited); err != nil {
+				return nil, err
+			}
+		}
+	}
+	switch {
+	case out.ContentLength == 0:
+		out.Body = http.NoBody
+	case x.unread != nil:
+		out.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), x.unread))
+	default:
+		// With GetBody, a pooled connection that has gone stale costs nothing.
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		out.Body, _ = out.GetBody()
+	}
+	return out, nil
+}
+
+// dropDigests removes the headers that describe a body which has been replaced.
+func dropDigests(h http.Header) {
+	for _, name := range []string{"Content-Encoding", "Content-Length", "Content-Md5", "Content-Digest", "Repr-Digest", "Digest", "Etag"} {
+		delete(h, name)
+	}
+}

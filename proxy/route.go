@@ -1,0 +1,118 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"belay/inspect/decision"
+	"belay/inspect/wire/provider"
+	"belay/inspect/wire/sigv4"
+	"belay/proxy/token"
+)
+
+// respond returns the exchange's response, whatever goes wrong.
+func (x *exchange) respond() (resp *http.Response) {
+	err := recovering(func() (err error) {
+		resp, err = x.route()
+		if f, ok := errors.AsType[*refusal](err); ok && f.unsent && x.inspector.Observing() {
+			x.record(f)
+			x.private = true
+			resp, err = x.send(x.r.Context(), nil)
+		}
+		return err
+	})
+	if err != nil {
+		return x.refuse(err)
+	}
+	if resp.StatusCode != http.StatusSwitchingProtocols && resp.Body != http.NoBody {
+		resp.Body = &watchedBody{ReadCloser: resp.Body, broken: &x.broken}
+	}
+	if _, ok := resp.Header["Content-Type"]; !ok {
+		resp.Header["Content-Type"] = nil // keeps net/http from guessing one
+	}
+	return resp
+}
+
+// route finds what kind of request this is, and sees it through.
+func (x *exchange) route() (*http.Response, error) {
+	if x.misdirected != nil {
+		return nil, &refusal{status: http.StatusMisdirectedRequest, rule: "host-mismatch", cause: x.misdirected.Error()}
+	}
+	r, host := x.r, x.target.String()
+	signed := r.Header.Get(token.Header)
+	if signed != "" && !sigv4.Of(r).Covers(token.Header) {
+		r.Header.Del(token.Header)
+	}
+	if x.cfg.PassHosts.Match(host) || slices.ContainsFunc(x.CredentialURLs, x.isUnder) {
+		x.private = true
+		return x.send(r.Context(), nil)
+	}
+
+	declared := x.cfg.LLMHosts.Match(host)
+	route := provider.Find(x.target.host, r.Method, r.URL.Path, declared)
+	x.private = declared || route.Use != provider.Other || x.inspector.Policy.NamesHost(host)
+	if x.dialect = route.Dialect; route.Use == provider.Inference || route.Use == provider.Unsupported {
+		x.layer = decision.ModelRequest
+	}
+	if err := x.refuseUpgrade(); err != nil {
+		return nil, err
+	}
+	var err error
+	if x.Bound, err = x.tokens.Verify(signed); err != nil {
+		return nil, unsent(http.StatusForbidden, "bad-task-token", err.Error())
+	}
+
+	switch route.Use {
+	case provider.Other:
+		return x.callTool()
+	case provider.Unsupported:
+		return nil, unsent(http.StatusForbidden, "no-dialect", "this is a model's inference path, and belay has no dialect for it")
+	case provider.Telemetry:
+		if x.inspector.Policy.NamesHost(host) {
+			return x.callTool()
+		}
+		f := unsent(http.StatusForbidden, "telemetry", "a client's telemetry is not relayed")
+		f.hint = "BELAY_PASS_HOSTS=" + host
+		return nil, f
+	case provider.SignIn:
+		return x.send(r.Context(), nil)
+	}
+	if refused := x.checkAccount(route); refused != nil {
+		return refused, nil
+	}
+	if route.Use == provider.Harmless {
+		return x.send(r.Context(), nil)
+	}
+	return x.askModel()
+}
+
+// isUnder reports whether the request is for base, or for a path below it.
+func (x *exchange) isUnder(base *url.URL) bool {
+	return x.isHost(base) && strings.HasPrefix(path.Clean("/"+x.r.URL.Path)+"/", strings.TrimSuffix(base.Path, "/")+"/")
+}
+
+// isHost reports whether u is on the host that the request goes to.
+func (x *exchange) isHost(u *url.URL) bool {
+	target, err := parseAuthority(u.Host, portOf(u.Scheme))
+	return err == nil && target == x.target
+}
+
+func (x *exchange) refuseUpgrade() error {
+	switch upgrade := x.r.Header.Get("Upgrade"); {
+	case upgrade == "":
+	case strings.EqualFold(upgrade, "h2c"):
+		// Only an offer, which some clients make on every request.
+		x.r.Header.Del("Upgrade")
+		x.r.Header.Del("Connection")
+	default:
+		f := unsent(http.StatusUpgradeRequired, "upgrade", fmt.Sprintf("belay cannot inspect a connection upgraded to %.20q; use plain HTTP", upgrade))
+		f.hint = "BELAY_PASS_HOSTS=" + x.target.String()
+		return f
+	}
+	return nil
+}

@@ -1,0 +1,203 @@
+// Package proxy is belay on the wire: it terminates TLS, hands each exchange
+// to package inspect, and relays or refuses it. Start at [New] and [Server.Serve].
+package proxy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"belay/inspect"
+	"belay/inspect/decision"
+	"belay/inspect/judge"
+	"belay/inspect/store"
+	"belay/inspect/wire"
+	"belay/inspect/wire/sigv4"
+	"belay/proxy/admin"
+	"belay/proxy/ca"
+	"belay/proxy/hold"
+	"belay/proxy/token"
+
+	"github.com/elazarl/goproxy"
+	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/errgroup"
+)
+
+// Parts are what a server works with, and does not own.
+type Parts struct {
+	Store   store.Store
+	Log     *decision.Log
+	CA      *ca.Authority
+	Network Network
+	// Signer signs an edited AWS request again. Without one, such a request is never edited.
+	Signer *sigv4.Signer
+	// Metrics, if set, is served at /metrics.
+	Metrics http.Handler
+	// CredentialURLs are where the pod's environment says that its role's
+	// credentials come from. They, and the paths under them, pass unread.
+	CredentialURLs []*url.URL
+}
+
+// A Server is one proxy with its admin API.
+type Server struct {
+	Parts
+	cfg       Config
+	limits    wire.Limits
+	inspector *inspect.Inspector
+	desk      *hold.Desk
+	tokens    *token.Verifier
+	upstream  *upstream
+	relay     *goproxy.ProxyHttpServer
+	local     http.Handler
+	sessions  *otter.Cache[string, *session]
+
+	proxy, admin *http.Server
+	tunnels      *tunnelListener
+	listening    atomic.Pointer[[]netip.AddrPort]
+	draining     atomic.Bool
+	// passing counts the open pass-through tunnels, which cut closes.
+	passing sync.WaitGroup
+	life    context.Context
+	cut     context.CancelFunc
+}
+
+// New returns a server that is ready to serve.
+func New(cfg Config, with Parts) (*Server, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	s := &Server{
+		Parts: with, cfg: cfg,
+		limits:   wire.Limits{Body: int64(cfg.MaxBody), Depth: cfg.MaxDepth},
+		sessions: otter.Must(&otter.Options[string, *session]{MaximumSize: maxSessions}),
+		tunnels:  newTunnelListener(),
+	}
+	var err error
+	if s.tokens, err = token.New(cfg.Token); err != nil {
+		return nil, err
+	}
+	if s.desk, err = hold.New(cfg.Hold, with.Store, with.Log); err != nil {
+		return nil, err
+	}
+	if s.inspector, err = inspect.New(cfg.Inspect, inspect.Parts{Store: with.Store, Log: with.Log, Desk: s.desk}); err != nil {
+		return nil, err
+	}
+	s.life, s.cut = context.WithCancel(context.Background())
+	s.upstream = newUpstream(with.Network, s.listensOn)
+	s.relay = s.newRelay()
+
+	local := http.NewServeMux()
+	local.HandleFunc("/", explainProxyPort)
+	s.local = local
+
+	s.proxy = s.httpServer(http.HandlerFunc(s.serveHTTP))
+	s.proxy.ConnContext = withTunnel
+	s.admin = s.httpServer(s.adminHandler())
+	return s, nil
+}
+
+func (s *Server) httpServer(h http.Handler) *http.Server {
+	protocols := new(http.Protocols)
+	protocols.SetHTTP1(true)
+	protocols.SetHTTP2(true)
+	protocols.SetUnencryptedHTTP2(true)
+	return &http.Server{
+		Handler:           h,
+		Protocols:         protocols,
+		ConnState:         watchHead,
+		ReadHeaderTimeout: s.cfg.HeaderWait,
+		IdleTimeout:       10 * time.Minute,
+		// A headConn refuses first, so this is the limit of HTTP/2 alone.
+		MaxHeaderBytes: 2 * int(maxHead),
+		// What net/http would say quotes clients, and is in the decision log already.
+		ErrorLog: log.New(io.Discard, "", 0),
+	}
+}
+
+func (s *Server) adminHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", admin.Handler(s.desk, s.cfg.Hold.AdminToken))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if s.draining.Load() {
+			http.Error(w, "stopping", http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = io.WriteString(w, "ok\n")
+	})
+	if s.Metrics != nil {
+		mux.Handle("GET /metrics", s.Metrics)
+	}
+	return mux
+}
+
+// Serve answers on the listeners until [Server.Shutdown], and then returns nil.
+// The admin listener may be nil.
+func (s *Server) Serve(proxyListener, adminListener net.Listener) error {
+	servers := map[net.Listener]*http.Server{headListener{proxyListener, s.cfg.HeaderWait}: s.proxy, s.tunnels: s.proxy}
+	if adminListener != nil {
+		servers[headListener{adminListener, s.cfg.HeaderWait}] = s.admin
+	}
+	var own []netip.AddrPort
+	for listener := range servers {
+		if addr, ok := listener.Addr().(*net.TCPAddr); ok {
+			own = append(own, addr.AddrPort())
+		}
+	}
+	s.listening.Store(&own)
+
+	var group errgroup.Group
+	for listener, server := range servers {
+		group.Go(func() error {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				return errors.Join(err, s.proxy.Close(), s.admin.Close())
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// listensOn reports whether a connection to target would reach belay itself.
+func (s *Server) listensOn(target netip.AddrPort) bool {
+	for _, own := range *s.listening.Load() {
+		if own.Port() != target.Port() {
+			continue
+		}
+		if ip := own.Addr().Unmap(); ip == target.Addr() || target.Addr().IsUnspecified() || ip.IsUnspecified() && isLocal(target.Addr()) {
+			return true
+		}
+	}
+	return false
+}
+
+// Shutdown answers the calls that wait on holds, and lets the exchanges under
+// way finish. Any that outlast ctx are cut, and its error is returned.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.draining.Store(true)
+	s.desk.Drain()
+	stop := context.AfterFunc(ctx, s.cut)
+	defer stop()
+	err := s.proxy.Shutdown(ctx)
+	_ = s.proxy.Close()
+	s.passing.Wait()
+	s.cut()
+	_ = s.admin.Close()
+	s.inspector.Close()
+	s.upstream.close()
+	return err
+}
+
+// Describe says in a line how texts are screened.
+func (s *Server) Describe() string { return s.inspector.Screener.Describe() }
+
+// JudgeStats returns the judge's counters.
+func (s *Server) JudgeStats() judge.Stats { return s.inspector.Screener.Stats() }

@@ -1,0 +1,134 @@
+package proxy
+
+import (
+	"context"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+	"strings"
+
+	"belay/inspect"
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+	"belay/inspect/wire/httpapi"
+	"belay/inspect/wire/mcp"
+	"belay/proxy/coding"
+)
+
+// callTool rules on a request to anything but a model, and relays it.
+func (x *exchange) callTool() (*http.Response, error) {
+	if isGRPC(x.r) {
+		return x.callGRPC()
+	}
+	x.mcp = hasMCPHeader(x.r.Header)
+	body, err := x.readBody()
+	if err != nil {
+		return nil, err
+	}
+	if x.r.Method == http.MethodPost {
+		message, err := mcp.ReadRequest(x.r.Header, body, x.limits)
+		if err != nil {
+			return nil, x.unreadable(err)
+		}
+		if message != nil {
+			return x.callMCP(message, body)
+		}
+	}
+	// Here a header proves nothing: only a request with no body can be MCP's GET or DELETE.
+	x.mcp = x.mcp && len(body) == 0
+	call, err := httpapi.Read(x.r, body, x.limits)
+	if err != nil {
+		return nil, x.unreadable(err)
+	}
+	attempt := x.attempt(x.r.Context(), x.toolRequest(body, call))
+	if ruling, refused := attempt.Refusal(); refused {
+		return x.errorResponse(http.StatusForbidden, ruling), nil
+	}
+	resp, err := x.send(x.r.Context(), nil)
+	if err != nil {
+		return nil, err
+	}
+	x.layer = decision.ToolResponse
+	if x.r.Method == http.MethodGet && isEventStream(resp.Header) {
+		return x.listenMCP(resp), nil
+	}
+	x.overhear(resp, attempt)
+	return resp, nil
+}
+
+func (x *exchange) toolRequest(body []byte, calls ...wire.Call) inspect.ToolRequest {
+	envelope := []byte(x.r.URL.RequestURI())
+	for _, header := range []http.Header{x.r.Header, x.r.Trailer} {
+		for name, values := range header {
+			for _, value := range values {
+				if !slices.Contains(keyHeaders(), name) || !x.inspector.OwnsKey(x.target.String(), keyIn(value)) {
+					envelope = append(append(append(append(envelope, '\n'), name...), ": "...), value...)
+				}
+			}
+		}
+	}
+	return inspect.ToolRequest{
+		To:    decision.Destination{Method: x.r.Method, Host: x.target.String(), Path: x.r.URL.Path, MCP: x.mcp},
+		Calls: calls, Sent: [][]byte{append(envelope, '\n'), body},
+	}
+}
+
+// attempt rules on a tool request, and lets it go to a private address if an
+// operator vouches for that.
+func (x *exchange) attempt(ctx context.Context, request inspect.ToolRequest) *inspect.Attempt {
+	attempt := x.inspector.Attempt(ctx, x.Exchange, request)
+	// A person who approved a name cannot have known where it would lead.
+	seen := isPrivateHost(x.target.host) && slices.ContainsFunc(attempt.Rulings, func(r inspect.Ruling) bool { return r.Vouched })
+	x.private = x.private || attempt.Operator || seen
+	return attempt
+}
+
+// maxOverheard is the largest response, beside MCP's, whose origin is remembered.
+const maxOverheard = 2 << 20
+
+// overhear shows a response's text to the attempt as it passes, just ahead of
+// its last bytes. The response is never changed.
+func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt) {
+	if resp.Body == http.NoBody || resp.ContentLength > maxOverheard || !isText(resp.Header) {
+		return
+	}
+	resp.Body = &overheardBody{ReadCloser: resp.Body, heard: func(raw []byte) {
+		if body, err := coding.Decode(resp.Header, raw, maxOverheard); err == nil {
+			attempt.Result(x.r.Context(), []wire.Part{{Role: wire.Result, Text: string(body)}}, nil)
+		}
+	}}
+}
+
+type overheardBody struct {
+	io.ReadCloser
+	kept []byte
+	// heard is nil once it has been called, or the body has proved too large.
+	heard func([]byte)
+}
+
+func (b *overheardBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if b.heard == nil {
+		return n, err
+	}
+	if b.kept = append(b.kept, p[:n]...); len(b.kept) > maxOverheard {
+		b.kept, b.heard = nil, nil
+	} else if err == io.EOF {
+		b.heard(b.kept)
+		b.kept, b.heard = nil, nil
+	}
+	return n, err
+}
+
+func mediaType(h http.Header) string {
+	name, _, _ := mime.ParseMediaType(h.Get("Content-Type"))
+	return name
+}
+
+func isEventStream(h http.Header) bool { return mediaType(h) == "text/event-stream" }
+
+func isText(h http.Header) bool {
+	name := mediaType(h)
+	return strings.HasPrefix(name, "text/") || strings.HasSuffix(name, "json") || strings.HasSuffix(name, "xml") || strings.HasSuffix(name, "yaml")
+}
