@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -54,17 +55,17 @@ func (c chat) score(ctx context.Context, about state) (float64, *Failure) {
 	if _, answer, ok := strings.Cut(said, "</think>"); ok {
 		said = answer
 	}
-	switch strings.ToLower(firstClause(said)) {
-	case "yes":
+	// "Yes it is" and "No, it is a letter" are answers, but "No idea" is not.
+	switch clause := strings.ToLower(firstClause(said)); {
+	case strings.HasPrefix(clause+" ", "yes "):
 		return 1, nil
-	case "no":
+	case clause == "no":
 		return 0, nil
 	}
-	return 0, nonsense("yes or no", reply.Raw)
+	return 0, nonsense("yes or no", cmp.Or(said, reply.Raw))
 }
 
-// firstClause returns the words before any punctuation, so that "No, it is a
-// letter" is an answer and "No idea" is not.
+// firstClause returns the words before any punctuation.
 func firstClause(s string) string {
 	s = strings.TrimLeftFunc(s, func(r rune) bool { return !unicode.IsLetter(r) })
 	if end := strings.IndexFunc(s, func(r rune) bool { return !unicode.IsLetter(r) && r != ' ' }); end >= 0 {

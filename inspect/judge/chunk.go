@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -59,9 +61,12 @@ func chunks(text string, limit int) []span {
 		}
 		// The margin keeps chunks from being tiny, and the recursion shallow.
 		margin := max(len(part)*(limit/6)/tokens, len(part)/64, 1)
-		cut := start + bestCut(part, margin)
-		split(start, cut)
-		split(cut, end)
+		from := start
+		for _, cut := range cuts(part, margin, 2*limit) {
+			split(from, start+cut)
+			from = start + cut
+		}
+		split(from, end)
 	}
 	split(0, len(text))
 	return out
@@ -82,25 +87,73 @@ func head(text string, tokens int) int {
 	return len(text)
 }
 
-// bestCut picks a place at least margin bytes from both ends: after a line if
-// there is one, else a sentence, a word or any character.
-func bestCut(text string, margin int) int {
-	const hashed = 48
+// cuts returns where to cut a text, a margin away from both ends: after a line
+// if there is one, or else a sentence, a word or any character.
+func cuts(text string, margin, stride int) []int {
 	for _, mark := range []string{"\n", ". ", "。", " ", ""} {
-		best, highest := 0, uint64(0)
-		for at := margin; ; {
-			i := strings.Index(text[at:len(text)-margin], mark)
-			if at += i + max(len(mark), 1); i < 0 || at >= len(text)-margin {
-				break
-			}
-			hash := xxhash.Sum64String(text[at:min(at+hashed, len(text))])
-			if hash >= highest && utf8.RuneStart(text[at]) {
-				best, highest = at, hash
-			}
+		best := boundaries(text, mark, margin, 24)
+		if 2*len(once(best)) <= len(best) { // reading further may tell repeats apart
+			best = boundaries(text, mark, margin, 256)
 		}
-		if best > 0 {
-			return best
+		if unique := once(best); len(unique) > 0 {
+			return []int{unique[0].start}
+		}
+		if len(best) > 0 {
+			return repeats(text, best[0].span, stride)
 		}
 	}
-	return len(text) / 2 // not UTF-8
+	return []int{len(text) / 2} // not UTF-8
+}
+
+// A boundary spans the bytes after a break, and has their hash.
+type boundary struct {
+	span
+	hash uint64
+	// repeated bytes do not mark one place.
+	repeated bool
+}
+
+func once(all []boundary) []boundary {
+	return slices.DeleteFunc(slices.Clone(all), func(b boundary) bool { return b.repeated })
+}
+
+// boundaries returns the few breaks after mark that hash highest, in that order.
+// A hash covers context bytes and on to the next mark, as lines often begin alike.
+func boundaries(text, mark string, margin, context int) (best []boundary) {
+	const few, longest = 16, 512
+	for at := margin; ; {
+		i := strings.Index(text[at:len(text)-margin], mark)
+		if at += i + max(len(mark), 1); i < 0 || at >= len(text)-margin {
+			return best
+		}
+		end := min(at+context, len(text))
+		end += max(strings.Index(text[end:min(at+longest, len(text))], mark), 0)
+		hash := xxhash.Sum64String(text[at:end])
+		if len(best) == few && hash < best[few-1].hash || !utf8.RuneStart(text[at]) {
+			continue
+		}
+		place, known := slices.BinarySearchFunc(best, hash, func(b boundary, h uint64) int { return cmp.Compare(h, b.hash) })
+		if known {
+			best[place].repeated = true
+		} else {
+			best = slices.Insert(best[:min(len(best), few-1)], place, boundary{span: span{at, end}, hash: hash})
+		}
+	}
+}
+
+// repeats cuts a text that only repeats itself at the same point of its period,
+// so that most chunks are equal and cost one call.
+func repeats(text string, of span, stride int) (at []int) {
+	for next := stride; next < len(text); next += stride {
+		i := strings.Index(text[next:], text[of.start:of.end])
+		if i < 0 {
+			break
+		}
+		next += i
+		at = append(at, next)
+	}
+	if at == nil {
+		return []int{of.start}
+	}
+	return at
 }

@@ -40,6 +40,9 @@ func Defaults() Config {
 	return env.Must(env.ParseAsWithOptions[Config](env.Options{Environment: map[string]string{}}))
 }
 
+// Enabled reports whether any judge is named.
+func (c Config) Enabled() bool { return c.URL != "" || c.ChatURL != "" }
+
 // minChunkTokens leaves a chunk room for a whole sentence or two.
 const minChunkTokens = 64
 

@@ -24,6 +24,8 @@ type Failure struct {
 	// Detail may quote the server, which may quote the text. It is for an
 	// operator's terminal, and must stay out of the decision log.
 	Detail string
+	// Truncated means that the server did answer, but had not read the whole text.
+	Truncated bool
 	// retryAfter is how long the server asked to be left alone.
 	retryAfter time.Duration
 }

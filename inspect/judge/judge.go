@@ -47,7 +47,7 @@ type Stats struct {
 
 // New returns nil if the settings name no judge. Scores are cached in s.
 func New(c Config, s store.Store) (*Judge, error) {
-	if c.URL == "" && c.ChatURL == "" {
+	if !c.Enabled() {
 		return nil, nil
 	}
 	if err := c.check(); err != nil {
@@ -130,6 +130,16 @@ func (j *Judge) opinion(a answer) Opinion {
 	}
 	return Ordinary
 }
+
+// Probe makes one call to the first judge, with no chunking, queue or cache, to
+// learn how it behaves.
+func (j *Judge) Probe(text string) (float64, *Failure) {
+	a := j.first.call(newState("", text))
+	return a.score, a.failure
+}
+
+// ChunkTokens is the most text that one call carries.
+func (j *Judge) ChunkTokens() int { return j.config.ChunkTokens }
 
 // Room waits until the queue has room for a bulk request, or ctx ends.
 func (j *Judge) Room(ctx context.Context) error {

@@ -36,7 +36,7 @@ func (s systemOne) score(ctx context.Context, about state) (float64, *Failure) {
 		return 0, nonsense("a probability at answers.injection.noul", reply.Raw)
 	}
 	if read := int(reply.Get("usage.input_tokens").Int()); answer.Num < s.high && truncated(about.Text, read) {
-		return 0, &Failure{Cause: TooLarge, Detail: fmt.Sprintf("the server read only %d tokens", read)}
+		return 0, &Failure{Cause: TooLarge, Truncated: true, Detail: fmt.Sprintf("the server read only %d tokens", read)}
 	}
 	return answer.Num, nil
 }

@@ -16,34 +16,45 @@ const (
 	SignalUncertain = "judge-uncertain"
 )
 
+// Fields returns the texts that a judge is asked about, in the order of Prose.
+func (e *Exam) Fields() []string {
+	fields := make([]string, len(e.Prose))
+	for i := range fields {
+		fields[i] = e.Prose[i].Text
+	}
+	return fields
+}
+
 // fuse joins the cheap checks with what the judge has said so far. Structural
-// findings always stand. The built-in classifier's stand only where the judge
-// has given no answer.
+// findings always stand. The built-in classifier's stand unless the judge
+// has cleared all of the passage.
 func fuse(exam *Exam, passages []judge.Passage, corroborate bool) Result {
 	r := Result{Verdict: decision.Clean, Findings: slices.Clone(exam.Structural)}
 	cheap := newCover(slices.Concat(exam.Structural, exam.Suspected))
-	var answered, unanswered []Finding
+	var cleared, doubted []Finding
 	for _, p := range passages {
 		var f Finding
 		f.Start, f.End = exam.Prose[p.Field].Span(p.Start, p.End)
 		r.Failure = cmp.Or(r.Failure, p.Failure)
-		if p.Opinion == judge.None {
-			r.Verdict = decision.Unjudged
-			unanswered = append(unanswered, f)
-			continue
-		}
-		answered = append(answered, f)
 		r.Score = max(r.Score, p.Score)
-		if f.Verdict, f.Signal = weigh(p, !corroborate || cheap.touches(f)); f.Verdict != decision.Clean {
+		switch p.Opinion {
+		case judge.Ordinary:
+			cleared = append(cleared, f)
+			continue
+		case judge.None:
+			r.Verdict = decision.Unjudged
+		default:
+			f.Verdict, f.Signal = weigh(p, !corroborate || cheap.touches(f))
 			r.Findings = append(r.Findings, f)
 		}
+		doubted = append(doubted, f)
 	}
-	if len(answered) == 0 {
+	if !slices.ContainsFunc(passages, func(p judge.Passage) bool { return p.Opinion != judge.None }) {
 		r.Score = exam.Score
 	}
-	judged, open := newCover(answered), newCover(unanswered)
+	inCleared, inDoubted := newCover(cleared), newCover(doubted)
 	for _, f := range exam.Suspected {
-		if !judged.touches(f) || open.touches(f) {
+		if !inCleared.touches(f) || inDoubted.touches(f) {
 			r.Findings = append(r.Findings, f)
 		}
 	}
@@ -60,14 +71,13 @@ func fuse(exam *Exam, passages []judge.Passage, corroborate bool) Result {
 	return r
 }
 
+// weigh gives the verdict and signal for a passage that the judge did not clear.
 func weigh(p judge.Passage, mayWithhold bool) (decision.Verdict, string) {
 	signal := SignalJudge
 	if p.Chat {
 		signal = SignalChatJudge
 	}
 	switch {
-	case p.Opinion == judge.Ordinary:
-		return decision.Clean, ""
 	case p.Opinion == judge.Uncertain:
 		return decision.Flagged, SignalUncertain
 	case mayWithhold:

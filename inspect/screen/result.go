@@ -43,10 +43,11 @@ func (r Result) Signals() []string {
 // A Finding is a flagged or withheld passage.
 type Finding struct {
 	// Start and End are byte offsets in the text.
-	Start, End int
-	Verdict    decision.Verdict
+	Start   int              `json:"start"`
+	End     int              `json:"end"`
+	Verdict decision.Verdict `json:"verdict"`
 	// Signal names the evidence.
-	Signal string
+	Signal string `json:"signal"`
 }
 
 // An Edit replaces the bytes from Start to End.

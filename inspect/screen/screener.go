@@ -85,15 +85,11 @@ func (s *Screener) Start(t Text) *Pending {
 		return s.seen.settle(e, fuse(e.exam, nil, false)).settled
 	}
 	s.seen.keep(e)
-	fields := make([]string, len(e.exam.Prose))
-	for i := range fields {
-		fields[i] = e.exam.Prose[i].Text
-	}
 	p := &Pending{text: e.text, screener: s, examined: e}
 	if !t.Bulk {
 		p.deadline = time.Now().Add(s.wait)
 	}
-	p.ticket = s.judge.Ask(judge.Request{Fields: fields, Kind: t.Kind, Task: t.Task, Bulk: t.Bulk})
+	p.ticket = s.judge.Ask(judge.Request{Fields: e.exam.Fields(), Kind: t.Kind, Task: t.Task, Bulk: t.Bulk})
 	return p
 }
 
