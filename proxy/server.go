@@ -24,6 +24,7 @@ import (
 	"belay/proxy/admin"
 	"belay/proxy/ca"
 	"belay/proxy/hold"
+	"belay/proxy/screenapi"
 	"belay/proxy/token"
 
 	"github.com/elazarl/goproxy"
@@ -95,6 +96,7 @@ func New(cfg Config, with Parts) (*Server, error) {
 	s.relay = s.newRelay()
 
 	local := http.NewServeMux()
+	local.Handle("/v1/screen", screenapi.Handler(s.inspector.Screener, s.limits))
 	local.HandleFunc("/", explainProxyPort)
 	s.local = local
 
