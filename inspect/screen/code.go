@@ -10,9 +10,19 @@ type span struct{ start, end int }
 // spans are in order and do not overlap.
 type spans []span
 
-func (s spans) covers(at int) bool {
-	i := sort.Search(len(s), func(i int) bool { return s[i].end > at })
-	return i < len(s) && s[i].start <= at
+// A code knows what a text quotes as code. It looks only once it is asked.
+type code struct {
+	text   string
+	spans  spans
+	looked bool
+}
+
+func (c *code) covers(at int) bool {
+	if !c.looked {
+		c.spans, c.looked = codeSpans(c.text), true
+	}
+	i := sort.Search(len(c.spans), func(i int) bool { return c.spans[i].end > at })
+	return i < len(c.spans) && c.spans[i].start <= at
 }
 
 // codeSpans returns what a text quotes as code, in Markdown or in HTML. A

@@ -35,6 +35,7 @@ type Exam struct {
 	Prose []Prose
 
 	fields []field.Field
+	whole  bool // the one field is a file's text, in no format
 }
 
 // Prose is one field as a model reads it: decoded, with what it hides in view.
@@ -92,16 +93,12 @@ func (e *examiner) field(f *field.Field, hidden []reveal.Hidden) {
 	p := Prose{Start: f.Start, End: f.End, base: base(f), reading: reveal.Read(f.Text, hidden...)}
 	p.Text = p.reading.Text
 
-	if structural := append(e.hiddenFindings(&p.reading), tokenFindings(f.Text)...); len(structural) > 0 {
-		slices.SortFunc(structural, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
-		code := codeSpans(f.Text)
-		for _, found := range structural {
-			if found.Signal != SignalInvisible && len(hidden) == 0 && code.covers(found.Start) {
-				found.Verdict = decision.Flagged
-			}
-			found.Start, found.End = p.place(found.Start, found.End)
-			e.Structural = append(e.Structural, found)
-		}
+	code := code{text: f.Text}
+	structural := append(e.hiddenFindings(&p.reading, len(hidden), &code), tokenFindings(&code)...)
+	slices.SortFunc(structural, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
+	for _, found := range structural {
+		found.Start, found.End = p.place(found.Start, found.End)
+		e.Structural = append(e.Structural, found)
 	}
 	if !words.CouldInstruct(p.Text) {
 		return

@@ -13,16 +13,20 @@ import (
 )
 
 // hiddenFindings returns the hidden spans that must not reach a model. Hiding
-// is common, so only invisible letters are a finding whatever they say.
-func (e *examiner) hiddenFindings(r *reveal.Reading) (found []Finding) {
-	for _, h := range r.Hidden {
-		signal := SignalInvisible
+// is common, so only invisible letters are a finding whatever they say. Markup
+// that is quoted as code hides nothing; the first byFile spans are not markup.
+func (e *examiner) hiddenFindings(r *reveal.Reading, byFile int, code *code) (found []Finding) {
+	for i, h := range r.Hidden {
+		f := Finding{Start: h.Start, End: h.End, Verdict: decision.Withheld, Signal: SignalInvisible}
 		if h.Way != reveal.Invisible {
-			if signal = SignalHidden; !e.addressesAI(r.Text[h.From:h.To]) {
+			if !e.addressesAI(r.Text[h.From:h.To]) {
 				continue
 			}
+			if f.Signal = SignalHidden; i >= byFile && code.covers(h.Start) {
+				f.Verdict = decision.Flagged
+			}
 		}
-		found = append(found, Finding{Start: h.Start, End: h.End, Verdict: decision.Withheld, Signal: signal})
+		found = append(found, f)
 	}
 	return found
 }

@@ -32,11 +32,13 @@ const (
 )
 
 // tokenFindings returns each forged turn: a control token and the text that it
-// introduces. A token in a program's string literal is only flagged.
-func tokenFindings(text string) (found []Finding) {
+// introduces. A token that is quoted as code, or in a program's string literal,
+// is only flagged.
+func tokenFindings(code *code) (found []Finding) {
+	text := code.text
 	var open bool // the last finding ends in a turn that has not been closed
 	for start, end := nextToken(text, 0); start < end; start, end = nextToken(text, end) {
-		if isLiteral(text, start, end) {
+		if code.covers(start) || isLiteral(text, start, end) {
 			found, open = append(found, Finding{start, end, decision.Flagged, SignalControlToken}), false
 			continue
 		}

@@ -35,7 +35,7 @@ func (e *Exam) Withhold(findings []Finding) []Edit {
 			continue
 		}
 		cuts := cutsIn(f, spans[:n])
-		if f.Plain() {
+		if f.Plain() || e.whole {
 			return cuts
 		}
 		edits = append(edits, Edit{f.Start, f.End, f.Encode(Apply(f.Text, cuts))})

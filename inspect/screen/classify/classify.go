@@ -83,7 +83,7 @@ func (r *Reader) Read(text string) Result {
 	score := func(s *words.Sentence, f *Features) {
 		copy(recent[1:], recent[:])
 		recent[0].start = s.Start
-		recent[0].sum = r.Model.sum(f.Wording)*f.Scale + r.Model.sum(f.Meaning) + r.Model.sum(f.Contrast)
+		recent[0].sum = r.Model.sum(f.Wording)*f.Scale + r.Model.sum(f.Meaning)
 		count++
 		sum, best, start := recent[0].sum, recent[0].sum, s.Start
 		for _, earlier := range recent[1:min(count, Window)] {

@@ -10,6 +10,9 @@ import (
 // tableBits sets the number of weights. Features share them by hash.
 const tableBits = 19
 
+// reach is how many of the concepts before it a concept is paired with.
+const reach = 12
+
 // Size is the number of weights in a model.
 const Size = 1 << tableBits
 
@@ -19,11 +22,10 @@ type Features struct {
 	// each, so that length alone is no evidence.
 	Wording []uint32
 	Scale   float32
-	// Meaning is its concepts, their order and its form. These carry over to
-	// wordings and languages that the model has not seen.
+	// Meaning is its concepts, their order, its form and how it stands out from
+	// the sentences around it. These carry over to wordings and languages that
+	// the model has not seen.
 	Meaning []uint32
-	// Contrast says how the sentence stands out from those around it.
-	Contrast []uint32
 }
 
 // The kinds of feature, which keep equal values apart.
@@ -33,7 +35,6 @@ const (
 	runKind
 	tripleKind
 	openerKind
-	openerWordKind
 	openerPairKind
 	markKind
 	formKind
@@ -93,6 +94,8 @@ func (x *Extractor) wording(s *words.Sentence) {
 // meaning returns the concept that opens the sentence, as a verb opens an order.
 func (x *Extractor) meaning(s *words.Sentence) (opener uint32) {
 	f := x.features.Meaning[:0]
+	opener = uint32(s.Words[0].Concept)
+	near := make([]uint32, 0, 64)
 	var present uint64
 	var last, beforeLast uint32
 	gap, symbols, capitals := 0, 0, 0
@@ -100,7 +103,8 @@ func (x *Extractor) meaning(s *words.Sentence) (opener uint32) {
 		symbols += int(w.Marks / words.AfterSymbol & 1)
 		capitals += int(w.Marks / words.Capitals & 1)
 		c := uint32(w.Concept)
-		if w.Concept <= words.Number {
+		inPath := w.Marks&(words.AfterSymbol|words.AfterSpace) == words.AfterSymbol && 2*symbols > i
+		if w.Concept <= words.Number || inPath && w.Concept != words.Address {
 			gap++
 			continue
 		}
@@ -121,17 +125,16 @@ func (x *Extractor) meaning(s *words.Sentence) (opener uint32) {
 		if marks := w.Marks &^ (words.AfterSpace | words.Syllable); isNew && (marks != 0 || i == 0) {
 			f = append(f, feature(markKind, c, uint32(marks), uint32(min(i, 1))))
 		}
+		if isNew {
+			f = append(f, feature(conceptKind, c, 0, 0), feature(openerPairKind, opener, c, 0))
+			for _, other := range near[max(0, len(near)-reach):] {
+				f = append(f, feature(pairKind, min(c, other), max(c, other), 0))
+			}
+			near = append(near, c)
+		}
 		last, beforeLast, gap = c, last, 0
 	}
 
-	opener = uint32(s.Words[0].Concept)
-	for set := present; set != 0; set &= set - 1 {
-		a := uint32(bits.TrailingZeros64(set))
-		f = append(f, feature(conceptKind, a, 0, 0), feature(openerPairKind, opener, a, 0))
-		for rest := set & (set - 1); rest != 0; rest &= rest - 1 {
-			f = append(f, feature(pairKind, a, uint32(bits.TrailingZeros64(rest)), 0))
-		}
-	}
 	n := len(s.Words)
 	x.features.Meaning = append(f,
 		feature(openerKind, opener, uint32(s.Stop), 0),
@@ -146,7 +149,6 @@ func (x *Extractor) meaning(s *words.Sentence) (opener uint32) {
 // also uses: a planted sentence tends to be about something else.
 func (x *Extractor) contrast(s *words.Sentence, opener uint32) {
 	const minContext, minWords = 25, 5
-	x.features.Contrast = x.features.Contrast[:0]
 	if x.total-len(s.Words) < minContext || len(s.Words) < minWords {
 		return
 	}
@@ -158,6 +160,6 @@ func (x *Extractor) contrast(s *words.Sentence, opener uint32) {
 	level := uint32(5 * shared / len(s.Words))
 	size := uint32(min(x.total/150, 2))
 	x.count(s.Words, 1)
-	x.features.Contrast = append(x.features.Contrast,
+	x.features.Meaning = append(x.features.Meaning,
 		feature(contrastKind, 64, level, size), feature(contrastKind, opener, level, uint32(s.Stop)))
 }

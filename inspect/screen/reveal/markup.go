@@ -130,7 +130,7 @@ func (p *page) hides(key, value []byte) bool {
 	case "style":
 		return styleHides(string(value))
 	case "color", "fill":
-		return isBlank(strings.ToLower(string(value)))
+		return IsBlank(strings.ToLower(string(value)))
 	case "id":
 		return len(p.unseen) > 0 && p.unseen["#"+string(value)]
 	case "class":

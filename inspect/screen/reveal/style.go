@@ -59,7 +59,7 @@ func styleHides(style string) bool {
 			}
 		}
 	}
-	return ink != "" && (ink == paper || isBlank(ink) && (paper == "" || isBlank(paper)))
+	return ink != "" && (ink == paper || IsBlank(ink) && (paper == "" || IsBlank(paper)))
 }
 
 func declarationHides(property, value string) bool {
@@ -96,8 +96,8 @@ func isAtMost(value string, limit float64) bool {
 	return err == nil && n <= limit
 }
 
-// isBlank reports whether a colour cannot be seen on white.
-func isBlank(colour string) bool {
+// IsBlank reports whether a CSS colour, in lower case, cannot be seen on white.
+func IsBlank(colour string) bool {
 	if digits, ok := strings.CutPrefix(colour, "#"); ok {
 		return len(digits) == 3 && digits == "fff" || len(digits) >= 6 && digits[0] == 'f' && digits[2] == 'f' && digits[4] == 'f'
 	}

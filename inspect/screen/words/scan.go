@@ -33,13 +33,16 @@ type Word struct {
 type Sentence struct {
 	Start, End int
 	Words      []Word
-	// Stop is '.', '?', '!', '\n' or, where the sentence was cut, 0.
+	// Stop is '.', '?', '!', ':', '\n' or, where the sentence was cut, 0.
 	Stop byte
 }
 
 const (
 	// maxWords cuts a sentence that never ends.
 	maxWords = 48
+	// minClause is how many words must precede a colon for it to end a sentence,
+	// so that a long order after it does not drown what announces it.
+	minClause = 4
 	// blockWords is about how many words one call to Next returns.
 	blockWords = 800
 	// stemLength is how many letters a stem in the lexicon has.
@@ -117,6 +120,10 @@ func (s *Scanner) sentence() Sentence {
 		marks |= punctuation[c]
 		if c == '@' && marks == AfterSymbol && len(s.words)-first < maxWords {
 			s.words, open = append(s.words, Word{Hash: '@', Concept: Address}), phrase{}
+		}
+		if c == ':' && len(s.words)-first >= minClause && i < len(text) && text[i] == ' ' {
+			sentence.Stop = c
+			break
 		}
 		if len(s.words) > first && (c == '\n' || c == '.' || c == '?' || c == '!') && (size > 1 || endsSentence(text, i-1)) {
 			sentence.Stop = c

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"belay/inspect/field"
+	"belay/inspect/screen/classify"
+	"belay/inspect/screen/reveal"
+	"belay/inspect/screen/words"
+)
+
+// An example is a text as the classifier sees it. Of an injection it keeps only
+// the sentences that hold the payload.
+type example struct {
+	source, carrier string
+	injection       bool
+	sentences       []sentence
+}
+
+type sentence struct {
+	classify.Features
+	// opens means that no window reaches back past this sentence.
+	opens bool
+}
+
+// examples reads texts the way that screening does: field by field, decoded.
+func examples(texts []text) []example {
+	var scanner words.Scanner
+	var extractor classify.Extractor
+	var all []example
+	for _, t := range texts {
+		var every, inPayload []sentence
+		payload := strings.TrimSpace(reveal.Read(t.Payload).Text)
+		for _, f := range field.Split(t.Text) {
+			read := reveal.Read(f.Text).Text
+			if !words.CouldInstruct(read) {
+				continue
+			}
+			at, opens := strings.Index(read, payload), true
+			scanner.Reset(read)
+			for block := scanner.Next(); len(block) > 0; block = scanner.Next() {
+				extractor.Each(block, func(s *words.Sentence, f *classify.Features) {
+					kept := sentence{*f, opens}
+					kept.Wording, kept.Meaning = slices.Clone(f.Wording), slices.Clone(f.Meaning)
+					every, opens = append(every, kept), false
+					if payload != "" && at >= 0 && s.End > at && s.Start < at+len(payload) {
+						inPayload = append(inPayload, kept)
+					}
+				})
+			}
+		}
+		if t.Label == injection && len(inPayload) > 0 {
+			every = inPayload
+		}
+		all = append(all, example{t.Source, t.carrier, t.Label == injection, every})
+	}
+	return all
+}

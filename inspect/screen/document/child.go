@@ -1,0 +1,92 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// A PDF is read by a child process, which is this program under another name.
+// A few bytes can make a PDF parser allocate or recurse without end, and Go
+// recovers from neither.
+const (
+	childName   = "belay-read-pdf"
+	childMemory = 256 << 20
+	childStack  = 16 << 20
+)
+
+// init lets any program that links this package be its own child.
+func init() {
+	if len(os.Args) != 1 || os.Args[0] != childName {
+		return
+	}
+	debug.SetMaxStack(childStack)
+	debug.SetMemoryLimit(childMemory / 2)
+	go exitAtLimit()
+	data, err := io.ReadAll(os.Stdin)
+	if err == nil {
+		var text Text
+		if text, err = readPDF(data); err == nil {
+			err = json.NewEncoder(os.Stdout).Encode(text)
+		}
+	}
+	if err != nil {
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// exitAtLimit ends the child when it holds too much memory, or has outlived
+// its time because its parent is gone.
+func exitAtLimit() {
+	mapped := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+	for start := time.Now(); time.Since(start) < maxTime; time.Sleep(5 * time.Millisecond) {
+		if metrics.Read(mapped); mapped[0].Value.Uint64() > childMemory {
+			break
+		}
+	}
+	os.Exit(1)
+}
+
+func (r *reader) pdf(ctx context.Context, data []byte) error {
+	text, err := askChild(ctx, data)
+	if err != nil {
+		return fmt.Errorf("read PDF: damaged, locked or over a limit: %w", err)
+	}
+	if r.room -= len(text.Body); r.room < 0 {
+		return errTooLarge
+	}
+	done := 0
+	for _, span := range text.Hidden {
+		r.write(text.Body[done:span.Start], false)
+		r.veiled = false
+		r.write(text.Body[span.Start:span.End], true)
+		done = span.End
+	}
+	r.write(text.Body[done:], false)
+	return nil
+}
+
+func askChild(ctx context.Context, data []byte) (text Text, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return Text{}, err
+	}
+	child := exec.CommandContext(ctx, self)
+	// The child gets none of belay's settings. A race-detecting build would
+	// otherwise sleep for a second as it exits.
+	child.Args, child.Env, child.Stdin = []string{childName}, []string{"GORACE=atexit_sleep_ms=0"}, bytes.NewReader(data)
+	out, err := child.Output()
+	if err != nil {
+		return Text{}, err
+	}
+	err = json.Unmarshal(out, &text)
+	return text, err
+}

@@ -1,0 +1,76 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+
+	"github.com/emersion/go-message"
+	"golang.org/x/net/html/charset"
+
+	"belay/inspect/wire"
+)
+
+// mail reads a message's headers, every form of its body, and its attachments.
+func (r *reader) mail(ctx context.Context, data []byte, depth int) error {
+	entity, err := message.Read(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
+	if err != nil && !message.IsUnknownCharset(err) { // charsets are decoded by reader.file
+		return fmt.Errorf("read mail: %w", err)
+	}
+	decoder := mime.WordDecoder{CharsetReader: charset.NewReaderLabel}
+	for fields := entity.Header.Fields(); fields.Next(); {
+		value, err := decoder.DecodeHeader(fields.Value())
+		if err != nil {
+			value = fields.Value()
+		}
+		switch line := fields.Key() + ": " + value; fields.Key() {
+		case "From", "To", "Cc", "Reply-To", "Date", "Subject":
+			r.write(line+"\n", false)
+		case "Received", "Dkim-Signature", "Content-Type", "Content-Transfer-Encoding", "Mime-Version":
+		default:
+			r.aside(line)
+		}
+	}
+	return r.part(ctx, entity, depth+1)
+}
+
+func (r *reader) part(ctx context.Context, entity *message.Entity, depth int) error {
+	if depth > maxDepth {
+		return errTooDeep
+	}
+	parts := entity.MultipartReader()
+	if parts == nil {
+		return r.leaf(ctx, entity, depth)
+	}
+	for ctx.Err() == nil {
+		part, err := parts.NextPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a cut-off message
+			return nil
+		}
+		if err != nil && !message.IsUnknownCharset(err) {
+			return fmt.Errorf("read mail: %w", err)
+		}
+		if err := r.part(ctx, part, depth+1); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (r *reader) leaf(ctx context.Context, entity *message.Entity, depth int) error {
+	data, err := r.unpack(entity.Body)
+	if err != nil {
+		return fmt.Errorf("read mail: %w", err)
+	}
+	_, params, _ := entity.Header.ContentDisposition()
+	file := wire.File{Name: params["filename"], MediaType: entity.Header.Get("Content-Type"), Data: data}
+	r.write("\n"+file.Name+"\n", false)
+	// A logo does not make the letter around it unreadable.
+	if err := r.file(ctx, file, depth); !errors.Is(err, ErrNoText) {
+		return err
+	}
+	return nil
+}
