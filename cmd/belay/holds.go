@@ -1,4 +1,163 @@
 package main
 
-// HoldCommands is a group of commands.
-type HoldCommands struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"belay/inspect/decision"
+	"belay/inspect/visible"
+	"belay/proxy/admin"
+	"belay/proxy/hold"
+)
+
+// HoldCommands answer the calls that wait for a person.
+type HoldCommands struct {
+	Holds holdsCommand `cmd:"" help:"List and answer held calls, and manage standing grants."`
+}
+
+type holdsCommand struct {
+	URL  string `help:"The admin API, instead of the one at BELAY_ADMIN_LISTEN."`
+	By   string `env:"USER" placeholder:"NAME" help:"Who answers, for the log."`
+	JSON bool   `help:"Print JSON."`
+
+	List    listHoldsCommand  `cmd:"" default:"1" help:"List the pending holds."`
+	Show    showHoldCommand   `cmd:"" help:"Show what a call would send to whom, and why it is held."`
+	Approve answerHoldCommand `cmd:"" help:"Let one call through: the waiting one, or one retry."`
+	Deny    answerHoldCommand `cmd:"" help:"Refuse a held call."`
+	Grant   grantCommand      `cmd:"" help:"Let a held call through, and calls like it for a time."`
+	Grants  listGrantsCommand `cmd:"" help:"List the standing grants."`
+	Revoke  revokeCommand     `cmd:"" help:"End a standing grant."`
+}
+
+// callAdmin makes one call to the admin API, and prints its result as JSON or by show.
+func callAdmin[T any](h *holdsCommand, call func(context.Context, admin.Client) (T, error), show func(visible.Table, T)) error {
+	s, err := loadSettings(os.Environ())
+	if err != nil {
+		return err
+	}
+	client := admin.Client{URL: h.URL, Token: s.Proxy.Hold.AdminToken}
+	if client.Token == "" {
+		return errors.New("set BELAY_ADMIN_TOKEN or BELAY_ADMIN_TOKEN_FILE to the token that the proxy was given")
+	}
+	if client.URL == "" {
+		client.URL = s.AdminListen
+	}
+	if !strings.Contains(client.URL, "://") {
+		client.URL = "http://" + client.URL
+	}
+	result, err := call(context.Background(), client)
+	if err != nil {
+		return err
+	}
+	if h.JSON {
+		return visible.WriteJSON(os.Stdout, result)
+	}
+	table := visible.NewTable(os.Stdout)
+	show(table, result)
+	return table.Flush()
+}
+
+type listHoldsCommand struct{}
+
+func (listHoldsCommand) Run(h *holdsCommand) error {
+	pending := func(ctx context.Context, client admin.Client) ([]hold.Hold, error) { return client.Pending(ctx) }
+	return callAdmin(h, pending, func(t visible.Table, holds []hold.Hold) {
+		if len(holds) == 0 {
+			t.Row("Nothing is waiting for an answer.")
+			return
+		}
+		t.Row("ID", "AGE", "CLASS", "CALL", "RULE", "RECIPIENTS")
+		for _, held := range holds {
+			t.Row(held.ID, held.Age(), held.Class, held.Tool, held.Rule, strings.Join(held.Recipients, ", "))
+		}
+	})
+}
+
+type showHoldCommand struct {
+	ID string `arg:"" help:"The hold."`
+}
+
+func (c showHoldCommand) Run(h *holdsCommand) error {
+	get := func(ctx context.Context, client admin.Client) (hold.Hold, error) { return client.Get(ctx, c.ID) }
+	return callAdmin(h, get, func(t visible.Table, held hold.Hold) {
+		t.Row("Hold", fmt.Sprintf("%s, opened %s ago", held.ID, held.Age()))
+		if held.State != decision.Hold {
+			t.Row("Answer", answeredBy(held.State, held.By))
+		}
+		describeCall(t, held.Decision, held.Facts)
+		quote(t, "What would be sent", held.Sent())
+		quote(t, "What the user asked", held.Evidence.Request)
+		for _, passage := range held.Evidence.Passages {
+			quote(t, strings.TrimSuffix("What the agent read from "+passage.Tool, " from ")+" (untrusted)", passage.Text)
+		}
+	})
+}
+
+// quote sets untrusted text behind a margin, so that it cannot pass for belay's.
+func quote(t visible.Table, heading, text string) {
+	if text == "" {
+		return
+	}
+	t.Row()
+	t.Row(heading)
+	for line := range strings.Lines(visible.Text(text)) {
+		t.Row("  | " + strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
+	}
+}
+
+type answerHoldCommand struct {
+	ID string `arg:"" help:"The hold."`
+}
+
+func (c answerHoldCommand) Run(h *holdsCommand, command *kong.Context) error {
+	return callAdmin(h, func(ctx context.Context, client admin.Client) (hold.Hold, error) {
+		return client.Answer(ctx, c.ID, command.Selected().Name, admin.Terms{By: h.By})
+	}, func(t visible.Table, held hold.Hold) {
+		t.Row(fmt.Sprintf("Hold %s is %s.", held.ID, answeredBy(held.State, held.By)))
+	})
+}
+
+type grantCommand struct {
+	ID    string     `arg:"" help:"The hold."`
+	Scope hold.Scope `enum:"task,tool,recipient" default:"task" help:"task: this tool and these recipients, in this task. tool: in any task. recipient: by any tool of the same class."`
+	For   string     `default:"1h" help:"How long the grant lasts, such as 90m or 30d."`
+}
+
+func (c grantCommand) Run(h *holdsCommand) error {
+	return callAdmin(h, func(ctx context.Context, client admin.Client) (hold.Grant, error) {
+		return client.Grant(ctx, c.ID, admin.Terms{By: h.By, Scope: c.Scope, For: c.For})
+	}, func(t visible.Table, g hold.Grant) { showGrants(t, []hold.Grant{g}) })
+}
+
+type listGrantsCommand struct{}
+
+func (listGrantsCommand) Run(h *holdsCommand) error {
+	return callAdmin(h, func(ctx context.Context, client admin.Client) ([]hold.Grant, error) { return client.Grants(ctx) }, showGrants)
+}
+
+func showGrants(t visible.Table, grants []hold.Grant) {
+	if len(grants) == 0 {
+		t.Row("There are no standing grants.")
+		return
+	}
+	t.Row("GRANT", "CALLS", "LIFTS", "BY", "ENDS (UTC)", "RECIPIENTS")
+	for _, g := range grants {
+		t.Row(g.ID, g.Reach(), strings.Join(g.Rules, ", "), g.By, g.Expires.Format(time.DateTime), strings.Join(g.Recipients, ", "))
+	}
+}
+
+type revokeCommand struct {
+	ID string `arg:"" help:"The grant."`
+}
+
+func (c revokeCommand) Run(h *holdsCommand) error {
+	return callAdmin(h, func(ctx context.Context, client admin.Client) (string, error) {
+		return c.ID, client.Revoke(ctx, c.ID, admin.Terms{By: h.By})
+	}, func(t visible.Table, id string) { t.Row("Grant " + id + " is revoked.") })
+}

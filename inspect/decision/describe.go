@@ -135,3 +135,11 @@ func Reason(rule string) string {
 	}
 	return ""
 }
+
+// From says in words where the identifier's value came from.
+func (id Identifier) From() string {
+	if id.Outside {
+		return "not among the task token's values"
+	}
+	return Target{Origins: id.Origins, Unbound: true}.From()
+}

@@ -6,9 +6,12 @@
 package visible
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -52,4 +55,25 @@ func hidden(r rune) bool {
 	const brailleBlank = '\u2800'
 	return !unicode.IsGraphic(r) || r == brailleBlank ||
 		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+}
+
+// WriteJSON writes a value as one line of JSON in which each invisible
+// character is an escape.
+func WriteJSON(w io.Writer, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	out := make([]byte, 0, len(data)+1)
+	for _, r := range string(data) {
+		if !hidden(r) {
+			out = utf8.AppendRune(out, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	_, err = w.Write(append(out, '\n'))
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"belay/inspect/visible"
 	"belay/proxy/hold"
 )
 
@@ -77,5 +78,5 @@ func writeError(w http.ResponseWriter, status int, message string) {
 func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // fails only if the client has left
+	_ = visible.WriteJSON(w, body) // fails only if the client has left
 }
