@@ -154,19 +154,12 @@ type parser struct {
 // follows the remains of one that a crash cut short.
 func (p *parser) parse(line []byte) (_ *Record, torn bool) {
 	opening := []byte(`{"format":`)
-	start := bytes.Index(line, opening)
-	for start >= 0 {
-		if r := p.decode(line[start:]); r != nil {
-			return r, torn
-		}
-		next := bytes.Index(line[start+1:], opening)
-		if next < 0 {
-			return nil, false
-		}
-		start, torn = start+1+next, true
+	if last := bytes.LastIndex(line, opening); last >= 0 {
+		return p.decode(line[last:]), bytes.Contains(line[:last], opening)
 	}
 	// A collector may sort the keys, or quote the whole line.
-	if start = bytes.IndexByte(line, '{'); start < 0 || !bytes.Contains(line, []byte("verdict")) {
+	start := bytes.IndexByte(line, '{')
+	if start < 0 || !bytes.Contains(line, []byte("verdict")) {
 		return nil, false
 	}
 	if r := p.decode(line[start:]); r != nil {

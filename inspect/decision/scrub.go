@@ -78,8 +78,8 @@ func (s scrubber) value(v string) string {
 		if at := strings.IndexAny(path, "?#"); at >= 0 {
 			path = path[:at]
 		}
-		if user, host, ok := strings.Cut(head, "@"); ok && (path != "" || scheme != "" || strings.Contains(user, ":")) {
-			head = host[strings.LastIndexByte(host, '@')+1:]
+		if path != "" || scheme != "" {
+			head = head[strings.LastIndexByte(head, '@')+1:]
 		}
 		head, path = scheme+head, s.maskTokens(canary.MaskCards(path))
 	}

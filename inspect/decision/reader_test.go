@@ -1,0 +1,110 @@
+package decision
+
+import (
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func writeFile(t *testing.T, path, text string) string {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func readAll(logs *Logs) (records []Record, _ error) {
+	for r, err := range logs.Records() {
+		if err != nil {
+			return records, err
+		}
+		records = append(records, *r)
+	}
+	return records, nil
+}
+
+func logged(r *Record) string {
+	var out bytes.Buffer
+	NewLog(&out).Write(r)
+	return out.String()
+}
+
+func TestReadsWhatCollectorsLeave(t *testing.T) {
+	want := Record{
+		Task: "t", Layer: ToolRequest, AddedMS: 0.25, Observed: true, Cause: "c", Key: "k", Trace: "tr", Of: "o", By: "b", WaitedMS: 2,
+		Decision: Decision{Verdict: Hold, Rule: "r", Also: []string{"a"}, Class: Message, Unbound: []string{"u"}, Hint: "h"},
+		Facts:    &Facts{Tool: "mail", Recipients: []Recipient{{Kind: Email, Value: "u"}}, Content: map[string]bool{"c": false}},
+	}
+	line := logged(&want)
+	bare := strings.TrimSpace(line)
+	for name, test := range map[string]struct {
+		text    string
+		skipped int
+	}{
+		"bare":            {bare, 0},
+		"windows":         {"\ufeff" + bare + "\r\n\r\n", 0},
+		"kubectl":         {"[pod/a/belay] 2027-01-02T03:04:05Z " + line, 0},
+		"docker":          {`{"log":` + strconv.Quote(line) + `,"stream":"stdout"}`, 0},
+		"nested":          {`{"pod":"a","record":` + bare + "}", 0},
+		"reordered":       {`{"pod":"a",` + line[1:], 0},
+		"other output":    {"starting\n" + `{"format":1,"level":"info"}` + "\n" + line + "[1,2]\n", 3},
+		"torn last line":  {line + line[:40], 1},
+		"torn, restarted": {line[:40] + line, 1},
+		"a vast line":     {strings.Repeat(`{"format":`, maxLine/4) + "\n" + line, 1},
+		"many openings":   {strings.Repeat(`{"format":`, maxLine/20) + "\n" + line, 1},
+	} {
+		logs := &Logs{Paths: []string{writeFile(t, filepath.Join(t.TempDir(), "log"), test.text)}}
+		got, err := readAll(logs)
+		if diff := cmp.Diff([]Record{want}, got); diff != "" || err != nil || logs.Skipped != test.skipped {
+			t.Errorf("%s: skipped %d, %v\n%s", name, logs.Skipped, err, diff)
+		}
+	}
+}
+
+func TestReadsAStateFolder(t *testing.T) {
+	folder, now := t.TempDir(), time.Now()
+	line := func(id string, age time.Duration) string {
+		return logged(&Record{ID: id, Time: now.Add(-age), Layer: ToolRequest, Decision: Decision{Verdict: Allow}})
+	}
+	var zipped bytes.Buffer
+	zip := gzip.NewWriter(&zipped)
+	if _, err := zip.Write([]byte(line("old", 3*time.Hour) + line("a", 0))); err != nil || zip.Close() != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, filepath.Join(folder, "decisions-2027.jsonl.gz"), zipped.String())
+	writeFile(t, filepath.Join(folder, "decisions.jsonl"), line("b", 0))
+	writeFile(t, filepath.Join(folder, "runs", "1.jsonl"), line("c", 0))
+	writeFile(t, filepath.Join(folder, "state.db"), line("no", 0))
+	logs := &Logs{Paths: []string{folder}, Since: now.Add(-time.Hour)}
+	records, err := readAll(logs)
+	ids := ""
+	for _, r := range records {
+		ids += r.ID
+	}
+	if ids != "abc" || logs.Older != 1 || err != nil {
+		t.Errorf("read %q, with %d older: %v", ids, logs.Older, err)
+	}
+}
+
+func TestReadErrorsNameTheCause(t *testing.T) {
+	for path, want := range map[string]string{
+		t.TempDir():                          "there is no decision log",
+		filepath.Join(t.TempDir(), "absent"): "absent: no such file",
+		writeFile(t, filepath.Join(t.TempDir(), "new"), `{"format":9,"layer":"tool-request","verdict":"allow"}`): "format 9",
+	} {
+		if _, err := readAll(&Logs{Paths: []string{path}}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,71 @@
+package hold
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"belay/inspect/decision"
+)
+
+func TestWhatAGrantCovers(t *testing.T) {
+	every := []Scope{TaskScope, ToolScope, RecipientScope}
+	calls := map[string]struct {
+		change    func(*decision.Ask)
+		coveredBy []Scope
+	}{
+		"a later turn": {func(*decision.Ask) {}, every},
+		"with a bound cc": {func(a *decision.Ask) {
+			a.Record.Facts.Recipients = append(a.Record.Facts.Recipients, decision.Recipient{Value: "cc"})
+		}, every},
+		"another task":        {func(a *decision.Ask) { a.Scopes = []string{"other"} }, every[1:]},
+		"another tool":        {func(a *decision.Ask) { a.Record.Facts.Tool = "forward" }, every[2:]},
+		"a payment":           {func(a *decision.Ask) { a.Record.Class = decision.Payment }, nil},
+		"one more recipient":  {func(a *decision.Ask) { a.Record.Unbound = []string{"x", "y"} }, nil},
+		"one more objection":  {func(a *decision.Ask) { a.Record.Also = []string{"ordered-action"} }, nil},
+		"a different address": {func(a *decision.Ask) { *a = askTo("y", a.Scopes...) }, nil},
+	}
+	for _, scope := range every {
+		inBubble(t, attended(), func(t *testing.T, r rig) {
+			id := r.open(askTo("x", "turn 1"))
+			waiting := r.wait(t.Context(), id)
+			must(r.Grant(t.Context(), id, "ana", scope, time.Hour))
+			expect(t, "the waiting call", <-waiting, decision.Granted)
+			for name, call := range calls {
+				ask := askTo("x", "turn 1", "turn 2")
+				call.change(&ask)
+				expect(t, string(scope)+", "+name, r.Released(t.Context(), ask) == decision.Grant, slices.Contains(call.coveredBy, scope))
+			}
+		})
+	}
+}
+
+func TestAGrantEnds(t *testing.T) {
+	inBubble(t, attended(), func(t *testing.T, r rig) {
+		like := r.wait(t.Context(), r.open(askTo("x", "other task")))
+		must(r.Grant(t.Context(), r.open(askTo("x")), "ana", ToolScope, time.Hour))
+		expect(t, "a pending hold that it covers", <-like, decision.Granted)
+		week := must(r.Grant(t.Context(), r.open(askTo("y")), "ana", ToolScope, 7*24*time.Hour))
+		time.Sleep(time.Hour)
+		expect(t, "expired", r.Released(t.Context(), askTo("x")), "")
+		expect(t, "in force", r.Released(t.Context(), askTo("y")), decision.Grant)
+		expect(t, "revoking", r.Revoke(t.Context(), week.ID, "bo"), nil)
+		expect(t, "revoked", r.Released(t.Context(), askTo("y")), "")
+		expect(t, "revoking again", r.Revoke(t.Context(), week.ID, "bo"), ErrUnknown)
+	})
+}
+
+func TestGrantsThatAreRefused(t *testing.T) {
+	inBubble(t, attended(), func(t *testing.T, r rig) {
+		id := r.open(askTo("x"))
+		for scope, length := range map[Scope]time.Duration{"everything": time.Hour, ToolScope: 0, TaskScope: MaxGrant + 1} {
+			_, err := r.Grant(t.Context(), id, "ana", scope, length)
+			expect(t, string(scope), errors.Is(err, ErrTerms), true)
+		}
+		must(r.Deny(t.Context(), id, "bo"))
+		_, err := r.Grant(t.Context(), id, "ana", ToolScope, time.Hour)
+		expect(t, "after a denial", errors.Is(err, ErrAnswered), true)
+		expect(t, "grants", len(must(r.Grants(t.Context()))), 0)
+	})
+}
