@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -11,16 +12,19 @@ import (
 // A Pending is a verdict that may still be waiting for the judge. It is safe
 // for concurrent use.
 type Pending struct {
-	text string
-	// result is final from the start if there is no ticket, or else after finish.
-	result Result
-	finish sync.Once
-
-	ticket   *judge.Ticket
+	text     string
 	screener *Screener
 	examined *examined
+	request  judge.Request
 	// deadline is zero for a bulk text.
 	deadline time.Time
+
+	mu     sync.Mutex
+	result Result
+	// ticket is nil once the result is final. It is about the text, and then
+	// about what a narrowing would leave of it.
+	ticket    *judge.Ticket
+	narrowing *narrowing
 }
 
 func settled(text string, r Result) *Pending { return &Pending{text: text, result: r} }
@@ -29,59 +33,78 @@ func settled(text string, r Result) *Pending { return &Pending{text: text, resul
 func (p *Pending) Text() string { return p.text }
 
 // Settled reports whether the result is final, so that Wait would not block.
-func (p *Pending) Settled() bool {
-	if p.ticket == nil {
-		return true
-	}
-	select {
-	case <-p.ticket.Done():
-		return true
-	default:
-		return false
-	}
-}
+func (p *Pending) Settled() bool { return p.advance() == nil }
 
 // Now returns the result so far. What the judge has yet to answer counts as late.
 func (p *Pending) Now() Result {
-	if p.ticket == nil {
-		return p.result
+	p.advance()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ticket != nil && p.narrowing == nil {
+		return fuse(p.examined.exam, p.ticket.Passages(), p.screener.corroborate)
 	}
-	if !p.Settled() {
-		return p.sofar()
-	}
-	p.finish.Do(func() {
-		if p.result = p.sofar(); p.result.Failure == nil {
-			p.screener.seen.settle(p.examined, p.result)
-		}
-	})
 	return p.result
-}
-
-func (p *Pending) sofar() Result {
-	return fuse(p.examined.exam, p.ticket.Passages(), p.screener.corroborate)
 }
 
 // Wait returns the result once it is final, BELAY_JUDGE_WAIT has passed since
 // Start, or ctx has ended. The judge carries on either way.
 func (p *Pending) Wait(ctx context.Context) Result {
-	if p.Settled() {
-		return p.Now()
-	}
 	if !p.deadline.IsZero() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, p.deadline)
 		defer cancel()
 	}
-	select {
-	case <-p.ticket.Done():
-	case <-ctx.Done():
+	for ticket := p.advance(); ticket != nil && ctx.Err() == nil; ticket = p.advance() {
+		select {
+		case <-ticket.Done():
+		case <-ctx.Done():
+		}
 	}
 	return p.Now()
 }
 
 // Hurry tells the judge that a call depends on this text.
 func (p *Pending) Hurry() {
-	if p.ticket != nil {
-		p.ticket.Hurry()
+	if ticket := p.advance(); ticket != nil {
+		ticket.Hurry()
+	}
+}
+
+// advance takes in the answers that are complete, and returns the ticket that
+// is still open, if any.
+func (p *Pending) advance() *judge.Ticket {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for p.ticket != nil {
+		select {
+		case <-p.ticket.Done():
+			p.take(p.ticket.Passages())
+		default:
+			return p.ticket
+		}
+	}
+	return nil
+}
+
+func (p *Pending) take(passages []judge.Passage) {
+	switch {
+	case p.narrowing == nil:
+		p.result = fuse(p.examined.exam, passages, p.screener.corroborate)
+		if p.narrowing = narrow(p.examined, passages, p.result); p.narrowing != nil {
+			p.request.Fields = p.narrowing.rest
+			p.ticket = p.screener.judge.Ask(p.request)
+			p.ticket.Hurry()
+			return
+		}
+	case allOrdinary(passages):
+		p.result = p.narrowing.result
+	default:
+		for _, passage := range passages {
+			p.result.Failure = cmp.Or(p.result.Failure, passage.Failure)
+		}
+	}
+	p.ticket = nil
+	if p.result.Failure == nil {
+		p.screener.seen.settle(p.examined, p.result)
 	}
 }

@@ -18,7 +18,7 @@ type Result struct {
 	Score    float64
 	Findings []Finding
 	// Edits withhold passages and leave the text's format valid. They are in
-	// order and do not overlap. For a file, one edit stands for all of it.
+	// order and do not overlap. For a file, they apply to its text.
 	Edits []Edit
 	// Failure is set when a judge failed or was late on any of the text,
 	// whatever the verdict. Such a result is never cached.

@@ -89,7 +89,8 @@ func (s *Screener) Start(t Text) *Pending {
 	if !t.Bulk {
 		p.deadline = time.Now().Add(s.wait)
 	}
-	p.ticket = s.judge.Ask(judge.Request{Fields: e.exam.Fields(), Kind: t.Kind, Task: t.Task, Bulk: t.Bulk})
+	p.request = judge.Request{Fields: e.exam.Fields(), Kind: t.Kind, Task: t.Task, Bulk: t.Bulk}
+	p.ticket = s.judge.Ask(p.request)
 	return p
 }
 
