@@ -1,4 +1,119 @@
 package main
 
-// ScreenCommands is a group of commands.
-type ScreenCommands struct{}
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/tidwall/gjson"
+
+	"belay/inspect/batch"
+	"belay/inspect/decision"
+	"belay/inspect/screen"
+	"belay/inspect/store"
+	"belay/inspect/visible"
+	"belay/inspect/wire"
+)
+
+// ScreenCommands screen texts, and measure the judge that does it.
+type ScreenCommands struct {
+	Scan      scanCommand      `cmd:"" help:"Screen files, folders or standard input. Exit 1 on a finding."`
+	Calibrate calibrateCommand `cmd:"" help:"Score a judge, its question and its thresholds on labelled texts."`
+}
+
+type scanCommand struct {
+	Paths []string `arg:"" optional:"" name:"file" help:"Files and folders. With none, or -, standard input."`
+	JSONL bool     `name:"jsonl" help:"Read lines of {\"id\",\"text\"}, and write a line of JSON for each."`
+	JSON  bool     `name:"json" help:"Write a line of JSON for each file."`
+}
+
+func (c *scanCommand) Run() error {
+	s, err := loadSettings(os.Environ())
+	if err != nil {
+		return err
+	}
+	verdicts := scanCache(s)
+	defer verdicts.Close()
+	screener, err := screen.New(s.Proxy.Inspect.Screen, s.Proxy.Inspect.Judge, verdicts)
+	if err != nil {
+		return err
+	}
+	defer screener.Close()
+
+	in := scanInput{paths: c.Paths, lines: c.JSONL, limits: wire.Limits{Body: int64(s.Proxy.MaxBody), Depth: s.Proxy.MaxDepth}}
+	out := scanOutput{json: c.JSON || c.JSONL, counts: map[decision.Verdict]int{}}
+	// An interrupted scan still saves its cache, and so resumes where it stopped.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if err := batch.Run(ctx, screener, in.items, out.write); err != nil {
+		return err
+	}
+	if !out.json {
+		out.summarise()
+		fmt.Fprintln(os.Stderr, "belay:", screener.Describe())
+	}
+	switch {
+	case in.failed:
+		return exitCode(couldNotRun)
+	case out.counts[decision.Flagged]+out.counts[decision.Withheld] > 0:
+		return exitCode(1)
+	}
+	return nil
+}
+
+// scanCache keeps the judge's scores from one scan to the next. It is a file of
+// its own, since a running proxy has the lock on the main store.
+func scanCache(s settings) store.Store {
+	if !s.Proxy.Inspect.Judge.Enabled() {
+		return &store.Memory{}
+	}
+	cache, err := store.Open(filepath.Join(s.StateDir, "scan.db"))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "belay: this scan's verdicts will not be kept:", err)
+		return &store.Memory{}
+	}
+	return cache
+}
+
+type scanOutput struct {
+	json   bool
+	counts map[decision.Verdict]int
+	warned bool
+}
+
+func (out *scanOutput) write(o batch.Outcome) error {
+	out.counts[o.Verdict]++
+	if o.Failure != nil && !out.warned {
+		out.warned = true
+		fmt.Fprintln(os.Stderr, "belay: the judge failed, so some texts had only the cheap checks:", visible.Line(o.Failure.Error()))
+	}
+	if out.json {
+		return o.WriteJSON(os.Stdout)
+	}
+	name := visible.Line(gjson.ParseBytes(o.ID).Str)
+	if len(o.Findings) == 0 && o.Verdict != decision.Clean {
+		fmt.Printf("%s: %s\n", name, o.Verdict)
+	}
+	line, at := 1, 0
+	for _, f := range o.Findings {
+		line, at = line+strings.Count(o.Text[at:f.Start], "\n"), f.Start
+		excerpt := strings.Join(strings.Fields(fmt.Sprintf("%.100s", o.Text[f.Start:f.End])), " ")
+		fmt.Printf("%s:%d: %s (%s): %s\n", name, line, f.Verdict, f.Signal, visible.Line(excerpt))
+	}
+	return nil
+}
+
+func (out *scanOutput) summarise() {
+	var counts []string
+	for _, v := range []decision.Verdict{decision.Withheld, decision.Flagged, decision.Unjudged, decision.Unread, decision.Clean} {
+		if n := out.counts[v]; n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, v))
+		}
+	}
+	fmt.Println(cmp.Or(strings.Join(counts, ", "), "no files to screen"))
+}

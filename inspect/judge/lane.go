@@ -82,11 +82,12 @@ func (l *lane) admit(j *job, cached *answer) (*job, answer) {
 	case twin != nil:
 		l.stats.CacheHits++
 		twin.waiters = append(twin.waiters, j.waiters...)
-		twin.batch = twin.batch || j.batch
-		if j.deadline.After(twin.deadline) {
-			twin.deadline = j.deadline
+		// A live asker moves it up only by waiting: history is asked about
+		// again on every turn, with nobody waiting for it.
+		if j.batch {
+			twin.batch = true
+			l.promote(twin, bulk, j.task)
 		}
-		l.promote(twin, j.rank, j.task)
 		return nil, answer{}
 	}
 	l.jobs[j.key] = j
@@ -105,15 +106,21 @@ func (l *lane) admit(j *job, cached *answer) (*job, answer) {
 }
 
 func (l *lane) promote(j *job, to rank, task string) {
-	if j != nil && j.place != nil && to < j.rank {
+	if j.place != nil && to < j.rank {
 		l.queue.move(j, to, task)
 	}
 }
 
-func (l *lane) hurry(key, task string) {
+// raise keeps a job at this rank or better until the deadline.
+func (l *lane) raise(key string, to rank, task string, deadline time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.promote(l.jobs[key], hurried, task)
+	if j := l.jobs[key]; j != nil {
+		if deadline.After(j.deadline) {
+			j.deadline = deadline
+		}
+		l.promote(j, to, task)
+	}
 }
 
 // room waits until a batch may queue another text.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -108,10 +109,10 @@ func TestOrder(t *testing.T) {
 	withFake(t, 100, func(t *testing.T, j *Judge, f *fake) {
 		batch := queued(j, "batch", "x1 x2 x3 shared")
 		queued(j, "a", "a1 a2 a3")
-		queued(j, "b", "b1 shared")
+		queued(j, "b", "b1 shared").Expect()
 		queued(j, "a", "needed").Hurry()
 		<-batch.Done()
-		if got, want := f.calls(), "x1 needed a1 b1 a2 shared a3 x2 x3"; got != want {
+		if got, want := f.calls(), "x1 needed a3 shared a2 b1 a1 x2 x3"; got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	})
@@ -121,11 +122,12 @@ func TestLatePassagesGiveWayAndAreStillJudged(t *testing.T) {
 	withFake(t, 100, func(t *testing.T, j *Judge, f *fake) {
 		page := queued(j, "a", "1 2 3 4 5 6 7 8 9 10 11 12 13")
 		time.Sleep(10500 * time.Millisecond)
-		if last := page.Passages()[12]; last.Opinion != None || last.Failure.Cause != Late {
+		if last := page.Passages()[1]; last.Opinion != None || last.Failure.Cause != Late {
 			t.Errorf("got %+v", last)
 		}
-		queued(j, "a", "next turn")
-		if causes := outcome(page); causes != nil || !strings.HasSuffix(f.calls(), "11 next turn 12 13") {
+		queued(j, "b", "other task")
+		queued(j, "a", "1 2 3 4 5 6 7 8 9 10 11 12 13")
+		if causes := outcome(page); causes != nil || !regexp.MustCompile(`task other \d+ \d+$`).MatchString(f.calls()) {
 			t.Errorf("got %v after %s", causes, f.calls())
 		}
 	})

@@ -32,7 +32,8 @@ type job struct {
 	place *list.Element
 }
 
-// A line holds one task's jobs of one rank, oldest first.
+// A line holds one task's jobs of one rank. Batches go in order. Live traffic
+// goes newest first, since a request ends with what the model will act on.
 type line struct {
 	jobs list.List
 	turn *list.Element
@@ -56,7 +57,11 @@ func (q *queue) push(j *job) {
 		l.turn = tier.turns.PushBack(l)
 		tier.lines[j.task] = l
 	}
-	j.place = l.jobs.PushBack(j)
+	if j.rank == live {
+		j.place = l.jobs.PushFront(j)
+	} else {
+		j.place = l.jobs.PushBack(j)
+	}
 	tier.size++
 }
 
@@ -72,7 +77,7 @@ func (q *queue) remove(j *job) {
 	}
 }
 
-// move puts a queued job at the back of another line.
+// move puts a queued job in another line.
 func (q *queue) move(j *job, to rank, task string) {
 	q.remove(j)
 	j.rank, j.task = to, task
@@ -102,7 +107,7 @@ func (q *queue) pop(now time.Time) *job {
 }
 
 // shed removes and returns one job if there are more than limit, or nil. It
-// takes the newest of the task that has most, in the last rank that has any.
+// takes the last of the task that has most, in the last rank that has any.
 // Batches are bounded by making them wait instead.
 func (q *queue) shed(limit int) *job {
 	if q.len()-q[bulk].size <= limit {

@@ -80,17 +80,23 @@ func (t *Ticket) Passages() []Passage {
 	return passages
 }
 
-// Hurry moves the passages that still wait ahead of other live traffic.
-func (t *Ticket) Hurry() {
+// Expect says that a turn is now waiting, so that passages which were first
+// asked about by a batch, or long ago, count as live traffic.
+func (t *Ticket) Expect() { t.raise(live) }
+
+// Hurry moves the passages ahead of other live traffic.
+func (t *Ticket) Hurry() { t.raise(hurried) }
+
+func (t *Ticket) raise(to rank) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.rank != live {
+	if t.request.Bulk {
 		return
 	}
-	t.rank = hurried
+	t.rank = min(t.rank, to)
 	for _, a := range t.asked {
 		if a.lane != nil {
-			a.lane.hurry(a.key, t.request.Task)
+			a.lane.raise(a.key, t.rank, t.request.Task, t.deadline)
 		}
 	}
 }

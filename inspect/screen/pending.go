@@ -55,6 +55,7 @@ func (p *Pending) Wait(ctx context.Context) Result {
 		defer cancel()
 	}
 	for ticket := p.advance(); ticket != nil && ctx.Err() == nil; ticket = p.advance() {
+		ticket.Expect()
 		select {
 		case <-ticket.Done():
 		case <-ctx.Done():
