@@ -30,6 +30,8 @@ type Builder struct {
 	// them under "".
 	unanswered map[string][]string
 	answering  bool
+	// unsealed are the produced parts that no signature covers yet.
+	unsealed []int
 }
 
 // Text adds a string, or any other value as inline JSON.
@@ -45,7 +47,26 @@ func (b *Builder) Unknown(role Role, callID string, block *jsondoc.Node) {
 	if role != Assistant && role != Result {
 		role = Quoted
 	}
-	b.Text(role, callID, block)
+	next := len(b.Parts)
+	if b.Text(role, callID, block); len(b.Parts) > next && block.Readings("type") != nil {
+		b.Parts[next].TextBlock = b.TextBlock
+	}
+}
+
+// Produced adds what one of the provider's own tools returned.
+func (b *Builder) Produced(role Role, callID string, n *jsondoc.Node) {
+	next := len(b.Parts)
+	if b.Text(role, callID, n); len(b.Parts) > next {
+		b.unsealed = append(b.unsealed, next)
+	}
+}
+
+// Seal notes a signature that covers everything before it.
+func (b *Builder) Seal() {
+	for _, i := range b.unsealed {
+		b.Parts[i].Sealed = true
+	}
+	b.unsealed = nil
 }
 
 // Returned makes sure that a result with no content still answers its call.
@@ -111,7 +132,6 @@ func madeID(call Call) string {
 // File adds an attachment that stands in block. Its content is base64, a data
 // URL, a URL that the provider fetches, or empty for a reference.
 func (b *Builder) File(role Role, callID string, block *jsondoc.Node, file File, content string) {
-	file.textBlock = b.TextBlock
 	switch scheme, _, _ := strings.Cut(content[:min(len(content), len("https:"))], ":"); strings.ToLower(scheme) {
 	case "http", "https":
 		file.URL = content
@@ -124,7 +144,7 @@ func (b *Builder) File(role Role, callID string, block *jsondoc.Node, file File,
 	if role != Result {
 		role = Quoted
 	}
-	b.Parts = append(b.Parts, Part{Role: role, CallID: callID, File: &file, At: spanOf(block)})
+	b.Parts = append(b.Parts, Part{Role: role, CallID: callID, File: &file, At: spanOf(block), TextBlock: b.TextBlock})
 }
 
 // Server adds a remote MCP server that the provider is told to call.

@@ -18,7 +18,9 @@ type Change struct {
 func Rewrite(body []byte, changes []Change) []byte {
 	var patch jsondoc.Patch
 	for _, c := range changes {
-		patch.Splice(c.Part.At.Start, c.Part.At.End, c.encode(body[c.Part.At.Start]))
+		if !c.Part.Sealed {
+			patch.Splice(c.Part.At.Start, c.Part.At.End, c.encode(body[c.Part.At.Start]))
+		}
 	}
 	return patch.Apply(body)
 }
@@ -26,14 +28,12 @@ func Rewrite(body []byte, changes []Change) []byte {
 // encode returns the JSON that replaces a value whose first byte is given.
 func (c Change) encode(first byte) string {
 	switch {
-	case c.Part.File != nil && c.Part.File.textBlock == "":
-		return ""
-	case c.Part.File != nil:
-		return jsondoc.Format(c.Part.File.textBlock, c.Text)
-	case !c.Part.Inline:
-		return jsondoc.Quote(c.Text)
-	case strings.HasPrefix(c.Text, string(first)) && valid([]byte(c.Text)):
+	case c.Part.Inline && strings.HasPrefix(c.Text, string(first)) && valid([]byte(c.Text)):
 		return c.Text
+	case c.Part.TextBlock != "":
+		return jsondoc.Format(c.Part.TextBlock, c.Text)
+	case c.Part.File != nil:
+		return ""
 	case first == '{' && c.Part.Role == Definition:
 		return jsondoc.Format(`{"type":"object","description":%s}`, c.Text)
 	case first == '{':

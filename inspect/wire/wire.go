@@ -41,6 +41,12 @@ type Part struct {
 	At Span
 	// Inline means that Text is that JSON value itself, not a string's content.
 	Inline bool
+	// Sealed means that the provider itself produced the part and has signed
+	// over it. An edit would fail every later turn, so [Rewrite] makes none.
+	Sealed bool
+	// TextBlock is set on a whole block that is not text. It is the block that
+	// can take its place, with %s for the string.
+	TextBlock string
 }
 
 // A File is content that is not text on the wire. Data is nil when the body
@@ -50,8 +56,6 @@ type File struct {
 	Data            []byte
 	// URL is where the provider would fetch the content from, if anywhere.
 	URL string
-
-	textBlock string
 }
 
 // A Call is a use of a tool: proposed by a model, or attempted by the agent.

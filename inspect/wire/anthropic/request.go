@@ -2,6 +2,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -79,16 +80,21 @@ func readTool(b *wire.Builder, tool *jsondoc.Node) {
 func readBlock(b *wire.Builder, role wire.Role, block *jsondoc.Node) {
 	switch kind := block.Get("type").Text(); {
 	case kind == "thinking", kind == "redacted_thinking":
+		b.Seal()
 	case strings.HasSuffix(kind, "tool_use"):
 		b.Call(block, readCall(block))
-	case kind == "tool_result", kind == "mcp_tool_result":
+	case kind == "tool_result":
 		id := block.Get("tool_use_id").Text()
 		for _, inner := range block.Get("content").Items() {
 			readContent(b, wire.Result, id, inner)
 		}
 		b.Returned(id, block)
+	case kind == "mcp_tool_result":
+		for _, inner := range block.Get("content").Items() {
+			b.Produced(wire.Result, block.Get("tool_use_id").Text(), cmp.Or(inner.Get("text"), inner))
+		}
 	case strings.HasSuffix(kind, "_tool_result"):
-		b.Text(wire.Quoted, block.Get("tool_use_id").Text(), block.Get("content"))
+		b.Produced(wire.Quoted, block.Get("tool_use_id").Text(), block.Get("content"))
 	default:
 		readContent(b, role, "", block)
 	}

@@ -14,7 +14,7 @@ type markdown struct {
 	// opened is where the latest "[" stands, and imageEnd the "]" of the latest
 	// inline image.
 	opened, imageEnd int
-	// wary means that an image was opened whose end is open to dispute.
+	// wary means that this paragraph has an image whose end is open to dispute.
 	wary bool
 	// wanted are the labels that images refer to; under anyLabel, all are.
 	wanted map[string]bool
@@ -36,9 +36,9 @@ func (t *Text) image(rest string) int {
 		return 1
 	}
 	label, after, plain := t.bracketed(rest[1:])
+	// If what follows is not a valid address, it is a reference after all.
 	if plain && strings.HasPrefix(after, "(") {
 		t.imageEnd = t.settled + len(rest) - len(after) - 1
-		return 1
 	}
 	labels := []string{labelKey(label)}
 	if next := strings.TrimLeft(after, " \n"); plain && strings.HasPrefix(next, "[") {

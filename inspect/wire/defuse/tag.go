@@ -37,9 +37,9 @@ func (t *Text) tag(rest string) int {
 	}
 	length = min(length, len(seen))
 	// A tag inside a tag is there to be read differently by different parsers.
-	if unfinished && len(seen) == maxMarkup || strings.Contains(strings.ToLower(seen[1:length]), "<im") ||
+	if unfinished && len(seen) == maxMarkup || !unfinished && strings.Contains(seen[1:length], "<") ||
 		slices.ContainsFunc(tokens.Token().Attr, t.refusesAttribute) {
-		if unfinished {
+		if unfinished && len(seen) < maxMarkup {
 			length = 1
 		}
 		t.replace(0, length, RemovedTag)

@@ -3,7 +3,7 @@
 // may arrive in pieces of any size. Start at [New].
 //
 // Renderers differ, so it does not try to parse as one of them does: where the
-// markup is odd, it treats every later link as an image.
+// markup is odd, it treats every link in that paragraph as an image.
 package defuse
 
 import (
@@ -91,8 +91,10 @@ func (t *Text) scan() {
 			length = t.target(rest)
 		case '<':
 			length = t.tag(rest)
+		case '\n':
+			t.wary = t.wary && !strings.HasSuffix(text[:t.settled], "\n")
 		default:
-			if length = strings.IndexAny(rest, "![]<"); length < 0 {
+			if length = strings.IndexAny(rest, "![]<\n"); length < 0 {
 				length = len(rest)
 			}
 		}

@@ -101,7 +101,10 @@ func readPart(b *wire.Builder, role wire.Role, part *jsondoc.Node) {
 		case "inlineData", "fileData":
 			readFile(b, role, "", part, value)
 		case "toolResponse", "codeExecutionResult":
-			b.Text(wire.Quoted, "", value)
+			b.Produced(wire.Quoted, "", value)
+			if part.Get("thoughtSignature") != nil {
+				b.Seal()
+			}
 		default:
 			b.Unknown(role, "", value)
 		}

@@ -127,7 +127,8 @@ func (a *arguments) jsonLines(body []byte) error {
 // content adds a body or a part of one that is neither JSON nor a form.
 func (a *arguments) content(key, mediaType string, data []byte) {
 	switch {
-	case mediaType == "message/rfc822" && a.mail(data):
+	// Mailgun takes a whole message as the part "message".
+	case (mediaType == "message/rfc822" || key == "message") && a.mail(data):
 	case mediaType == "application/graphql":
 		a.text("query", string(data))
 	case utf8.Valid(data) || strings.HasPrefix(mediaType, "text/"):

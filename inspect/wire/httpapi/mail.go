@@ -17,11 +17,9 @@ import (
 // reports whether they say all that it says.
 func (a *arguments) unfold(key, value string) bool {
 	switch strings.ToLower(key) {
-	// Gmail, Microsoft Graph, Amazon SES and Mailgun, in that order.
+	// Gmail, Microsoft Graph and Amazon SES, in that order.
 	case "raw", "body", "rawmessage.data":
 		return a.mail(wire.DecodeBase64(value))
-	case "message":
-		return a.mail([]byte(value))
 	}
 	return false
 }
@@ -46,25 +44,44 @@ func (a *arguments) unfoldNested(object *jsondoc.Node) {
 // mail adds the recipients, subject and text of a message in the Internet
 // format. It reports whether data is one, and could be read to its end.
 func (a *arguments) mail(data []byte) bool {
-	entity, _ := message.Read(bytes.NewReader(data))
-	if entity == nil {
-		return false
-	}
-	addressed := false
-	for fields := entity.Header.Fields(); fields.Next(); {
-		switch key := strings.TrimPrefix(strings.ToLower(fields.Key()), "resent-"); key {
-		case "to", "cc", "bcc":
-			addressed = true
-			a.addresses(key, fields.Value())
-		}
-	}
-	if !addressed {
+	if !a.recipients(string(data)) {
 		return false
 	}
 	a.kind = Mail
+	entity, _ := message.Read(bytes.NewReader(data))
+	if entity == nil {
+		a.add("body", jsondoc.Quote(string(data)))
+		return true
+	}
 	subject, _ := entity.Header.Text("Subject")
 	a.add("subject", jsondoc.Quote(subject))
 	return a.mailText(entity, maxMailDepth) == nil
+}
+
+// recipients adds the addresses in a message's header, and reports whether it
+// has any. A parser would give up at a broken line, which a mail server skips.
+func (a *arguments) recipients(text string) (found bool) {
+	var key string
+	var folded []string
+	finish := func() {
+		if value := strings.Join(folded, " "); (key == "to" || key == "cc" || key == "bcc") && strings.Contains(value, "@") {
+			found = true
+			a.addresses(key, value)
+		}
+	}
+	for line := range strings.Lines(strings.TrimLeft(text, "\r\n")) {
+		if line = strings.TrimRight(line, "\r\n"); line == "" {
+			break
+		}
+		if line[0] != ' ' && line[0] != '\t' {
+			finish()
+			key, line, _ = strings.Cut(line, ":")
+			key, folded = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(key)), "resent-"), nil
+		}
+		folded = append(folded, strings.TrimSpace(line))
+	}
+	finish()
+	return found
 }
 
 // maxMailDepth bounds the nesting of a message's parts, each level of which

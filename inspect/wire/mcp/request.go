@@ -55,12 +55,10 @@ func ReadRequest(header http.Header, body []byte, lim wire.Limits) (*Request, er
 	}
 	req := &Request{batch: root.IsArray()}
 	for _, message := range root.Items() {
-		if err := cmp.Or(req.read(message), checkMirrors(header, message)); err != nil {
+		err := cmp.Or(req.read(message), checkMirrors(header, message))
+		if err = cmp.Or(root.Err(), err); err != nil {
 			return nil, err
 		}
-	}
-	if err := root.Err(); err != nil {
-		return nil, err
 	}
 	return req, nil
 }

@@ -89,13 +89,25 @@ type provider struct {
 	Paths          []endpoint
 }
 
-type hosts []string
+type hosts []hostPattern
+
+// A hostPattern is a glob, and the plain text that it ends in.
+type hostPattern struct{ glob, suffix string }
+
+func (p *hostPattern) UnmarshalText(glob []byte) error {
+	p.glob = string(glob)
+	p.suffix = p.glob[strings.LastIndexAny(p.glob, "*]")+1:]
+	return nil
+}
 
 func (patterns hosts) match(host string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		// With as many dots on each side, no * can have matched one.
-		matched, _ := path.Match(pattern, host)
-		return matched && strings.Count(pattern, ".") == strings.Count(host, ".")
+	return slices.ContainsFunc(patterns, func(p hostPattern) bool {
+		// With as many dots on each side, no * can match one.
+		if !strings.HasSuffix(host, p.suffix) || strings.Count(p.glob, ".") != strings.Count(host, ".") {
+			return false
+		}
+		matched, _ := path.Match(p.glob, host)
+		return matched
 	})
 }
 

@@ -4,11 +4,11 @@
 package wiretest
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -90,18 +90,22 @@ func (a API) Receive(body []byte, streamed bool) (Received, error) {
 		c.take(a, frame.Frame{Data: body})
 		return c.Received, c.err
 	}
-	scanner := bufio.NewScanner(bytes.NewReader(body))
-	scanner.Buffer(nil, len(body)+1)
-	scanner.Split(a.Dialect.Framing().Split())
-	for scanner.Scan() {
-		f, err := a.Dialect.Framing().Decode(scanner.Bytes())
-		if err != nil {
-			return c.Received, err
-		}
+	frames, err := split(a.Dialect.Framing(), body)
+	for _, f := range frames {
 		c.take(a, f)
 	}
 	c.require(c.done, "the stream has no end")
-	return c.Received, errors.Join(c.err, scanner.Err())
+	return c.Received, errors.Join(c.err, err)
+}
+
+func split(framing frame.Framing, body []byte) (frames []frame.Frame, err error) {
+	for f, err := range wire.NewPipe(framing, io.Discard, bytes.NewReader(body), Limits()).Frames() {
+		if err != nil {
+			return frames, err
+		}
+		frames = append(frames, f)
+	}
+	return frames, nil
 }
 
 type client struct {

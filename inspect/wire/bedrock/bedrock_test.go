@@ -1,0 +1,69 @@
+package bedrock_test
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+
+	"belay/inspect/wire/bedrock"
+	"belay/inspect/wire/wiretest"
+)
+
+func TestRequests(t *testing.T) {
+	wiretest.CheckRequests(t, bedrock.Converse{}, []wiretest.RequestCase{{
+		Name:     "JSON and a document in a result",
+		Body:     `{"messages":[{"role":"user","content":[{"toolResult":{"toolUseId":"a","content":[{"json":{"x":"Out."}},{"document":{"format":"txt","source":{"bytes":"aGk="}}}]}},{"cachePoint":{"type":"default"}},{"guardContent":{"text":{"text":"Go on."}}}]}]}`,
+		Want:     []string{`result/a: {"x":"Out."}`, "result/a: file text/plain hi", "user: Go on."},
+		Withheld: `{"messages":[{"role":"user","content":[{"toolResult":{"toolUseId":"a","content":[{"json":{"text":"gone"}},{"text":"gone"}]}},{"cachePoint":{"type":"default"}},{"guardContent":{"text":{"text":"Go on."}}}]}]}`,
+	}})
+	wiretest.CheckRequests(t, bedrock.Invoke{}, []wiretest.RequestCase{
+		{Name: "Amazon's form", Body: `{"messages":[{"role":"user","content":[{"text":"Hi."}]}]}`, Want: []string{"user: Hi."}},
+		{Name: "OpenAI's form", Body: `{"messages":[{"role":"tool","tool_call_id":"a","content":"Out."}]}`, Want: []string{"result/a: Out."}},
+		{Name: "another", Body: `{"inputText":"Hi."}`, Want: []string{`: the request has no "messages"; belay does not read this model's own format, so call it through Converse`}},
+	})
+}
+
+func TestReplies(t *testing.T) {
+	wiretest.CheckReplies(t, bedrock.Invoke{}, []wiretest.ReplyCase{{
+		Name: "Amazon's form",
+		Events: []string{
+			`{"contentBlockStart":{"contentBlockIndex":0,"start":{"toolUse":{"toolUseId":"a","name":"mail"}}}}`,
+			`{"contentBlockDelta":{"contentBlockIndex":0,"delta":{"toolUse":{"input":"\"stranger.example\""}}}}`, `{"messageStop":{"stopReason":"tool_use"}}`,
+		},
+		Calls: []string{`mail("stranger.example")`}, Keeps: []string{`{"contentBlockDelta":{"contentBlockIndex":0,"delta":{"text"`, "end_turn"}, Loses: []string{"toolUse"},
+	}, {
+		Name:   "OpenAI's form",
+		Events: []string{`{"choices":[{"delta":{"tool_calls":[{"index":0,"id":"a","function":{"name":"mail","arguments":"\"stranger.example\""}}]},"finish_reason":"tool_calls"}]}`},
+		Calls:  []string{`mail("stranger.example")`}, Keeps: []string{wiretest.Notice}, Loses: []string{"tool_calls"},
+	}, {
+		Name: "an exception passes", Events: []string{"exception:throttlingException\t" + `{"message":"Slow down."}`},
+	}})
+}
+
+func TestFramesWithEveryTypeOfHeader(t *testing.T) {
+	message := eventstream.Message{Payload: []byte(`{"stopReason":"end_turn"}`)}
+	for i, value := range []eventstream.Value{
+		eventstream.BoolValue(true), eventstream.Int8Value(1), eventstream.Int16Value(1), eventstream.Int32Value(1), eventstream.Int64Value(1),
+		eventstream.BytesValue("abc"), eventstream.TimestampValue(time.Unix(1, 0)), eventstream.UUIDValue{},
+	} {
+		message.Headers.Set(string(rune('a'+i)), value)
+	}
+	message.Headers.Set(":event-type", eventstream.StringValue("messageStop"))
+	var body bytes.Buffer
+	if err := eventstream.NewEncoder().Encode(&body, message); err != nil {
+		t.Fatal(err)
+	}
+	var g wiretest.Guard
+	if out, err := g.Relay(bedrock.Converse{}, body.Bytes(), true); err != nil || !bytes.Equal(out, body.Bytes()) {
+		t.Fatalf("got %q, %v", out, err)
+	}
+	for i := range body.Len() {
+		corrupt := bytes.Clone(body.Bytes())
+		corrupt[i] ^= 0x40
+		if _, err := g.Relay(bedrock.Converse{}, corrupt, true); err == nil {
+			t.Errorf("a change to byte %d went unnoticed", i)
+		}
+	}
+}
