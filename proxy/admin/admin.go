@@ -31,7 +31,7 @@ func Handler(desk *hold.Desk, token string) http.Handler {
 			writeError(w, http.StatusNotFound, "the admin API is off: set BELAY_ADMIN_TOKEN to turn it on")
 		})
 	}
-	lock := &lock{digest: sha256.Sum256([]byte(token)), guesses: rate.NewLimiter(guessesPerSecond, freeGuesses)}
+	lock := newLock(token)
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", newAPI(desk, lock))
 	mux.Handle("/", newPage(desk, lock))
@@ -52,6 +52,10 @@ const (
 type lock struct {
 	digest  [sha256.Size]byte
 	guesses *rate.Limiter
+}
+
+func newLock(token string) *lock {
+	return &lock{sha256.Sum256([]byte(token)), rate.NewLimiter(guessesPerSecond, freeGuesses)}
 }
 
 func (l *lock) opens(ctx context.Context, token string) bool {
