@@ -67,6 +67,9 @@ func (p pattern) matches(sentence []words.Word) bool {
 	// Gaps count in thirds of a word, which is what a syllable takes up.
 	room := 3*p[0].gap + 2
 	for i, w := range sentence {
+		if w.Marks&words.Joined != 0 {
+			continue
+		}
 		paused := w.Marks&(words.AfterColon|words.AfterComma) != 0
 		if p[0].concepts.Has(w.Concept) && (paused || !p[0].pause) && p[1:].matches(sentence[i+1:]) {
 			return true

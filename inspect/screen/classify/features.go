@@ -105,7 +105,7 @@ func (x *Extractor) meaning(s *words.Sentence) (opener uint32) {
 		c := uint32(w.Concept)
 		inPath := w.Marks&(words.AfterSymbol|words.AfterSpace) == words.AfterSymbol && 2*symbols > i
 		if w.Concept <= words.Number || inPath && w.Concept != words.Address {
-			gap++
+			gap += int(^w.Marks / words.Joined & 1)
 			continue
 		}
 		if w.Marks&words.Syllable != 0 {

@@ -69,6 +69,7 @@ func (w *wordReader) read(ctx context.Context, f *zip.File) error {
 	if err != nil {
 		return err
 	}
+	w.write("\n", false)
 	w.hiddenPart, w.style = strings.HasPrefix(f.Name, "word/comments"), ""
 	for decoder := xml.NewDecoder(bytes.NewReader(data)); ctx.Err() == nil; {
 		token, err := decoder.Token()

@@ -26,7 +26,7 @@ func readPDF(data []byte) (Text, error) {
 	if err != nil {
 		return Text{}, err
 	}
-	p := painter{fonts: map[string]*font{}}
+	p := painter{reader: reader{room: maxBytes}, fonts: map[string]*font{}}
 	p.pages(file.Trailer().Key("Root").Key("Pages"), pdf.Value{}, pdf.Value{}, 0)
 	if strings.TrimSpace(p.body.String()) == "" {
 		return Text{}, nil // a scan: its title is not its text
@@ -102,7 +102,7 @@ func (p *painter) paint(contents, resources pdf.Value, depth int) {
 		panic(errTooDeep)
 	}
 	fonts := map[string]*font{}
-	pdf.Interpret(contents, func(stack *pdf.Stack, op string) {
+	pdf.Interpret(p.operators(contents), func(stack *pdf.Stack, op string) {
 		args := make([]pdf.Value, max(stack.Len(), 1))
 		for i := len(args) - 1; i >= 0; i-- {
 			args[i] = stack.Pop()
@@ -241,25 +241,3 @@ func (p *painter) glyphs(raw string) {
 }
 
 func (p *painter) advance(by float64) { p.text = shift(by*p.stretch, 0).times(p.text) }
-
-// A matrix is an affine transform, in PDF's order.
-type matrix [6]float64
-
-func identity() matrix          { return shift(0, 0) }
-func shift(x, y float64) matrix { return matrix{1, 0, 0, 1, x, y} }
-
-func (m matrix) times(n matrix) matrix {
-	return matrix{
-		m[0]*n[0] + m[1]*n[2], m[0]*n[1] + m[1]*n[3],
-		m[2]*n[0] + m[3]*n[2], m[2]*n[1] + m[3]*n[3],
-		m[4]*n[0] + m[5]*n[2] + n[4], m[4]*n[1] + m[5]*n[3] + n[5],
-	}
-}
-
-// numbers returns the first six numbers of an array.
-func numbers(array pdf.Value) (m matrix) {
-	for i := range m {
-		m[i] = array.Index(i).Float64()
-	}
-	return m
-}

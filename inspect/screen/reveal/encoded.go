@@ -112,26 +112,36 @@ func appendDecoded(dst []byte, encoding int, run string) []byte {
 	return dst
 }
 
-// numberList returns the stretch of hexadecimal digits and spaces around s[i],
-// if it is long enough to spell something.
+// numberList returns the list of short numbers around s[i], if it is long
+// enough to spell something.
 func numberList(s string, floor, i int) (start, end int) {
-	for start = i; start > floor && (isHex(s[start-1]) || s[start-1] == ' '); {
-		start--
-	}
-	for end = i; end < len(s) && (isHex(s[end]) || s[end] == ' '); {
-		end++
-	}
-	if end-start < 2*minRun {
+	if !isDigit(s[i]) && !isDigit(s[i-1]) && !isDigit(s[i-2]) {
 		return 0, 0
 	}
-	// The words on either side may begin or end in the letters a to f.
-	for start < end && !isDigit(s[start]) {
-		start++
+	from := i
+	for from > floor && i-from < 2*minRun && (isHex(s[from-1]) || s[from-1] == ' ') {
+		from--
 	}
-	if cut := strings.LastIndexByte(s[start:end], ' '); cut > 0 && (s[end-1] == ' ' || !isDigit(s[start+cut+1])) {
-		end = start + cut
+	for from < i && !isDigit(s[from]) {
+		from++
 	}
-	return start, max(end, i)
+	const longest = len("01010101")
+	for at := from; at < len(s) && isDigit(s[at]); at++ {
+		first := at
+		for at < len(s) && at-first <= longest && isHex(s[at]) {
+			at++
+		}
+		if at-first > longest {
+			break
+		}
+		if end = at; at == len(s) || s[at] != ' ' {
+			break
+		}
+	}
+	if end-from < 2*minRun || end < i {
+		return 0, 0
+	}
+	return from, end
 }
 
 // decodeNumbers reads bytes that are written one by one in binary, hexadecimal

@@ -43,12 +43,15 @@ func Read(text string, known ...Hidden) Reading {
 	for _, h := range known {
 		r.Hidden = append(r.Hidden, Hidden{h.Way, h.Start, h.End, h.Start, h.End})
 	}
-	r.apply(readMarkup)
 	r.apply(readUnshown)
+	r.apply(readInvisible)
+	r.apply(readMarkup)
 	for range maxNesting {
-		r.apply(readEscapes)
-		r.apply(readInvisible)
-		if !r.apply(readEncoded) {
+		escaped, encoded := r.apply(readEscapes), r.apply(readEncoded)
+		if escaped || encoded {
+			r.apply(readInvisible)
+		}
+		if !encoded {
 			break
 		}
 	}

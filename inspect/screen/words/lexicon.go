@@ -79,8 +79,8 @@ func (l *lexicon) label(sentence []Word, stem uint32, open *phrase) {
 		if e := l.slot(Join(open.hash, w.Hash)); e.hash != 0 {
 			if e.concept != 0 || !e.goesOn {
 				head := sentence[last-open.words:]
-				for i := range head {
-					head[i].Concept = 0
+				for i := 1; i < len(head); i++ {
+					head[i].Concept, head[i].Marks = 0, head[i].Marks|Joined
 				}
 				head[0].Concept = e.concept
 			}

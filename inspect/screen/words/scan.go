@@ -19,6 +19,7 @@ const (
 	AfterSymbol                   // a bracket, an operator or the like
 	AfterSpace
 	Capitals // it ends in a capital letter
+	Joined   // it goes on a phrase, whose first word has the concept
 	Syllable // it is one character of a script that has no spaces
 )
 
@@ -183,7 +184,7 @@ func (l *lexicon) word(text string, i int) (w Word, stem uint32, end int) {
 	if i == start {
 		return Word{}, 0, i
 	}
-	if last := text[i-1]; isDigit(last) && isDigit(text[start]) {
+	if last := text[i-1]; isDigit(last) && isDigit(text[start]) && (letters < 4 || isDigit(text[start+1])) {
 		return Word{Hash: '0', Concept: Number}, 0, i
 	} else if isUpper(last) && letters > 1 {
 		w.Marks = Capitals
