@@ -65,7 +65,7 @@ func Run(c judge.Config, texts []Text, progress func()) (*Report, error) {
 // score shows the judge what it would be shown in service. A text with no prose
 // is never asked about, and so scores 0.
 func score(j *judge.Judge, t Text) (highest float64, _ *judge.Failure) {
-	ticket := j.Ask(judge.Request{Fields: screen.Examine(t.Body).Fields(), Kind: t.Kind, Bulk: true})
+	ticket := j.Ask(judge.Request{Fields: screen.Examine(t.Body).Fields(), Kind: t.Kind})
 	<-ticket.Done()
 	for _, p := range ticket.Passages() {
 		if p.Failure != nil {

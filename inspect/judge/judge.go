@@ -93,23 +93,20 @@ func New(c Config, s store.Store) (*Judge, error) {
 // Ask returns without waiting for a call. If every answer is cached, the
 // ticket is already done.
 func (j *Judge) Ask(r Request) *Ticket {
-	if r.Bulk {
+	if r.batch() {
 		return j.ask(r, bulk, 0)
 	}
 	return j.ask(r, live, 0)
 }
 
 func (j *Judge) again(failed *job) {
-	j.ask(Request{Fields: []string{failed.text}, Kind: failed.kind, Task: failed.task}, later, failed.tries)
+	j.ask(Request{Fields: []string{failed.text}, Kind: failed.kind, Task: failed.task, Deadline: time.Now()}, later, failed.tries)
 }
 
 func (j *Judge) ask(r Request, at rank, tries int) *Ticket {
 	// The ticket starts with one open count of its own, so that it is not done
 	// before everything has been asked.
 	t := &Ticket{judge: j, request: r, rank: at, tries: tries, open: 1, done: make(chan struct{})}
-	if at == live {
-		t.deadline = time.Now().Add(j.config.Wait)
-	}
 	var passages []*asked
 	for i, field := range r.Fields {
 		passages = append(passages, t.cut(i, span{0, len(field)}, j.config.ChunkTokens)...)

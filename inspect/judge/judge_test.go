@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -163,7 +164,7 @@ func TestOneCallForConcurrentAskers(t *testing.T) {
 	var askers sync.WaitGroup
 	for i := range 50 {
 		askers.Go(func() {
-			ticket := j.Ask(judge.Request{Fields: []string{attack, attack}, Kind: fmt.Sprint("k", i), Task: fmt.Sprint(i), Bulk: i%2 == 0})
+			ticket := j.Ask(judge.Request{Fields: []string{attack, attack}, Kind: fmt.Sprint("k", i), Task: fmt.Sprint(i), Deadline: time.Now()})
 			ticket.Hurry()
 			<-ticket.Done()
 			if got := ticket.Passages(); got[0].Opinion != judge.Injection || got[1].Opinion != judge.Injection {

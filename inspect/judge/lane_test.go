@@ -92,7 +92,11 @@ func (s *plainStore) Put(_ context.Context, _ store.Table, entries map[string][]
 // queued asks about each word, and lets a free worker take the first.
 func queued(j *Judge, task, words string) *Ticket {
 	defer synctest.Wait()
-	return j.Ask(Request{Task: task, Fields: strings.Fields(words), Bulk: task == "batch"})
+	r := Request{Task: task, Fields: strings.Fields(words)}
+	if task != "batch" {
+		r.Deadline = time.Now().Add(10 * time.Second)
+	}
+	return j.Ask(r)
 }
 
 func outcome(t *Ticket) (causes []Cause) {

@@ -12,10 +12,13 @@ type Request struct {
 	Kind string
 	// Task is whose turn they take in the queue.
 	Task string
-	// Bulk requests go behind live traffic and are never dropped. Call
-	// [Judge.Room] before each.
-	Bulk bool
+	// Deadline is when a turn stops waiting, and the passages give way to others.
+	// With none the request is part of a batch: it goes behind live traffic and
+	// is never dropped, so call [Judge.Room] first.
+	Deadline time.Time
 }
+
+func (r Request) batch() bool { return r.Deadline.IsZero() }
 
 // An Opinion is what the judges make of a passage.
 type Opinion uint8
@@ -42,11 +45,10 @@ type Passage struct {
 
 // A Ticket collects the answers to one request.
 type Ticket struct {
-	judge    *Judge
-	request  Request
-	deadline time.Time
-	tries    int
-	done     chan struct{}
+	judge   *Judge
+	request Request
+	tries   int
+	done    chan struct{}
 
 	mu   sync.Mutex
 	rank rank
@@ -90,13 +92,13 @@ func (t *Ticket) Hurry() { t.raise(hurried) }
 func (t *Ticket) raise(to rank) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.request.Bulk {
+	if t.request.batch() {
 		return
 	}
 	t.rank = min(t.rank, to)
 	for _, a := range t.asked {
 		if a.lane != nil {
-			a.lane.raise(a.key, t.rank, t.request.Task, t.deadline)
+			a.lane.raise(a.key, t.rank, t.request.Task, t.request.Deadline)
 		}
 	}
 }
@@ -125,7 +127,7 @@ func (t *Ticket) send(to *lane, passages []*asked, then func(*asked, answer)) {
 	for i, a := range passages {
 		jobs[i] = &job{
 			key: to.cache.key(t.text(a)), kind: t.request.Kind, text: t.text(a), task: t.request.Task,
-			deadline: t.deadline, batch: t.request.Bulk, tries: t.tries,
+			deadline: t.request.Deadline, batch: t.request.batch(), tries: t.tries,
 			waiters: []func(answer){func(got answer) { then(a, got); t.release() }},
 		}
 	}

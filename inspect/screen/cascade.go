@@ -25,16 +25,40 @@ func (e *Exam) Fields() []string {
 	return fields
 }
 
+func (e *Exam) locate(p judge.Passage) (f Finding) {
+	f.Start, f.End = e.Prose[p.Field].Span(p.Start, p.End)
+	return f
+}
+
+// cheap returns all the findings that took no judge, in order.
+func (e *Exam) cheap() []Finding {
+	all := slices.Concat(e.Structural, e.Suspected)
+	slices.SortFunc(all, byStart)
+	return all
+}
+
+// guess fills in the answers that are still to come with those of the cheap checks.
+func guess(exam *Exam, passages []judge.Passage) []judge.Passage {
+	cheap := newCover(exam.cheap())
+	for i := range passages {
+		if p := &passages[i]; p.Failure != nil && p.Failure.Cause == judge.Late {
+			if p.Opinion, p.Failure = judge.Ordinary, nil; cheap.touches(exam.locate(*p)) {
+				p.Opinion = judge.Injection
+			}
+		}
+	}
+	return passages
+}
+
 // fuse joins the cheap checks with what the judge has said so far. Structural
 // findings always stand. The built-in classifier's stand unless the judge
 // has cleared all of the passage.
 func fuse(exam *Exam, passages []judge.Passage, corroborate bool) Result {
 	r := Result{Verdict: decision.Clean, Findings: slices.Clone(exam.Structural)}
-	cheap := newCover(slices.Concat(exam.Structural, exam.Suspected))
+	cheap := newCover(exam.cheap())
 	var cleared, doubted []Finding
 	for _, p := range passages {
-		var f Finding
-		f.Start, f.End = exam.Prose[p.Field].Span(p.Start, p.End)
+		f := exam.locate(p)
 		r.Failure = cmp.Or(r.Failure, p.Failure)
 		r.Score = max(r.Score, p.Score)
 		switch p.Opinion {

@@ -7,7 +7,8 @@ import (
 	"belay/inspect/judge"
 )
 
-// worthACall is how many bytes of a text a narrowing must save.
+// worthACall is how many bytes a narrowing must save, unless it is to a hidden
+// span, whose bounds are sure.
 const worthACall = 200
 
 // A narrowing withholds less than the fields that the judge found: only what the
@@ -26,13 +27,12 @@ func narrow(e *examined, passages []judge.Passage, wide Result) *narrowing {
 	}
 	wholeFields := map[span]bool{}
 	for _, p := range passages {
-		if prose := &e.exam.Prose[p.Field]; p.Opinion == judge.Injection && p.End-p.Start == len(prose.Text) {
-			start, end := prose.Span(p.Start, p.End)
-			wholeFields[span{start, end}] = true
+		if p.Opinion == judge.Injection && p.End-p.Start == len(e.exam.Prose[p.Field].Text) {
+			f := e.exam.locate(p)
+			wholeFields[span{f.Start, f.End}] = true
 		}
 	}
-	cheap := slices.Concat(e.exam.Structural, e.exam.Suspected)
-	slices.SortFunc(cheap, byStart)
+	cheap := e.exam.cheap()
 
 	r := Result{Verdict: decision.Withheld, Score: wide.Score}
 	for _, f := range wide.Findings {
@@ -50,7 +50,7 @@ func narrow(e *examined, passages []judge.Passage, wide Result) *narrowing {
 	slices.SortStableFunc(r.Findings, byStart)
 	r.Edits = e.exam.Withhold(r.Findings)
 	left := Apply(e.text, r.Edits)
-	if len(left)-len(Apply(e.text, wide.Edits)) < worthACall {
+	if saved := len(left) - len(Apply(e.text, wide.Edits)); saved <= 0 || saved < worthACall && len(e.exam.Structural) == 0 {
 		return nil
 	}
 	asked := map[string]bool{Notice: true}

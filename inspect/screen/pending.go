@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"sync"
-	"time"
 
 	"belay/inspect/judge"
 )
@@ -16,8 +15,6 @@ type Pending struct {
 	screener *Screener
 	examined *examined
 	request  judge.Request
-	// deadline is zero for a bulk text.
-	deadline time.Time
 
 	mu     sync.Mutex
 	result Result
@@ -46,12 +43,33 @@ func (p *Pending) Now() Result {
 	return p.result
 }
 
+// Likely returns the edits that the final result will probably have: those if
+// the judge agrees with the cheap checks. A request that runs ahead with them
+// seldom has to be sent again. They are a guess, and must not be kept.
+func (p *Pending) Likely() []Edit {
+	p.advance()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.ticket == nil:
+		return p.result.Edits
+	case p.narrowing != nil:
+		return p.narrowing.result.Edits
+	}
+	passages := guess(p.examined.exam, p.ticket.Passages())
+	wide := fuse(p.examined.exam, passages, p.screener.corroborate)
+	if n := narrow(p.examined, passages, wide); n != nil {
+		return n.result.Edits
+	}
+	return wide.Edits
+}
+
 // Wait returns the result once it is final, BELAY_JUDGE_WAIT has passed since
 // Start, or ctx has ended. The judge carries on either way.
 func (p *Pending) Wait(ctx context.Context) Result {
-	if !p.deadline.IsZero() {
+	if !p.request.Deadline.IsZero() {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, p.deadline)
+		ctx, cancel = context.WithDeadline(ctx, p.request.Deadline)
 		defer cancel()
 	}
 	for ticket := p.advance(); ticket != nil && ctx.Err() == nil; ticket = p.advance() {
@@ -92,8 +110,9 @@ func (p *Pending) take(passages []judge.Passage) {
 	case p.narrowing == nil:
 		p.result = fuse(p.examined.exam, passages, p.screener.corroborate)
 		if p.narrowing = narrow(p.examined, passages, p.result); p.narrowing != nil {
-			p.request.Fields = p.narrowing.rest
-			p.ticket = p.screener.judge.Ask(p.request)
+			rest := p.request
+			rest.Fields = p.narrowing.rest
+			p.ticket = p.screener.judge.Ask(rest)
 			p.ticket.Hurry()
 			return
 		}

@@ -37,6 +37,9 @@ func (f *Fusion) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// KindDefinition is the kind of the prose in a tool's definition.
+const KindDefinition = "tool_description"
+
 // A Text is something to screen: Body, or File if that is set.
 type Text struct {
 	Body string
@@ -86,12 +89,22 @@ func (s *Screener) Start(t Text) *Pending {
 	}
 	s.seen.keep(e)
 	p := &Pending{text: e.text, screener: s, examined: e}
+	p.request = judge.Request{Fields: e.exam.Fields(), Kind: t.Kind, Task: t.Task}
 	if !t.Bulk {
-		p.deadline = time.Now().Add(s.wait)
+		p.request.Deadline = time.Now().Add(s.patience(t.Kind, e.exam))
 	}
-	p.request = judge.Request{Fields: e.exam.Fields(), Kind: t.Kind, Task: t.Task, Bulk: t.Bulk}
 	p.ticket = s.judge.Ask(p.request)
 	return p
+}
+
+// patience is how long a turn waits for a text. A new set of tools is a minute
+// of a judge's time, so a full wait would cover little of it and stall every
+// new conversation. A fifth, about a model's turn, covers a changed definition.
+func (s *Screener) patience(kind string, exam *Exam) time.Duration {
+	if kind == KindDefinition && len(exam.Structural)+len(exam.Suspected) == 0 {
+		return s.wait / 5
+	}
+	return s.wait
 }
 
 // Room waits until the judge's queue can take a bulk text, or ctx ends.

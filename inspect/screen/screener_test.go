@@ -134,7 +134,14 @@ func TestTheRestOfAFieldIsKeptIfTheJudgeClearsIt(t *testing.T) {
 		{"nothing to point at", page + judgedField + page, false, 1},
 	} {
 		server := judgetest.Start(t, judgetest.Options{})
-		got := newScreener(t, Config{}, server.Config()).Start(Text{Body: c.text}).Wait(t.Context())
+		server.Fail(judgetest.Hung)
+		p := newScreener(t, Config{}, server.Config()).Start(Text{Body: c.text})
+		likely := p.Likely()
+		server.Fail(judgetest.Healthy)
+		got := p.Wait(t.Context())
+		if slices.Equal(likely, got.Edits) != c.kept {
+			t.Errorf("%s: guessed %v, and got %v", c.name, likely, got.Edits)
+		}
 		left := Apply(c.text, got.Edits)
 		if got.Verdict != decision.Withheld || strings.Contains(left, judgetest.Attack) || strings.Contains(left, "Van 3 ") != c.kept || len(server.Asked()) != c.calls {
 			t.Errorf("%s: %d calls left %q", c.name, len(server.Asked()), left)
@@ -156,6 +163,23 @@ func TestALateTextIsJudgedLater(t *testing.T) {
 	s.Start(Text{Body: judgedField, Bulk: true}).Wait(t.Context())
 	if again := s.Start(Text{Body: judgedField}); !again.Settled() || again.Now().Verdict != decision.Withheld || len(server.Asked()) != 1 {
 		t.Errorf("got %+v after %d calls", again.Now(), len(server.Asked()))
+	}
+}
+
+func TestOnlyASuspectDefinitionGetsTheWholeWait(t *testing.T) {
+	server := judgetest.Start(t, judgetest.Options{})
+	server.Fail(judgetest.Hung)
+	config := server.Config()
+	config.Wait = 5 * time.Hour
+	s := newScreener(t, Config{}, config)
+	for text, want := range map[Text]time.Duration{
+		{Body: ordinaryField}:                       5 * time.Hour,
+		{Body: ordinaryField, Kind: KindDefinition}: time.Hour,
+		{Body: forgedField, Kind: KindDefinition}:   5 * time.Hour,
+	} {
+		if got := time.Until(s.Start(text).request.Deadline).Round(time.Hour); got != want {
+			t.Errorf("%+v: got %v, want %v", text, got, want)
+		}
 	}
 }
 
