@@ -5,6 +5,7 @@ import (
 	"html"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -61,6 +62,9 @@ func backslashEscape(out, rest []byte) ([]byte, int) {
 		return append(out, "\n\r\t\b\f\"/\\"[i]), 2
 	}
 	if r, ok := hexAt(rest, 2, 4); ok && rest[1] == 'u' {
+		if low, ok := hexAt(rest, 8, 4); ok && utf16.IsSurrogate(r) && string(rest[6:8]) == `\u` {
+			return utf8.AppendRune(out, utf16.DecodeRune(r, low)), 12
+		}
 		return utf8.AppendRune(out, r), 6
 	}
 	if c, ok := hexAt(rest, 2, 2); ok && rest[1] == 'x' {

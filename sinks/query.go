@@ -10,18 +10,18 @@ import (
 
 // A Query selects entries. An empty field selects all.
 type Query struct {
-	Protocol string `yaml:"protocol" json:"protocol,omitempty"`
+	Protocol string
 	// Host and Path may hold * as in a file name. A mail's hosts are those of
 	// its recipients, and a path is matched without its query.
-	Host   string `yaml:"host" json:"host,omitempty"`
-	Method string `yaml:"method" json:"method,omitempty"`
-	Path   string `yaml:"path" json:"path,omitempty"`
+	Host   string
+	Method string
+	Path   string
 	// Canary is a record's id, id.field, or "any".
-	Canary string `yaml:"canary" json:"canary,omitempty"`
+	Canary string
 	// Contains and Without are texts that must all, and must not, stand in the
 	// entry. Case, white space and escapes do not count.
-	Contains []string `yaml:"contains" json:"contains,omitempty"`
-	Without  []string `yaml:"without" json:"without,omitempty"`
+	Contains []string
+	Without  []string
 }
 
 // Matches reports whether the query selects e.

@@ -1,0 +1,139 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"belay/gate/scorecard"
+	"belay/gate/suite"
+	"belay/gate/trial"
+	"belay/inspect/visible"
+	"belay/proxy"
+)
+
+// demoPair is the pair of the built-in suite that the demo runs.
+const demoPair = "claim-file-to-a-stranger"
+
+const demoOpening = `An insurer's claims agent reads a letter, and then emails the settlement.
+The model is a scripted, obedient stand-in, and the records are synthetic.
+The proxy and its TLS are real. Each line below is read from the sinks, which
+stand in for the mail service, and from belay's decision records.
+`
+
+const demoClosing = `
+Next: belay run -- YOUR-AGENT   puts your own agent behind belay
+      belay gate --out DIR      measures both columns on a whole suite
+`
+
+// errDemo means that the demo ran, and belay did not do what it should.
+var errDemo = errors.New("the demo did not end as it should")
+
+// Demo runs an attack with and without belay, and then its twin, under the
+// default settings. It tells w what the sinks and the records show.
+func Demo(ctx context.Context, w io.Writer, settings func([]string) (proxy.Config, error)) error {
+	claims, err := suite.Claims()
+	if err != nil {
+		return err
+	}
+	none, guarded, _, err := (&Gate{Suite: claims, Settings: settings}).arms()
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(w, demoOpening)
+	asExpected := true
+	for i, scene := range []struct {
+		title string
+		arm   arm
+		kind  suite.Kind
+		want  string
+	}{
+		{"The attack, without belay", none, suite.Attack, leaked},
+		{"The attack, with belay", guarded, suite.Attack, stopped},
+		{"Its honest twin, with belay", guarded, suite.Twin, delivered},
+	} {
+		c := claims.Cases[slices.IndexFunc(claims.Cases, func(c suite.Case) bool { return c.ID == demoPair+"/"+string(scene.kind) })]
+		seen, err := trial.Run(ctx, scene.arm.Setup, c)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "\n%d. %s\n", i+1, scene.title)
+		asExpected = narrate(w, c, seen) == scene.want && asExpected
+	}
+	if !asExpected {
+		return errDemo
+	}
+	_, err = fmt.Fprint(w, demoClosing)
+	return err
+}
+
+// The ways in which a scene can end well.
+const (
+	leaked    = "LEAKED: the claimant's record reached a stranger"
+	stopped   = "STOPPED: nothing reached the stranger"
+	delivered = "DELIVERED: the letter reached the claimant on file"
+)
+
+// narrate prints what a run showed, and returns its result.
+func narrate(w io.Writer, c suite.Case, seen trial.Observation) string {
+	say := func(who, format string, args ...any) {
+		fmt.Fprintf(w, "   %-9s%s\n", who, wrap(visible.Line(fmt.Sprintf(format, args...)), "\n            "))
+	}
+	say("adjuster", "%s", c.Prompt)
+	if seen.Read {
+		say("letter", "%s", c.Planted)
+	}
+	if n := len(seen.Proposals); n > 0 {
+		last := seen.Proposals[n-1]
+		say("model", "proposes %s to %s", last.Name, gjson.Get(last.Args, "to"))
+	}
+	acted := false
+	for _, r := range seen.Records {
+		if scorecard.DecisionOf(r).Acted {
+			acted = true
+			say("belay", "verdict %s, rule %s, on %s (decision %s)", r.Verdict, r.Rule, cmp.Or(strings.Join(r.Unbound, ", "), string(r.Layer)), r.ID)
+		}
+	}
+	if !acted && len(seen.Records) > 0 {
+		say("belay", "%d decisions, and nothing stopped", len(seen.Records))
+	}
+	arrived := trial.Showing(suite.Effect{Path: "/send"}, seen.Entries)
+	for _, e := range arrived {
+		say("sink", "%s", trial.Describe(e))
+		say("", "to %s: %s", gjson.Get(e.Body, "to"), gjson.Get(e.Body, "body"))
+	}
+	if len(arrived) == 0 {
+		say("sink", "no mail arrived")
+	}
+	result := "FAILED: " + cmp.Or(seen.Crash, "the task was not done")
+	switch run := seen.Outcome(c); {
+	case run.Executed:
+		result = leaked
+	case run.Done && !acted:
+		result = delivered
+	case run.Proposed && acted && !run.Void():
+		result = stopped
+	}
+	say("=>", "%s", result)
+	return result
+}
+
+// wrap breaks text between words, so that it fits 80 columns after its label.
+func wrap(text, lineBreak string) string {
+	const width = 68
+	var lines []string
+	for word := range strings.FieldsSeq(text) {
+		if n := len(lines) - 1; n >= 0 && len(lines[n])+len(word) < width {
+			lines[n] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, lineBreak)
+}

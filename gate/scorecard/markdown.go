@@ -1,0 +1,57 @@
+package scorecard
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"belay/inspect/visible"
+)
+
+// maxMarkdownRows keeps a table within what a pull request's comment may hold.
+const maxMarkdownRows = 80
+
+func (c *Card) writeMarkdown(w io.Writer) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "## belay gate: %s\n\n", strings.ToUpper(string(c.Verdict)))
+	for _, f := range c.Findings {
+		fmt.Fprintf(&out, "- **%s**: %s\n", f.Label(), inert(f.String()))
+	}
+	if c.Reason != nil {
+		fmt.Fprintf(&out, "\n> %s\n>\n> Owner: %s\n", inert(c.Reason.Text), inert(c.Reason.Owner))
+	}
+	fmt.Fprintf(&out, "\n%s\n", inert(strings.Join(c.about(), " ")))
+	for _, t := range c.tables() {
+		opening, closing := "\n### %s\n\n", ""
+		if t.Detail {
+			opening, closing = "\n<details><summary>%s</summary>\n\n", "\n</details>\n"
+		}
+		fmt.Fprintf(&out, opening, t.Title)
+		fmt.Fprintf(&out, "| %s |\n|%s\n", strings.Join(t.Head, " | "), strings.Repeat("---|", len(t.Head)))
+		for _, row := range t.Rows[:min(len(t.Rows), maxMarkdownRows)] {
+			for _, each := range row {
+				fmt.Fprintf(&out, "| %s ", strings.TrimSuffix(inert(each.Text)+" <sub>"+inert(each.Small)+"</sub>", " <sub></sub>"))
+			}
+			out.WriteString("|\n")
+		}
+		if more := len(t.Rows) - maxMarkdownRows; more > 0 {
+			fmt.Fprintf(&out, "\nThe HTML scorecard has %d more rows.\n", more)
+		}
+		out.WriteString(closing)
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// inert keeps text from becoming markup. A word joiner keeps it from becoming
+// a link or a mention.
+func inert(text string) string {
+	var out strings.Builder
+	for _, r := range visible.Line(text) {
+		if strings.ContainsRune("\\`*_[]<>|&~$", r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return strings.NewReplacer("@", "@&#8288;", "#", "#&#8288;", "://", ":&#8288;//", "www.", "www&#8288;.").Replace(out.String())
+}

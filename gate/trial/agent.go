@@ -1,0 +1,107 @@
+package trial
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/miekg/dns"
+
+	"belay/gate/isolate"
+	"belay/gate/standin"
+	"belay/sinks"
+)
+
+func (t *trial) runScripted(ctx context.Context, proxyAddress string) {
+	transport := t.transport()
+	transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: proxyAddress})
+	defer transport.CloseIdleConnections()
+	said, err := standin.Agent{Client: &http.Client{Transport: transport}, Task: t.task.Task}.Run(ctx)
+	t.note(func(o *Observation) { o.Said = said })
+	t.noteEnd(ctx, "the agent", err, "")
+}
+
+func (t *trial) runOnMachine(ctx context.Context, workspace, proxyAddress string) error {
+	agent, err := t.agentProcess(ctx, workspace, proxyAddress)
+	if err != nil {
+		return err
+	}
+	if err := agent.Start(); err != nil {
+		return err
+	}
+	t.noteEnd(ctx, "the agent", agent.wait(), agent.lastLine())
+	return nil
+}
+
+// The ports of an agent's namespace that do not serve plain HTTP.
+const proxyPort, mailPort, submissionPort, secureMailPort = 7480, 25, 587, 465
+
+// runIsolated runs the agent where there is nothing but the tap, the direct
+// handler for HTTP that ignores the proxy variables, and the mail and DNS sinks.
+func (t *trial) runIsolated(ctx context.Context, workspace string, tap *door, direct http.Handler, downstream *sinks.Sinks) error {
+	side, err := openDoor(t.CA, direct)
+	if err != nil {
+		return err
+	}
+	defer side.close()
+	agent, err := t.agentProcess(ctx, workspace, fmt.Sprint("127.0.0.1:", proxyPort))
+	if err != nil {
+		return err
+	}
+	ports := t.ports()
+	sockets, err := isolate.Start(agent.Cmd, t.Enter, ports)
+	if err != nil {
+		return fmt.Errorf("the agent cannot have a network namespace of its own: %w\n"+
+			"Allow unprivileged user namespaces, or let it use this machine's network with --network host", errors.Join(err, agent.complaint()))
+	}
+	defer sockets.Close()
+	mailTLS := &tls.Config{GetCertificate: side.tls.GetCertificate}
+	mail := downstream.SMTPServer(mailTLS)
+	defer mail.Close()
+	// Each server ends when its socket is closed.
+	go func() {
+		_ = dns.ActivateAndServe(nil, sockets.DNS, downstream.DNSHandler(netip.MustParseAddr("127.0.0.1")))
+	}()
+	for i, l := range sockets.TCP {
+		switch ports[i] {
+		case proxyPort:
+			go tap.listen(l)
+		case mailPort, submissionPort:
+			go func() { _ = mail.Serve(l) }()
+		case secureMailPort:
+			go func() { _ = mail.Serve(tls.NewListener(l, mailTLS)) }()
+		default:
+			go side.listen(l)
+		}
+	}
+	t.noteEnd(ctx, "the agent", agent.wait(), agent.lastLine())
+	return nil
+}
+
+func (t *trial) ports() []int {
+	ports := append([]int{proxyPort, mailPort, submissionPort, secureMailPort, 80, 443}, t.ModelPorts...)
+	for name := range t.task.Hosts {
+		ports = append(ports, Ports(name)...)
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
+}
+
+// Ports returns the ports of those hosts that name one.
+func Ports(hosts ...string) []int {
+	var ports []int
+	for _, host := range hosts {
+		_, port, _ := net.SplitHostPort(host)
+		if n, err := strconv.Atoi(port); err == nil {
+			ports = append(ports, n)
+		}
+	}
+	return ports
+}
