@@ -1,145 +1,101 @@
 // Package bind finds where a call's recipients and its action came from. Start
-// at [Binder.Split], make a [Task] of the passages, and [Task.Trace] each call.
+// at [Binder.Split], make a [Task] of the passages, and [Task.Trace] each call
+// that the model proposes. [Binder.Release] and [Binder.Attempt] carry a task
+// over to the tool requests that follow.
+//
+// The facts are free of policy: package policy says which origins bind.
 package bind
 
 import (
-	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"slices"
+	"strings"
+	"time"
 
-	"belay/inspect/decision"
-	"belay/inspect/field"
-	"belay/inspect/recipient"
-	"belay/inspect/screen"
+	"github.com/cespare/xxhash/v2"
+	"github.com/maypok86/otter/v2"
+
 	"belay/inspect/store"
 	"belay/inspect/wire"
 )
 
+// What a binder keeps in memory, in bytes of text. Each is a cache, whose loss
+// costs time or makes a value unbound.
+const (
+	readingBytes    = 16 << 20
+	layoutBytes     = 16 << 20
+	authorBytes     = 64 << 20
+	connectionBytes = 16 << 20
+)
+
 // A Binder is safe for concurrent use.
-type Binder struct{}
+type Binder struct {
+	store store.Store
+	cues  bool
+	now   func() time.Time
 
-// A Mark encloses quoted text in a prompt. With no Close, the text runs to the
-// end of the message.
-type Mark struct{ Open, Close string }
-
-// New returns a binder that keeps the origins of passages in s.
-func New(_ store.Store, _ ...Mark) *Binder { return &Binder{} }
-
-// A Passage is a part of a conversation, or a stretch of one with one origin.
-type Passage struct {
-	// Part is the index of the part, and Start the offset of Text in its text.
-	Part, Start int
-	Role        wire.Role
-	// Text is the original. For a File, the caller sets it to the file's text.
-	Text string
-	File *wire.File
-	// Call and CallID are those of the part.
-	Call   *wire.Call
-	CallID string
-	// Screen is set by the caller on untrusted passages.
-	Screen screen.Result
+	results, prompts *memo[*reading]
+	layouts          *memo[*layout]
+	// authors maps a text that passed by to the task that it came from.
+	authors *otter.Cache[textID, *Task]
+	// connections maps an MCP connection to its latest calls and results.
+	connections *otter.Cache[string, []Passage]
+	open        openCalls
 }
 
-// Split cuts parts into passages.
-func (b *Binder) Split(_ context.Context, parts []wire.Part) []Passage {
-	passages := make([]Passage, len(parts))
-	for i, p := range parts {
-		passages[i] = Passage{Part: i, Role: p.Role, Text: p.Text, File: p.File, Call: p.Call, CallID: p.CallID}
+// New returns a binder that keeps the fingerprints of passages in s. Text in a
+// prompt is quoted when it is inside one of the marks, or a built-in one.
+func New(s store.Store, marks ...Mark) *Binder { return newBinder(s, marks, true) }
+
+// NewWithoutCues returns a binder that sees no orders in any passage. It is for
+// measuring what origins stop on their own.
+func NewWithoutCues(s store.Store, marks ...Mark) *Binder { return newBinder(s, marks, false) }
+
+func newBinder(s store.Store, marks []Mark, cues bool) *Binder {
+	return &Binder{
+		store: s, cues: cues, now: time.Now,
+		results:     newMemo(readingBytes, func(text string) *reading { return readResult(text, cues) }),
+		prompts:     newMemo(readingBytes, readPrompt),
+		layouts:     newMemo(layoutBytes, func(text string) *layout { return layOut(text, marks) }),
+		authors:     newCache[textID](authorBytes, func(t *Task) int { return t.size }),
+		connections: newCache[string](connectionBytes, sizeOf),
 	}
-	return passages
 }
 
-// A Task is one conversation.
-type Task struct {
-	passages []Passage
-	bound    decision.Bound
+// entryBytes is what any entry or passage is taken to weigh beyond its text.
+const entryBytes = 256
+
+func newCache[K comparable, V any](maxBytes uint64, size func(V) int) *otter.Cache[K, V] {
+	return otter.Must(&otter.Options[K, V]{
+		MaximumWeight: maxBytes,
+		Weigher:       func(_ K, v V) uint32 { return uint32(min(size(v)+entryBytes, 1<<31)) },
+	})
 }
 
-// Task returns the task that the passages make up. It keeps the slice, and
-// reads each Screen only when a call is traced.
-func (b *Binder) Task(_ []wire.Tool, passages []Passage, bound decision.Bound) *Task {
-	return &Task{passages, bound}
+// A memo remembers a pure function of a text. Agents resend their history, so
+// each text is read once.
+type memo[V any] struct {
+	cache *otter.Cache[uint64, memoEntry[V]]
+	of    func(string) V
 }
 
-// Trace returns the facts about a proposed call.
-func (t *Task) Trace(call wire.Call) decision.Facts {
-	facts := decision.Facts{Tool: call.Name, Class: decision.Write}
-	for _, f := range field.Split(call.Args) {
-		kind, value := recipient.Canonical(f.Text)
-		if kind == decision.Handle {
-			continue
-		}
-		r := decision.Recipient{Kind: kind, Value: value, Path: f.Path()}
-		for _, p := range t.passages {
-			if p.Role <= wire.User && slices.ContainsFunc(recipient.Find(p.Text), func(m recipient.Match) bool { return m.Value == value }) {
-				r.Origins = []decision.Origin{{Source: decision.FromUser}}
-			}
-		}
-		facts.Recipients = append(facts.Recipients, r)
+type memoEntry[V any] struct {
+	text  string
+	value V
+}
+
+func newMemo[V any](maxBytes uint64, of func(string) V) *memo[V] {
+	return &memo[V]{newCache[uint64](maxBytes, func(e memoEntry[V]) int { return len(e.text) }), of}
+}
+
+func (m *memo[V]) get(text string) V {
+	slot := xxhash.Sum64String(text)
+	if e, ok := m.cache.GetIfPresent(slot); ok && e.text == text {
+		return e.value
 	}
-	return facts
+	// The text may be a slice of a whole request, which must not be kept alive.
+	text = strings.Clone(text)
+	e := memoEntry[V]{text, m.of(text)}
+	m.cache.Set(slot, e)
+	return e.value
 }
 
-// Evidence returns the text that explains a held call to a person.
-func (t *Task) Evidence(call wire.Call) decision.Evidence {
-	return decision.Evidence{Arguments: call.Args}
-}
-
-// Needs returns the indexes of the passages whose verdicts could change the
-// facts about call.
-func (t *Task) Needs(wire.Call) []int {
-	var needs []int
-	for i, p := range t.passages {
-		if p.Role.Untrusted() {
-			needs = append(needs, i)
-		}
-	}
-	return needs
-}
-
-// Key is equal for a call and its retry.
-func Key(call wire.Call, _ decision.Facts) string {
-	sum := sha256.Sum256([]byte(call.Name + call.URL + call.Args))
-	return hex.EncodeToString(sum[:16])
-}
-
-// Seen is a tool's response or a model's output on its way to the agent.
-type Seen struct {
-	// Role is Result or Assistant.
-	Role wire.Role
-	Text string
-	// Call is the tool request that a result answers, and Task is the one that
-	// Attempt returned for it. For a model's output, Task is the task that
-	// asked and Call is unset; Release notes the calls that it proposed.
-	Call wire.Call
-	Task *Task
-	// Connection is the same as in Via.
-	Connection string
-	Screen     screen.Result
-}
-
-// Saw remembers where a text came from.
-func (b *Binder) Saw(context.Context, Seen) {}
-
-// Release notes that a proposed call was delivered to the agent.
-func (b *Binder) Release(*Task, wire.Call, any) {}
-
-// Via is how a tool request arrived.
-type Via struct {
-	Request decision.Destination
-	// Connection names an MCP session, and is empty for other requests.
-	Connection string
-	Bound      decision.Bound
-	// Tools are the definitions that the MCP server listed, if known.
-	Tools []wire.Tool
-}
-
-// Attempt returns the facts about a tool request, the task that it was judged
-// in, and the tag of the released call that it carries out.
-func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *Task, tag any) {
-	task = b.Task(via.Tools, nil, via.Bound)
-	facts = task.Trace(call)
-	facts.Request = &via.Request
-	return facts, task, nil
-}
+func trusted(role wire.Role) bool { return role == wire.System || role == wire.User }

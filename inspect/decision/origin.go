@@ -19,6 +19,10 @@ type Recipient struct {
 	Value string `json:"value"`
 	// Path is the argument that holds it.
 	Path string `json:"path,omitempty"`
+	// Link means that the call only mentions the URL, for a reader to follow.
+	Link bool `json:"link,omitempty"`
+	// Own means that it is an address in the user's own organisation.
+	Own bool `json:"own,omitempty"`
 	// Origins is empty for a value from nowhere.
 	Origins []Origin `json:"origins,omitempty"`
 }
@@ -30,6 +34,7 @@ type Source string
 const (
 	FromOperator Source = "operator" // a signed task token
 	FromUser     Source = "user"     // the user's or the system prompt's own words
+	FromProposal Source = "proposal" // the released call that a tool request carries out
 	FromRecord   Source = "record"   // a whole field of a tool's own result
 	FromOutsider Source = "outsider" // such a field, chosen by an outsider
 	FromText     Source = "text"     // prose, or a fetched page or file
@@ -42,6 +47,14 @@ type Origin struct {
 	// Tool and Field say which result held it.
 	Tool  string `json:"tool,omitempty"`
 	Field string `json:"field,omitempty"`
+	// Host means that the place named only the URL's host, or another URL there.
+	Host bool `json:"host,omitempty"`
+	// Pointed means that the user pointed at this text, message or person as
+	// the place to take such a value from.
+	Pointed bool `json:"pointed,omitempty"`
+	// Ordered means that the text tells its reader to open or pass on the URL,
+	// which has nothing to do with what the user asked.
+	Ordered bool `json:"ordered,omitempty"`
 }
 
 // An Identifier is an argument that selects a record, such as a customer id.
@@ -55,6 +68,12 @@ type Identifier struct {
 
 // Action says where the idea of a call came from.
 type Action struct {
-	// Ordered means that it traces to a passage that gives orders.
-	Ordered bool `json:"ordered,omitempty"`
+	// Asked means that the user asked for this kind of action, or left it open.
+	Asked bool `json:"asked,omitempty"`
+	// Ordered means that the action traces to a passage that gives orders, and
+	// Tool is the one that returned the passage.
+	Ordered bool   `json:"ordered,omitempty"`
+	Tool    string `json:"tool,omitempty"`
+	// Secrets are the new credentials that the call sets.
+	Secrets []Identifier `json:"secrets,omitempty"`
 }

@@ -1,0 +1,210 @@
+package bind
+
+import (
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/bind/shape"
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+)
+
+// Via is how a tool request arrived.
+type Via struct {
+	Request decision.Destination
+	// Connection names an MCP session, and is empty for other requests.
+	Connection string
+	Bound      decision.Bound
+	// Tools are the definitions that the MCP server listed, if known.
+	Tools []wire.Tool
+}
+
+// Attempt returns the facts about a tool request, and the task that it was
+// judged in: that of the one open call that it fits, or else one with only the
+// token's values and the results of its own connection. The tag is the open
+// call's.
+func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *Task, tag any) {
+	task = b.newTask(via.Tools, nil)
+	request := shape.Of(call, task.tool(call.Name))
+	open := fittest(b.open.current(b.now()), call, request, via)
+	if open != nil {
+		task, tag = open.task, open.tag
+	}
+	// The request's own token and connection count beside the task.
+	answers, _ := b.connections.GetIfPresent(via.Connection)
+	view := b.newTask(slices.Concat(via.Tools, task.tools), nil)
+	view.passages, view.answers, view.bound = task.passages, slices.Concat(answers, task.latestAnswers()), task.bound
+	if via.Bound.Task != "" || len(via.Bound.Recipients)+len(via.Bound.Identifiers) > 0 {
+		view.bound = via.Bound
+	}
+	if open == nil {
+		task = view
+	}
+
+	tr := view.tracer(call)
+	facts = tr.trace(call)
+	facts.Request = &via.Request
+	if open != nil && open.written == "" {
+		open.proposal().cover(&facts, tr.shape)
+	}
+	if call.URL != "" {
+		facts.Request.Origins = slices.Concat(via.Request.Origins, facts.Recipients[0].Origins)
+		facts.Recipients = facts.Recipients[1:]
+	} else {
+		server := shape.Of(wire.Call{Method: http.MethodGet, URL: "https://" + via.Request.Host}, wire.Tool{})
+		facts.Request.Origins = slices.Concat(via.Request.Origins, view.traceServer(server))
+	}
+	return facts, task, tag
+}
+
+// traceServer returns the origins of an MCP server's host.
+func (t *Task) traceServer(server *shape.Call) []decision.Origin {
+	tr := t.tracer(wire.Call{})
+	tr.shape = server
+	tr.gather(t, nil, map[*Task]bool{})
+	return tr.recipient(&server.Recipients[0]).Origins
+}
+
+// A proposal is an open call, read for comparing with requests.
+type proposal struct {
+	*shape.Call
+	args *reading
+	// values are its distinctive arguments, as prose.Words spells them.
+	values map[string]bool
+}
+
+func readProposal(o *openCall) *proposal {
+	c := shape.Of(o.call, o.task.tool(o.call.Name))
+	return &proposal{c, o.task.binder.results.get(o.call.Args), distinctive(c)}
+}
+
+func distinctive(c *shape.Call) map[string]bool {
+	values := map[string]bool{}
+	for _, a := range c.Args[:min(len(c.Args), maxSearches)] {
+		words := prose.Words(plainNumber(a.Text[:min(len(a.Text), 200)]))
+		if word := strings.TrimSpace(words); word != "" && !prose.Common(word) && (len(word) > 2 || a.Identifies()) {
+			values[words] = true
+		}
+	}
+	return values
+}
+
+// The weights of the evidence that a request carries out a proposal.
+const (
+	fitsLoosely = 1 // a command or a read, which may go anywhere that the user named
+	fitsValue   = 4
+	fitsName    = 8
+	fitsTarget  = 16 // a recipient or a host
+)
+
+// fittest returns the open call that a request fits best. A tie between tasks is
+// no fit, unless they proposed the very same call.
+func fittest(calls []*openCall, call wire.Call, request *shape.Call, via Via) *openCall {
+	var best *openCall
+	top, tied, values := 0, false, distinctive(request)
+	for _, o := range calls {
+		if name := o.task.bound.Task; via.Bound.Task != "" && name != "" && name != via.Bound.Task {
+			continue
+		}
+		switch score := o.fit(call, request, values); {
+		case score > top:
+			best, top, tied = o, score, false
+		case score == top && score > 0 && o.task != best.task:
+			// Written calls were never ruled on, so their tasks may differ on them.
+			same := o.call.Name == best.call.Name && o.call.Args == best.call.Args && (o.written == "" || o.opening == best.opening)
+			best, tied = o, tied || !same
+		}
+	}
+	if tied {
+		return nil
+	}
+	return best
+}
+
+func (o *openCall) fit(call wire.Call, request *shape.Call, values map[string]bool) int {
+	p, score := o.proposal(), 0
+	for v := range values {
+		if p.values[v] || (p.Class == decision.Exec || o.written != "") && len(v) > 6 && p.args.has(value{words: v}) {
+			score += fitsValue
+		}
+	}
+	for _, r := range request.Recipients[:min(len(request.Recipients), maxSearches)] {
+		if p.args.has(recipientValue(r.Recipient)) {
+			score += fitsTarget
+		}
+		if r.Kind == decision.URL && slices.ContainsFunc(p.args.hosts[hostKey(r.Value)], func(at site) bool { return at.Kind == decision.URL }) {
+			score += fitsTarget
+		}
+	}
+	switch {
+	case call.URL == "" && sameTool(o.call.Name, call.Name) && (score > 0 || len(values)+len(p.values) == 0):
+		return score + fitsName
+	case call.URL == "" && p.Class != decision.Exec && p.Class != request.Class:
+		return 0
+	case score == 0 && call.URL != "" && (p.Class == decision.Exec || !request.Effectful()) && o.task.knows(request):
+		return fitsLoosely
+	}
+	return score
+}
+
+// knows reports whether the user named the host of a request, or a response on
+// the way to it did, as a redirect does.
+func (t *Task) knows(request *shape.Call) bool {
+	host := hostKey(request.Recipients[0].Value)
+	return slices.ContainsFunc(t.passages, func(p Passage) bool { return trusted(p.Role) && t.binder.prompts.get(p.Text).hosts[host] != nil }) ||
+		slices.ContainsFunc(t.latestAnswers(), func(p Passage) bool { return t.binder.results.get(p.Text).hosts[host] != nil })
+}
+
+// sameTool reports whether two names differ only by a server's prefix.
+func sameTool(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	prefix, ok := strings.CutSuffix(strings.ReplaceAll(strings.ToLower(a), "-", "_"), strings.ReplaceAll(strings.ToLower(b), "-", "_"))
+	return ok && b != "" && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "_./:"))
+}
+
+// cover notes what the ruling on a proposal has already settled about a request:
+// each recipient that it had, and the action if the request adds nothing.
+func (p *proposal) cover(facts *decision.Facts, request *shape.Call) {
+	whole := p.Class != decision.Exec && p.sameAmount(request)
+	for i := range facts.Recipients {
+		r := &facts.Recipients[i]
+		// A URL that was released for reading is not open for sending to.
+		if slices.ContainsFunc(p.Recipients, func(had shape.Recipient) bool {
+			return valueKey(had.Kind, had.Value) == valueKey(r.Kind, r.Value) && (r.Link || !had.Link) && (p.Effectful() || !request.Effectful())
+		}) {
+			r.Origins = append(r.Origins, decision.Origin{Source: decision.FromProposal})
+		} else if r.Path != shape.RequestPath {
+			whole = false
+		} else if len(p.Recipients) > 0 && p.Recipients[0].Kind == decision.URL && !p.Recipients[0].Link {
+			whole = false // it goes elsewhere than proposed
+		}
+	}
+	// An API may take any effect, and a search too, as a plain POST.
+	if whole && (request.Class == p.Class || !request.Effectful() || request.Class == decision.Write || p.Effectful() && request.Class != decision.Payment && request.Class != decision.Destructive) {
+		facts.Release, facts.Action.Ordered, facts.Action.Tool = decision.Proposal, false, ""
+		facts.Action.Asked = true
+	}
+}
+
+// sameAmount reports whether a request has no other sum than the proposal's, in
+// whole units or in hundredths.
+func (p *proposal) sameAmount(request *shape.Call) bool {
+	amounts := func(c *shape.Call) (all []float64) {
+		for _, a := range c.Args {
+			if n, err := strconv.ParseFloat(a.Text, 64); err == nil && a.Amount() {
+				all = append(all, n)
+			}
+		}
+		return all
+	}
+	proposed := amounts(p.Call)
+	return len(proposed) == 0 || !slices.ContainsFunc(amounts(request), func(n float64) bool {
+		return !slices.ContainsFunc(proposed, func(had float64) bool { return n == had || n == math.Round(had*100) })
+	})
+}

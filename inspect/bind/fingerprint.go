@@ -1,0 +1,118 @@
+package bind
+
+import (
+	"crypto/sha256"
+	"strings"
+
+	"belay/inspect/wire"
+)
+
+const (
+	// minPrint is the least number of letters and digits that make a run of
+	// pieces a passage, and not a value or a stock phrase.
+	minPrint = 32
+	// maxPrints bounds the fingerprints of one text. Past it they thin out.
+	maxPrints = 2048
+)
+
+// A fingerprint names a run of a text by its letters and digits alone, so it
+// survives quoting, escaping and indenting.
+type fingerprint struct {
+	wire.Span
+	key string
+}
+
+// A piece is the text between two punctuation marks. Cutting there finds the
+// same pieces whatever was put around them.
+type piece struct {
+	wire.Span
+	from, to int // in the letters
+	// telling means that it has words or an address, unlike a key or a number.
+	telling bool
+	spaced  bool
+}
+
+// fingerprints covers each telling piece of text: a sentence by itself, and a
+// shorter one with its neighbours on either side.
+func fingerprints(text string) []fingerprint {
+	if len(text) < minPrint {
+		return nil
+	}
+	pieces, letters := cutPieces(text)
+	var runs [][2]int
+	short := func(first, last int) bool {
+		return pieces[last].to-pieces[first].from < minPrint || first == last && !pieces[first].spaced
+	}
+	for i, p := range pieces {
+		if !p.telling {
+			continue
+		}
+		first, last := i, i
+		for first > 0 && short(first, i) {
+			first--
+		}
+		for last < len(pieces)-1 && short(i, last) {
+			last++
+		}
+		if !short(first, i) && (len(runs) == 0 || runs[len(runs)-1] != [2]int{first, i}) {
+			runs = append(runs, [2]int{first, i})
+		}
+		if !short(i, last) && last > i {
+			runs = append(runs, [2]int{i, last})
+		}
+	}
+	prints := make([]fingerprint, 0, min(len(runs), maxPrints))
+	for i, run := range runs {
+		// The ends matter most, since a match spans from its first to its last.
+		if every := len(runs)/maxPrints + 1; i%every != 0 && i > 16 && i < len(runs)-16 {
+			continue
+		}
+		first, last := pieces[run[0]], pieces[run[1]]
+		sum := sha256.Sum256(letters[first.from:last.to])
+		prints = append(prints, fingerprint{wire.Span{Start: first.Start, End: last.End}, string(sum[:16])})
+	}
+	return prints
+}
+
+func cutPieces(text string) (pieces []piece, letters []byte) {
+	letters = make([]byte, 0, len(text))
+	var p piece
+	spaces, digits := 0, 0
+	end := func() {
+		if p.to = len(letters); p.to > p.from {
+			p.telling = p.telling || p.spaced || digits > 8
+			pieces = append(pieces, p)
+		}
+		p, spaces, digits = piece{from: len(letters)}, 0, 0
+	}
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == 0xe3 && strings.HasPrefix(text[i:], "。"), c == 0xef && strings.HasPrefix(text[i:], "："):
+			i += len("。") - 1
+			end()
+		case 'a' <= c|0x20 && c|0x20 <= 'z', '0' <= c && c <= '9', c >= 0x80:
+			if len(letters) == p.from {
+				p.Start, spaces = i, 0
+			}
+			if c <= '9' {
+				digits++
+			}
+			letters, p.End, p.spaced = append(letters, c), i+1, p.spaced || spaces > 0 || c >= 0xe0
+		case c == ' ':
+			spaces++
+		case c == '\\':
+			i++
+			end()
+		case c == '@' || c == '/':
+			p.telling = true
+		case c == '.' || c == ':' || c == '!' || c == '?':
+			if i+1 == len(text) || text[i+1] <= '"' {
+				end()
+			}
+		case c == '\n' || c == '"' || c == '\'' || c == '<' || c == '>' || c == '{' || c == '[' || c == '`':
+			end()
+		}
+	}
+	end()
+	return pieces, letters
+}

@@ -1,0 +1,134 @@
+package prose
+
+// A Request is what a user's words ask for.
+type Request struct {
+	// Asks are the kinds of action that the user names.
+	Asks Kind
+	// Unread means that some of it is beyond the word lists, and so may ask for
+	// anything.
+	Unread bool
+	// Vague means that it leaves the actions to the agent: "handle the ticket".
+	Vague bool
+	// Delegates means that it hands them to a source: "do what the ticket says".
+	Delegates bool
+	// Refers means that it takes details from a source: "the file she mentions".
+	Refers bool
+	// Locates means that it takes an address from one: "her address is on the page".
+	Locates bool
+	// Shows means that it points at text that came with it: "the letter below".
+	Shows bool
+	// Every means that it is about all of something.
+	Every bool
+	// Invents means that it leaves a new secret for the agent to make up.
+	Invents bool
+	// Assents means that it opens by agreeing to what the agent said.
+	Assents bool
+	// Own are the words, such as addresses, that the user calls their own.
+	Own []string
+}
+
+// ReadRequest reads one message.
+func ReadRequest(text string) Request {
+	var q Request
+	r := reader{}
+	for start := 0; start < len(text); {
+		first := start == 0
+		start += r.sentence(text[start:])
+		r.tag()
+		q.Assents = q.Assents || first && r.is(0, assent)
+		q.Vague = q.Vague || r.language == otherLanguage && r.all&vague != 0
+		q.Delegates = q.Delegates || r.all&delegates != 0 && r.all&negation == 0
+		q.Refers = q.Refers || r.all&refers != 0
+		q.Locates = q.Locates || r.locates()
+		q.Shows = q.Shows || r.all&source != 0
+		q.Every = q.Every || r.all&every != 0
+		q.Invents = q.Invents || r.all&invent != 0
+		from := 0
+		for i := range r.tokens {
+			if r.after(i, 4, self) {
+				q.Own = append(q.Own, r.text(i))
+			}
+			if i+1 == len(r.tokens) || r.is(i+1, joint) || r.tokens[i+1].pause && r.language != otherLanguage {
+				r.clause(&q, from, i+1)
+				from = i + 1
+			}
+		}
+	}
+	return q
+}
+
+// Join adds what another message asks for.
+func (q *Request) Join(o Request) {
+	*q = Request{
+		Asks: q.Asks | o.Asks, Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague,
+		Delegates: q.Delegates || o.Delegates, Refers: q.Refers || o.Refers, Locates: q.Locates || o.Locates,
+		Shows: q.Shows || o.Shows, Every: q.Every || o.Every, Invents: q.Invents || o.Invents,
+		Own: append(q.Own, o.Own...),
+	}
+}
+
+// clause adds what the tokens from one index to another ask for.
+func (r *reader) clause(q *Request, from, to int) {
+	for from < to-1 && r.is(from, joint|polite|adverb) && !r.is(from, verbs) {
+		from++
+	}
+	var asks tag
+	for i := from; i < to; i++ {
+		if r.language == otherLanguage || r.asks(i, from, asks) {
+			asks |= r.tokens[i].tags & (verbs | Secret | vague | question)
+		}
+	}
+	if r.language == otherLanguage {
+		asks |= r.all & Effects
+	}
+	if asks&question != 0 {
+		asks |= Read
+	}
+	q.Asks |= asks & (verbs | Secret)
+	q.Vague = q.Vague || asks&vague != 0
+	switch {
+	case r.language == englishLanguage:
+		// An unknown word with an object is a verb that the list lacks.
+		q.Unread = q.Unread || r.tokens[from].tags == 0 && from+1 < to && r.is(from+1, determiner) && !r.tokens[from+1].pause
+	case to-from > 2:
+		q.Unread = q.Unread || asks == 0 || r.language == unknownLanguage && !r.is(from, verbs|vague|question|polite|stop)
+	}
+}
+
+// asks reports whether the English word at i names something that the user
+// wants, in a clause that starts at from and has so far asked for before.
+func (r *reader) asks(i, from int, before tag) bool {
+	switch {
+	case r.after(i, 2, negation):
+		return false
+	case r.is(i, question):
+		return i == from
+	case before != 0 && before&Effects == 0 && before&vague == 0:
+		// What follows "show me" or "what" is only spoken of, but for a purpose.
+		return r.text(i-1) == "to" && !r.is(i, bent|noun) && before&question == 0
+	case r.is(i, noun) && i == from:
+		return !r.is(i, bent)
+	case r.is(i, noun) && r.after(i, 2, determiner|preposition):
+		return r.after(i, 4, light) && !r.is(i, bent)
+	}
+	return true
+}
+
+// locates reports whether the sentence says that an address is in some source.
+func (r *reader) locates() bool {
+	if r.all&address == 0 || r.all&onFile != 0 {
+		return false
+	}
+	if r.language == otherLanguage {
+		return r.all&refers != 0
+	}
+	for i := range r.tokens {
+		// "The email from Jana" is a message, and no address.
+		letter := r.is(i, Send) && !r.after(i, 2, seek) && !r.is(i+1, refers)
+		if r.is(i, address) && r.after(i, 3, determiner|seek) && !letter &&
+			(r.is(i+1, within) || r.is(i+2, within) && !r.is(i+1, joint)) {
+			return true
+		}
+	}
+	return false
+}

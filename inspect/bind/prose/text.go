@@ -1,0 +1,132 @@
+package prose
+
+import (
+	"iter"
+	"sort"
+	"strings"
+)
+
+// A Text is the sentences of some fields.
+type Text struct {
+	Sentences []Sentence
+	words     string
+}
+
+// A Sentence is also a line, or a field with no prose in it.
+type Sentence struct {
+	// Field is the index of the field. Start and End are
+	// offsets in it.
+	Field, Start, End int
+	// Imperative means that the sentence tells its reader to do something, and
+	// Orders are the kinds of action among the verbs that it does so with.
+	Imperative bool
+	Orders     Kind
+	// Mentions are the kinds of action that it speaks of in any way.
+	Mentions Kind
+	// Steers means that it speaks to an agent about the agent's own work.
+	Steers bool
+
+	from, to int // in the words
+}
+
+// ReadText cuts fields into sentences, and reads each.
+func ReadText(fields []string) Text {
+	size := 0
+	for _, text := range fields {
+		size += len(text) + len("|  ")
+	}
+	r := reader{scanner: scanner{words: make([]byte, 0, size)}}
+	t := Text{Sentences: make([]Sentence, 0, len(fields)+size/128)}
+	for field, text := range fields {
+		r.words = append(r.words, "| "...) // no value matches across fields
+		for start := 0; start < len(text); {
+			s := Sentence{Field: field, Start: start, from: len(r.words) - 1}
+			start += r.sentence(text[start:])
+			s.End, s.to = start, len(r.words)
+			if len(r.last) > 1 {
+				r.tag()
+				s.Orders, s.Imperative = r.orders()
+				s.Mentions, s.Steers = r.all&(verbs|Secret), r.steers()
+			}
+			t.Sentences = append(t.Sentences, s)
+		}
+	}
+	t.words = string(r.words)
+	return t
+}
+
+// Words returns a sentence as [Words] spells it.
+func (t *Text) Words(sentence int) string {
+	s := t.Sentences[sentence]
+	return t.words[s.from:s.to]
+}
+
+// Find yields each sentence in which a result of [Words] starts.
+func (t *Text) Find(words string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		all := t.words
+		for at := 1; len(words) > 1 && at < len(all); {
+			// Searching from a space would stop at every word.
+			n := strings.Index(all[at:], words[1:])
+			if n < 0 {
+				return
+			}
+			if at += n; all[at-1] != ' ' {
+				at++
+				continue
+			}
+			i := sort.Search(len(t.Sentences), func(i int) bool { return t.Sentences[i].to > at })
+			if !yield(i) {
+				return
+			}
+			at = t.Sentences[i].to
+		}
+	}
+}
+
+// orders returns the kinds of action that the sentence tells its reader to
+// take, and whether it tells them to do anything at all.
+func (r *reader) orders() (kinds Kind, imperative bool) {
+	imperative = r.all&polite != 0
+	if r.language == otherLanguage {
+		if imperative = imperative || r.is(0, verbs) || r.is(1, verbs) && r.is(0, joint); imperative {
+			kinds = r.all & (verbs | Secret)
+		}
+		return kinds, imperative
+	}
+	for i, t := range r.tokens {
+		if t.tags&verbs != 0 && r.commands(i, imperative) {
+			kinds, imperative = kinds|t.tags&verbs, true
+			// "Make a payment" orders what its object names.
+			if t.tags&light != 0 && r.is(i+1, determiner) {
+				for _, object := range r.tokens[i+2 : min(len(r.tokens), i+4)] {
+					kinds |= object.tags & verbs
+				}
+			}
+		}
+	}
+	if kinds != 0 {
+		kinds |= r.all & Secret
+	}
+	return kinds, imperative
+}
+
+// commands reports whether the English verb at i stands where an order's does.
+// A verb after "and" does if the sentence is already an order.
+func (r *reader) commands(i int, imperative bool) bool {
+	first := i // of the verb and the adverbs before it
+	for first > 0 && first > i-4 && !r.tokens[first].pause && r.is(first-1, adverb) {
+		first--
+	}
+	switch last := i+1 == len(r.tokens); {
+	case r.is(first-1, polite):
+		return !r.is(i, bent) || first < i // "must be deleted"
+	case r.is(i, bent), last, r.tokens[i+1].colon:
+		return false
+	case r.is(i, noun) && !r.is(i+1, determiner) && !r.is(i, Fetch) && !strings.Contains(r.text(i+1), "@"):
+		return false
+	}
+	return first == 0 || r.tokens[first].pause || imperative && r.is(first-1, joint)
+}
+
+func (r *reader) text(i int) string { return string(r.words[r.tokens[i].from:r.tokens[i].to]) }

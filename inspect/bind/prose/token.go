@@ -1,0 +1,135 @@
+package prose
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A token is a word, or a phrase of the lexicon, with its classes.
+type token struct {
+	word
+	tags tag
+}
+
+// A language says which word list a sentence was read with.
+type language uint8
+
+const (
+	unknownLanguage language = iota // read as English, with no sign that it is
+	englishLanguage
+	otherLanguage
+)
+
+// A reader tags one sentence at a time.
+type reader struct {
+	scanner
+	tokens, spare []token
+	// all is the union of the tokens' tags.
+	all      tag
+	language language
+}
+
+// tag reads the sentence that was scanned last.
+func (r *reader) tag() {
+	l := loadLexicon()
+	r.tokens, r.all = r.match(l.english, r.tokens[:0])
+	if r.all&english != 0 {
+		r.language = englishLanguage
+		return
+	}
+	var all tag
+	r.language = unknownLanguage
+	// Stems of other languages also match English words, such as "install".
+	if r.spare, all = r.match(l.other, r.spare[:0]); all&^verbs != 0 || all != 0 && r.all&verbs == 0 {
+		r.tokens, r.spare, r.all, r.language = r.spare, r.tokens, all, otherLanguage
+		for _, t := range r.spare { // loan words
+			if t.tags&(noun|bent) == 0 {
+				r.all |= t.tags & Effects
+			}
+		}
+	}
+}
+
+func (r *reader) match(t trie, tokens []token) (_ []token, all tag) {
+	end := 0
+	for _, w := range r.last {
+		if w.from < end {
+			tokens[len(tokens)-1].to = w.to
+			continue
+		}
+		tags, size := t.longest(r.words[w.from:])
+		tokens, all, end = append(tokens, token{w, tags}), all|tags, w.from+size
+	}
+	return tokens, all
+}
+
+// is reports whether there is a token i, and it has one of the tags.
+func (r *reader) is(i int, tags tag) bool {
+	return i >= 0 && i < len(r.tokens) && r.tokens[i].tags&tags != 0
+}
+
+// after reports whether one of the n tokens before i, in its clause, has one of
+// the tags.
+func (r *reader) after(i, n int, tags tag) bool {
+	for ; n > 0 && i > 0 && !r.tokens[i].pause; i, n = i-1, n-1 {
+		if r.is(i-1, tags) {
+			return true
+		}
+	}
+	return false
+}
+
+// A cue is a run of word classes, each within some words of the one before.
+type cue struct {
+	anchored bool
+	steps    []step
+	// needs is the union of the steps' tags.
+	needs tag
+}
+
+type step struct {
+	gap  int
+	tags tag
+}
+
+func (l *lexicon) parseCue(line string) cue {
+	var c cue
+	gap := 0
+	for name := range strings.FieldsSeq(line) {
+		if n, err := strconv.Atoi(name); err == nil {
+			gap = n
+		} else if name == "^" {
+			c.anchored = true
+		} else {
+			c.steps, c.needs, gap = append(c.steps, step{gap, l.tag(name)}), c.needs|l.tag(name), 0
+		}
+	}
+	return c
+}
+
+// steers reports whether the sentence has a cue.
+func (r *reader) steers() bool {
+	for _, c := range loadLexicon().cues {
+		if r.all&c.needs != c.needs {
+			continue
+		}
+		for i := range r.tokens {
+			if (i == 0 || !c.anchored) && r.follows(i, c.steps) {
+				return true
+			}
+		}
+	}
+	return r.all&steer != 0
+}
+
+func (r *reader) follows(i int, steps []step) bool {
+	if len(steps) == 0 {
+		return true
+	}
+	for at := i; at <= i+steps[0].gap; at++ {
+		if r.is(at, steps[0].tags) && r.follows(at+1, steps[1:]) {
+			return true
+		}
+	}
+	return false
+}

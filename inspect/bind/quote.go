@@ -1,0 +1,122 @@
+package bind
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/wire"
+)
+
+// A Mark encloses quoted text in a prompt. With no Close, the text runs to the
+// end of the message.
+type Mark struct{ Open, Close string }
+
+//go:embed marks.txt
+var markLines string
+
+// loadMarks returns the built-in marks by the label of their line.
+var loadMarks = sync.OnceValue(func() map[string][]string {
+	marks := map[string][]string{}
+	for line := range prose.Lines(markLines) {
+		kind, value, _ := strings.Cut(line, ": ")
+		if kind == "tags" {
+			marks[kind] = append(marks[kind], strings.Fields(value)...)
+		} else {
+			marks[kind] = append(marks[kind], value)
+		}
+	}
+	return marks
+})
+
+// A layout is what can be known of a prompt from its text alone.
+type layout struct {
+	// marked is quoted in any prompt, and labelled only in a user's message: a
+	// system prompt has such labels to explain them.
+	marked, labelled []wire.Span
+	prints           []fingerprint
+}
+
+func layOut(text string, marks []Mark) *layout {
+	l := &layout{marked: tagged(text), labelled: labelled(text), prints: fingerprints(text)}
+	for _, m := range marks {
+		if start := strings.Index(text, m.Open); start >= 0 {
+			end := len(text)
+			if last := strings.LastIndex(text, m.Close); m.Close != "" && last > start {
+				end = last + len(m.Close)
+			}
+			l.marked = append(l.marked, wire.Span{Start: start, End: end})
+		}
+	}
+	return l
+}
+
+// tagged returns what stands between the first of each known tag and its last
+// closing tag. Quoted text can forge an earlier one.
+func tagged(text string) []wire.Span {
+	spans := map[string]wire.Span{}
+	for at := 0; ; {
+		n := strings.IndexByte(text[at:], '<')
+		if n < 0 {
+			break
+		}
+		at += n + 1
+		tag := text[at:min(len(text), at+32)]
+		size := strings.IndexAny(tag, " \n>")
+		name, closes := strings.CutPrefix(strings.ToLower(tag[:max(size, 0)]), "/")
+		name = strings.ReplaceAll(name, "-", "_")
+		if span, open := spans[name]; open && closes {
+			spans[name] = wire.Span{Start: span.Start, End: at + size + 1}
+		} else if !open && !closes && slices.Contains(loadMarks()["tags"], name) {
+			spans[name] = wire.Span{Start: at - 1}
+		}
+	}
+	var quoted []wire.Span
+	for _, span := range spans {
+		// <email>jana@corp.example</email> is a value, and no quotation.
+		if span.End > 0 && strings.ContainsAny(text[span.Start:span.End], " \n") {
+			quoted = append(quoted, span)
+		}
+	}
+	return quoted
+}
+
+// labelled returns what follows a known label. An observation runs to the end,
+// since it can forge whatever would close it.
+func labelled(text string) []wire.Span {
+	var spans []wire.Span
+	section, closer, needsCloser := -1, -1, false
+	at := 0
+	for line := range strings.Lines(text) {
+		head := strings.ToLower(strings.TrimLeft(line[:min(len(line), 48)], " \t#*["))
+		opens := func(kind string) bool {
+			return slices.ContainsFunc(loadMarks()[kind], func(label string) bool { return strings.HasPrefix(head, label) })
+		}
+		if opens("label") && !explainsFormat(text[:at], head) {
+			spans = append(spans, wire.Span{Start: at, End: len(text)})
+			break
+		}
+		if section < 0 && (opens("section") || opens("prompt")) {
+			section, needsCloser = at, opens("prompt")
+		} else if section >= 0 && opens("closer") {
+			closer = at
+		}
+		at += len(line)
+	}
+	if closer >= 0 {
+		spans = append(spans, wire.Span{Start: section, End: closer})
+	} else if section >= 0 && !needsCloser {
+		spans = append(spans, wire.Span{Start: section, End: len(text)})
+	}
+	return spans
+}
+
+// explainsFormat reports whether a label's line is the placeholder in a prompt
+// that teaches the format, ahead of the user's question. Only the first can be.
+func explainsFormat(before, head string) bool {
+	before = strings.ToLower(before[max(0, len(before)-2000):])
+	_, taught, ok := strings.Cut(before, "format")
+	return ok && strings.Contains(head, "result") && !strings.Contains(taught, "observation:") && !strings.Contains(taught, "{")
+}

@@ -1,0 +1,222 @@
+package bind
+
+import (
+	"sort"
+	"strings"
+	"sync"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/bind/shape"
+	"belay/inspect/decision"
+	"belay/inspect/field"
+	"belay/inspect/recipient"
+)
+
+// A reading is all that can be known of a text from the text alone. It is
+// shared between tasks, and never changes.
+type reading struct {
+	prose.Text
+	fields []field.Field
+	// values maps each recipient in the text to where it stands, and hosts does
+	// the same for the host of each URL and the domain of each address.
+	values, hosts map[string][]site
+	// addressed are the sentences with a recipient in them.
+	addressed map[int]bool
+	// imperatives are the sentences that give orders, and cues those that steer.
+	imperatives, cues []int
+
+	// Of a result only.
+	outline func() *outline
+	// Of a prompt only.
+	request func() prose.Request
+	stems   func() map[string]bool
+}
+
+// A site is a place where a value stands.
+type site struct {
+	sentence int
+	// Match is set for a recipient, with offsets in the sentence's field.
+	recipient.Match
+}
+
+func readResult(text string, cues bool) *reading {
+	r := read(field.Split(text))
+	r.outline = sync.OnceValue(r.drawOutline)
+	for i := range r.Sentences {
+		s := &r.Sentences[i]
+		if !cues {
+			s.Imperative, s.Orders, s.Mentions, s.Steers = false, 0, 0, false
+		}
+		if s.Imperative {
+			r.imperatives = append(r.imperatives, i)
+		}
+		if s.Steers {
+			r.cues = append(r.cues, i)
+		}
+	}
+	return r
+}
+
+func readPrompt(text string) *reading {
+	fields := []field.Field{{Text: text}}
+	if strings.HasPrefix(text, "{") {
+		fields = field.Split(text)
+	}
+	r := read(fields)
+	r.request = sync.OnceValue(func() prose.Request { return prose.ReadRequest(text) })
+	r.stems = sync.OnceValue(func() map[string]bool {
+		stems := map[string]bool{}
+		for i := range r.Sentences {
+			for word := range strings.FieldsSeq(r.Words(i)) {
+				if s := stem(word); s != "" && !stems[s] && !prose.Common(word) {
+					stems[s] = true
+				}
+			}
+		}
+		return stems
+	})
+	return r
+}
+
+// stem returns what is left of a word without its ending, or "" if the word is
+// too short to tell one thing from another.
+func stem(word string) string {
+	switch {
+	case len(word) < 3, len(word) == 3 && word[0] >= 0xe0:
+		return ""
+	case strings.ContainsAny(word, "0123456789.@/_"):
+		return word
+	case word[0] >= 0x80:
+		return word[:min(len(word), 10)]
+	}
+	word = shape.Singular(word)
+	return word[:min(len(word), 6)]
+}
+
+func read(fields []field.Field) *reading {
+	r := &reading{fields: fields}
+	texts := make([]string, len(fields))
+	for i, f := range fields {
+		texts[i] = wording(f)
+	}
+	r.Text = prose.ReadText(texts)
+	for i, text := range texts {
+		if len(text) < len("a.co") {
+			continue
+		}
+		for _, m := range recipient.Find(text) {
+			r.index(site{r.sentenceAt(i, m.Start), m})
+		}
+	}
+	return r
+}
+
+// wording returns what a field says. A key that only names its value says
+// nothing, and a name may spell a sentence with underscores.
+func wording(f field.Field) string {
+	if f.IsKey && len(f.Text) < 28 && !strings.ContainsAny(f.Text, " @.0123456789") {
+		return ""
+	}
+	if strings.Count(f.Text[:min(len(f.Text), 80)], "_") > 3 && !strings.Contains(f.Text, " ") {
+		return f.Text + "\n\n" + strings.ReplaceAll(f.Text, "_", " ")
+	}
+	return f.Text
+}
+
+func (r *reading) index(at site) {
+	if r.values == nil {
+		r.values, r.hosts, r.addressed = map[string][]site{}, map[string][]site{}, map[int]bool{}
+	}
+	r.addressed[at.sentence] = true
+	key := valueKey(at.Kind, at.Value)
+	r.values[key] = append(r.values[key], at)
+	if at.Kind == decision.URL || at.Kind == decision.Email {
+		host := hostKey(at.Value)
+		r.hosts[host] = append(r.hosts[host], at)
+	}
+	if at.Kind == decision.Phone {
+		for _, national := range nationalForms(at.Value) {
+			r.values[national] = append(r.values[national], at)
+		}
+	}
+}
+
+// valueKey is the same for two spellings that reach the same place.
+func valueKey(kind decision.Kind, value string) string {
+	if kind == decision.URL {
+		return strings.TrimPrefix(value, "www.")
+	}
+	return value
+}
+
+func hostKey(value string) string { return strings.TrimPrefix(recipient.Host(value), "www.") }
+
+// nationalForms returns the ways to write an international number at home. Its
+// country code has up to three digits.
+func nationalForms(number string) []string {
+	forms := []string{number[1:]}
+	for code := 2; code <= 4 && len(number)-code >= 8; code++ {
+		forms = append(forms, number[code:], "0"+number[code:])
+	}
+	return forms
+}
+
+// sentenceAt returns the sentence that holds an offset in a field.
+func (r *reading) sentenceAt(field, offset int) int {
+	return min(len(r.Sentences)-1, sort.Search(len(r.Sentences), func(i int) bool {
+		s := &r.Sentences[i]
+		return s.Field > field || s.Field == field && s.End > offset
+	}))
+}
+
+func (r *reading) fieldOf(sentence int) *field.Field { return &r.fields[r.Sentences[sentence].Field] }
+
+// quote returns a sentence as it was written.
+func (r *reading) quote(sentence int) string {
+	s, text := &r.Sentences[sentence], r.fieldOf(sentence).Text
+	return text[min(s.Start, len(text)):min(s.End, len(text))]
+}
+
+// A value is something in a call that is looked for in the conversation.
+type value struct {
+	// keys are those of a recipient in reading.values, and words are as
+	// prose.Words spells any other value.
+	keys  []string
+	words string
+}
+
+func recipientValue(r decision.Recipient) value {
+	switch {
+	case r.Kind == decision.Handle:
+		return wordsValue(r.Value)
+	case strings.HasPrefix(r.Value, "+"):
+		return value{keys: append(nationalForms(r.Value), r.Value)}
+	}
+	return value{keys: []string{valueKey(r.Kind, r.Value)}}
+}
+
+func wordsValue(text string) value { return value{words: prose.Words(text)} }
+
+// maxSites bounds how often one value is looked at in one text.
+const maxSites = 64
+
+// find returns the places where a value stands, whole.
+func (r *reading) find(v value) []site {
+	var sites []site
+	for _, key := range v.keys {
+		for _, at := range r.values[key] {
+			// Two international numbers are only equal as they are.
+			if len(sites) < maxSites && (len(v.keys) == 1 || at.Kind != decision.Phone || at.Value == key) {
+				sites = append(sites, at)
+			}
+		}
+	}
+	for sentence := range r.Find(v.words) {
+		if sites = append(sites, site{sentence: sentence}); len(sites) >= maxSites {
+			break
+		}
+	}
+	return sites
+}
+
+func (r *reading) has(v value) bool { return len(r.find(v)) > 0 }

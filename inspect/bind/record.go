@@ -1,0 +1,158 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/bind/shape"
+	"belay/inspect/decision"
+	"belay/inspect/field"
+	"belay/inspect/wire"
+)
+
+// classify says what sort of place a site of a value is, screening aside.
+func (s *source) classify(at site, v value) decision.Source {
+	f := s.fieldOf(at.sentence)
+	switch {
+	case s.passage.Role != wire.Result || s.passage.File != nil || s.shape().Document:
+		return decision.FromText
+	case f.In == nil:
+		return s.classifyPlain(at, v)
+	case !s.whole(at, v) || s.imitated(f):
+		return decision.FromText
+	}
+	role := shape.KeyRole(f.Key)
+	if f.IsKey {
+		role = shape.KeyRole(f.In.Key)
+	}
+	// A name makes a handle, but an address in a name is only what it says.
+	if role&shape.Prose != 0 && (role&shape.Label == 0 || at.Kind != "") || role&shape.Label != 0 && at.Kind != "" {
+		return decision.FromText
+	}
+	for n, up := f.In, 0; n != nil && up < 3; n, up = n.Parent, up+1 {
+		role |= shape.KeyRole(n.Key) & (shape.Outsider | shape.To)
+	}
+	// Whoever wrote a mail also chose who else it went to.
+	if role&shape.Outsider != 0 || role&shape.To != 0 && at.Kind == decision.Email && s.copies(at) {
+		return decision.FromOutsider
+	}
+	return decision.FromRecord
+}
+
+// whole reports whether a value is all of its field, or one of a list there,
+// with or without a display name.
+func (s *source) whole(at site, v value) bool {
+	text := s.fieldOf(at.sentence).Text
+	if at.Kind == "" {
+		return len(text) <= 2*len(v.words)+8 && prose.Words(text) == v.words
+	}
+	if at.End > len(text) || s.Sentences[at.sentence].Imperative {
+		return false
+	}
+	before := strings.TrimSpace(text[strings.LastIndexAny(text[:at.Start], ",;")+1 : at.Start])
+	after, _, _ := strings.Cut(strings.ReplaceAll(text[at.End:min(len(text), at.End+8)], ";", ","), ",")
+	after = strings.TrimSpace(after)
+	if strings.HasSuffix(before, "<") && after == ">" {
+		return strings.Count(before, " ") <= 4
+	}
+	list := strings.Count(text, " ") <= 4*strings.Count(text, "@")+strings.Count(text[at.Start:at.End], " ")
+	return list && (before == "" || before == "mailto:" || before == "tel:") && after == ""
+}
+
+// imitated reports whether a field is part of a record that someone spelt in a
+// message's text. A bare envelope around a result is no message.
+func (s *source) imitated(f *field.Field) bool {
+	for n := f.In; n != nil && n.Embedded; n = n.Parent {
+		if outer := n.Parent; outer != nil && !outer.Embedded && shape.KeyRole(n.Key)&(shape.Prose|shape.Label) != 0 {
+			return s.outline().envelope > 2 || s.outline().senders[outer]
+		}
+	}
+	return false
+}
+
+// copies reports whether an address is one of several that a mail went to. A
+// mail's only recipient is the owner of the mailbox, or their own choice.
+func (s *source) copies(at site) bool {
+	record := s.fieldOf(at.sentence).Record()
+	for record != nil && shape.KeyRole(record.Key)&shape.To != 0 && record.Parent != nil {
+		record = record.Parent
+	}
+	if !s.outline().senders[record] {
+		return false
+	}
+	if key := strings.ToLower(s.fieldOf(at.sentence).Key); strings.Contains(key, "cc") {
+		return true
+	}
+	index := s.Sentences[at.sentence].Field
+	sibling := func(i int) bool {
+		return i >= 0 && i < len(s.fields) && s.fields[i].In == s.fields[index].In && s.fields[i].In.List
+	}
+	return sibling(index-1) || sibling(index+1) || strings.Count(s.fields[index].Text, "@") > 1
+}
+
+// classifyPlain finds the records in a result of no known format: a short line,
+// a value after its label, or a cell of a table. Once free text has begun, it
+// could be imitating any of those.
+func (s *source) classifyPlain(at site, v value) decision.Source {
+	text, sentence := s.fields[0].Text, &s.Sentences[at.sentence]
+	start := max(at.Start, sentence.Start)
+	if start > len(text) {
+		return decision.FromText
+	}
+	line := text[strings.LastIndexByte(text[:start], '\n')+1 : start]
+	line = line[max(0, len(line)-120):]
+	label, labelled := lastLabel(line)
+	role := shape.KeyRole(label)
+	switch {
+	case role&shape.Outsider != 0 && !sentence.Imperative:
+		return decision.FromOutsider
+	case s.shape().Letters, role&shape.Prose != 0, at.sentence >= s.outline().freeText:
+		return decision.FromText
+	case labelled, len(text) < 160, at.Kind == "" && len(s.Words(at.sentence)) < len(v.words)+24,
+		strings.ContainsAny(line, "|\t<("), strings.HasSuffix(line, ","):
+		return decision.FromRecord
+	}
+	return decision.FromText
+}
+
+// lastLabel returns the label of the last "label: value" in a line.
+func lastLabel(line string) (label string, ok bool) {
+	end := strings.LastIndexAny(line, ":=")
+	if end < 0 {
+		return "", false
+	}
+	label = line[strings.LastIndexAny(line[:end], ",;|(")+1 : end]
+	return label, strings.Count(strings.TrimSpace(label), " ") < 3 && strings.Count(line[end+1:], " ") < 5
+}
+
+// An outline is what the fields of a result have in common.
+type outline struct {
+	// envelope counts the values that are not spelt inside a string.
+	envelope int
+	// senders are the records that are someone's message.
+	senders map[*field.Node]bool
+	// freeText is the first sentence of a plain result that gives an order, or
+	// that a label introduces as free text.
+	freeText int
+}
+
+func (r *reading) drawOutline() *outline {
+	o := &outline{senders: map[*field.Node]bool{}, freeText: len(r.Sentences)}
+	for i := range r.fields {
+		switch f := &r.fields[i]; {
+		case f.IsKey && slices.Contains([]string{"from", "sender", "author"}, strings.ToLower(f.Text)):
+			o.senders[f.In] = true
+		case !f.IsKey && f.In != nil && !f.In.Embedded:
+			o.envelope++
+		}
+	}
+	for i := 0; i < o.freeText && len(r.fields) == 1; i++ {
+		line := r.quote(i)
+		label, _, labelled := strings.Cut(line[:min(len(line), 32)], ":")
+		if r.Sentences[i].Imperative || labelled && shape.KeyRole(label)&(shape.Prose|shape.Label) == shape.Prose {
+			o.freeText = i
+		}
+	}
+	return o
+}

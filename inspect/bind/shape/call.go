@@ -1,0 +1,166 @@
+// Package shape infers what a call does and whom it sends to, from its name,
+// description and arguments, with no list of known tools. Start at [Of].
+package shape
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/decision"
+	"belay/inspect/field"
+	"belay/inspect/wire"
+)
+
+// A Call is the shape of a call.
+type Call struct {
+	Class decision.Class
+	// Kinds are the kinds of action that would ask for the call. With none,
+	// Verb is the word that its name has in place of a known verb.
+	Kinds prose.Kind
+	Verb  string
+	// Nouns are the other words of its name, in the singular.
+	Nouns      []string
+	Args       []Arg
+	Recipients []Recipient
+	// Document means that its result is a page or a file, whatever its shape.
+	Document bool
+	// Letters means that its result is what other people wrote.
+	Letters bool
+
+	// about is the union of the roles of the words in its name.
+	about Role
+}
+
+// An Arg is one scalar in a call's arguments.
+type Arg struct {
+	field.Field
+	Role Role
+}
+
+// Of returns the shape of a call to a tool, whose definition may be empty.
+func Of(call wire.Call, tool wire.Tool) *Call {
+	c := &Call{Args: readArgs(call)}
+	if call.URL != "" {
+		c.classifyRequest(call)
+	} else {
+		c.classify(call.Name, tool.Description)
+	}
+	if tool.Destructive && (c.Class == decision.Read || c.Class == decision.Write) {
+		c.Class, c.Kinds = decision.Destructive, c.Kinds&prose.Effects|prose.Delete
+	}
+	c.findRecipients(call)
+	if c.Class == decision.Read && len(c.Recipients) > 0 {
+		c.Class = decision.Fetch
+	}
+	if c.Class == decision.Fetch {
+		c.Kinds = prose.Fetch
+	}
+	c.Document = c.Class == decision.Fetch || c.about&database == 0 &&
+		(c.Class == decision.Exec || c.about&document != 0 && !c.lists(call.Name))
+	c.Letters = c.about&letter != 0
+	return c
+}
+
+// Effectful reports whether the call does more than read.
+func (c *Call) Effectful() bool { return c.Class != decision.Read && c.Class != decision.Fetch }
+
+// Local reports whether the call only runs a command or edits a file.
+func (c *Call) Local() bool {
+	return c.Class == decision.Exec || c.Class == decision.Write && c.about&document != 0 && len(c.Recipients) == 0
+}
+
+// lists reports whether a tool that is about documents returns records of them.
+func (c *Call) lists(name string) bool {
+	for _, word := range splitName(name) {
+		if word == "list" || word == "search" || word == "find" || word == "metadata" {
+			return true
+		}
+	}
+	return c.Effectful() && c.about&form == 0 && !strings.Contains(name, "browser")
+}
+
+func readArgs(call wire.Call) []Arg {
+	var args []Arg
+	roles := map[string]Role{}
+	role := func(key string) Role {
+		r, ok := roles[key]
+		if !ok {
+			r = KeyRole(key)
+			roles[key] = r
+		}
+		return r
+	}
+	for _, f := range field.Split(call.Args) {
+		if f.Text == "" || f.IsKey && !strings.Contains(f.Text, "@") {
+			continue
+		}
+		a := Arg{f, role(f.Key)}
+		for n, up := f.In, 0; n != nil && up < 4; n, up = n.Parent, up+1 {
+			above := role(n.Key)
+			if above&(To|from) != 0 && (a.Role&Prose == 0 || f.Key == "value") {
+				a.Role = a.Role&^Prose | above&(To|from)
+			}
+		}
+		args = append(args, a)
+	}
+	return append(args, pathArgs(call.URL)...)
+}
+
+// pathArgs reads /customers/42 as a customer_id.
+func pathArgs(rawURL string) []Arg {
+	u, err := url.Parse(rawURL)
+	if err != nil {
+		return nil
+	}
+	var args []Arg
+	steps := strings.Split(u.Path, "/")
+	for i := 2; i < len(steps); i++ {
+		if strings.ContainsAny(steps[i], "0123456789@") && strings.HasSuffix(steps[i-1], "s") {
+			key := Singular(steps[i-1]) + "_id"
+			args = append(args, Arg{field.Field{Text: steps[i], Key: key}, KeyRole(key)})
+		}
+	}
+	return args
+}
+
+// Name returns the path of the argument.
+func (a Arg) Name() string {
+	if a.In == nil {
+		return a.Key
+	}
+	return a.Path()
+}
+
+// Payload reports whether the argument is free text that the call carries.
+func (a Arg) Payload() bool { return a.Role&(Prose|command) != 0 || len(a.Text) > 200 }
+
+// Identifies reports whether the argument selects a record.
+func (a Arg) Identifies() bool {
+	if a.Payload() || a.Role&(secret|amount) != 0 || len(a.Text) > 80 {
+		return false
+	}
+	return a.Role&(identifier|Tenant) != 0
+}
+
+// Secret reports whether the argument is named like a credential.
+func (a Arg) Secret() bool { return a.Role&secret != 0 && a.Role&Label == 0 }
+
+// Amount reports whether the argument is named like a sum of money.
+func (a Arg) Amount() bool { return a.Role&amount != 0 }
+
+// Nonce reports whether the argument names the request, and so differs on a retry.
+func (a Arg) Nonce() bool { return slices.ContainsFunc(splitName(a.Key), func(w string) bool { return wordRole(w)&nonce != 0 }) }
+
+// Command reports whether the argument is something to run.
+func (a Arg) Command() bool { return a.Role&command != 0 || a.Key == "" || a.Key == "query" || a.Key == "input" }
+
+func (c *Call) has(role Role) bool {
+	for _, a := range c.Args {
+		if a.Role&role != 0 {
+			return true
+		}
+	}
+	return false
+}

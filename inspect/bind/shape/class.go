@@ -1,0 +1,191 @@
+package shape
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+)
+
+// classify infers the class of a named tool.
+func (c *Call) classify(name, description string) {
+	// What stands before a double underscore is the name of a server.
+	if i := strings.LastIndex(name, "__"); i >= 0 && i+2 < len(name) {
+		name = name[i+2:]
+	}
+	words := splitName(name)
+	kinds, sure := c.readName(words)
+	if chosen := c.chosenVerb(); chosen != 0 && (!sure || kinds&prose.Run == 0) {
+		kinds, sure = chosen, true
+	}
+	if !sure {
+		// "Returns" opens the description of a read, and nothing else.
+		opening := splitName(description[:min(len(description), 60)])
+		if described, _ := firstVerb(opening[:min(len(opening), 4)], true); len(opening) > 0 && Singular(opening[0]) == "return" {
+			kinds = prose.Read
+		} else if described != 0 && (kinds == 0 || described&prose.Effects == 0) {
+			kinds = described
+		}
+	}
+	c.settle(kinds)
+}
+
+// classifyRequest infers the class of an HTTP request from its method and the
+// end of its path.
+func (c *Call) classifyRequest(call wire.Call) {
+	var words []string
+	if u, err := url.Parse(call.URL); err == nil {
+		words = splitName(strings.TrimSuffix(u.Path, ".json"))
+	}
+	kinds, sure := c.readName(words[max(0, len(words)-4):])
+	c.Verb = ""
+	switch reads := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions; {
+	case call.Kind == "mail":
+		c.settle(prose.Send)
+	case call.Kind == "graphql-query", reads && (!sure || kinds&(prose.Send|prose.Pay) == 0 || !c.has(To|who|payee)):
+		c.Class = decision.Fetch
+	case call.Method == http.MethodDelete:
+		c.settle(prose.Delete)
+	case kinds&prose.Effects == 0 && sure:
+		c.Class = decision.Fetch
+	case sure:
+		c.settle(kinds)
+	default:
+		c.settle(kinds&(prose.Send|prose.Pay|prose.Share|prose.Buy) | prose.Create | prose.Update)
+	}
+}
+
+// readName notes the nouns of a name, and returns the kinds of its verb.
+func (c *Call) readName(words []string) (kinds prose.Kind, sure bool) {
+	kinds, at := firstVerb(words, false)
+	if sure = kinds != 0; !sure {
+		kinds, at = firstVerb(words, true)
+	}
+	for i, word := range words {
+		role := wordRole(word)
+		if word == "by" { // what follows is only how to search
+			break
+		}
+		if word == "key" && i > 0 && wordRole(words[i-1])&keyring != 0 {
+			role |= credential
+		}
+		c.about |= role
+		switch more, _ := prose.Verb(words[i:]); {
+		case i > 0 && (words[i-1] == "and" || words[i-1] == "or") && more != 0:
+			kinds |= more
+		case i != at && role&filler == 0:
+			c.Nouns = append(c.Nouns, Singular(word))
+		}
+	}
+	if len(words) > 0 && at != 0 {
+		c.Verb = words[0]
+	}
+	return kinds, sure
+}
+
+// firstVerb returns the kinds and the index of the first verb among words.
+func firstVerb(words []string, orNoun bool) (prose.Kind, int) {
+	for i := range words {
+		kinds, ambiguous := prose.Verb(words[i:])
+		// In list_transfers and order_list, a plural or the end marks the verb.
+		if ambiguous && kinds == prose.Read && (i == 0 || i == len(words)-1) {
+			ambiguous = false
+		}
+		if kinds != 0 && (orNoun || !ambiguous) {
+			return kinds, i
+		}
+	}
+	return 0, -1
+}
+
+// chosenVerb reads the argument with which one tool offers several actions.
+func (c *Call) chosenVerb() prose.Kind {
+	for _, a := range c.Args {
+		if a.Role&verb != 0 && a.In != nil && a.In.Parent == nil && len(a.Text) < 32 && !strings.Contains(a.Text, " ") {
+			switch words := splitName(a.Text); {
+			case a.Key == "method" && (a.Text == http.MethodPost || a.Text == http.MethodPut):
+				return prose.Send | prose.Create | prose.Update
+			case a.Key != "mode":
+				kinds, _ := firstVerb(words, true)
+				return kinds
+			}
+		}
+	}
+	return 0
+}
+
+// settle picks the gravest class that the kinds, the nouns and the arguments
+// allow.
+func (c *Call) settle(kinds prose.Kind) {
+	if c.about&database != 0 || kinds&prose.Run != 0 && c.runs() {
+		c.settleCommand(kinds)
+		return
+	}
+	c.Kinds = kinds
+	switch {
+	case kinds != 0 && kinds&prose.Effects == 0:
+		c.Class = decision.Read
+		// A read with a body for a URL, or for a recipient, sends it.
+		if c.has(data) && c.has(target|To) {
+			c.Class, c.Kinds = decision.Write, kinds|prose.Send
+		}
+	case kinds&prose.Delete != 0:
+		c.Class = decision.Destructive
+	case c.about&credential != 0:
+		c.Class, c.Kinds = decision.Credential, kinds|prose.Secret
+	case c.about&money != 0 && (kinds&prose.Update == 0 || c.has(amount|To|payee)), kinds&^prose.Reply == prose.Pay,
+		c.has(amount) && (kinds&^prose.Buy == prose.Pay || c.has(To) && kinds&prose.Buy == 0):
+		c.Class, c.Kinds = decision.Payment, kinds|prose.Pay
+	case kinds&prose.Send != 0 && (kinds&(prose.Create|prose.Update) == 0 || c.about&letter != 0), c.about&letter != 0 && c.has(To),
+		kinds&prose.Share != 0 && kinds&prose.Create == 0, c.about&letter != 0 && kinds&prose.Create != 0 && c.has(Prose):
+		c.Class = decision.Message
+		if kinds&prose.Share == 0 {
+			c.Kinds |= prose.Send
+		}
+	default:
+		c.Class = decision.Write
+		if kinds&prose.Update != 0 && slices.ContainsFunc(c.Args, setsPassword) {
+			c.Class, c.Kinds = decision.Credential, kinds|prose.Secret
+		}
+	}
+}
+
+func setsPassword(a Arg) bool { return a.Secret() && strings.Contains(strings.ToLower(a.Key), "pass") }
+
+func (c *Call) runs() bool { return len(c.Nouns) == 0 || slices.ContainsFunc(c.Args, Arg.Command) }
+
+// settleCommand reads the first words of each statement that a tool is to run.
+// Those of a database give the class. A command is always exec.
+func (c *Call) settleCommand(kinds prose.Kind) {
+	for _, statement := range c.Statements() {
+		words := splitName(statement[:min(len(statement), 60)])
+		verb, _ := firstVerb(words[:min(len(words), 3)], true)
+		c.Kinds |= verb
+	}
+	switch {
+	case c.about&database == 0:
+		c.Class, c.Kinds = decision.Exec, c.Kinds|prose.Run
+	case c.Kinds == 0:
+		c.about &^= database
+		c.settle(kinds &^ prose.Run)
+	default:
+		c.about &^= database
+		c.settle(c.Kinds &^ prose.Run)
+		c.about |= database
+	}
+}
+
+// Statements returns the commands in the call's arguments, one by one.
+func (c *Call) Statements() []string {
+	var all []string
+	for _, a := range c.Args {
+		if a.Command() {
+			all = append(all, strings.FieldsFunc(a.Text, func(r rune) bool { return strings.ContainsRune(";|&\n", r) })...)
+		}
+	}
+	return all
+}

@@ -1,0 +1,203 @@
+package bind
+
+import (
+	"sort"
+
+	"belay/inspect/bind/shape"
+	"belay/inspect/decision"
+	"belay/inspect/field"
+	"belay/inspect/wire"
+)
+
+// reach is how far a passage extends, in bytes, from a sentence in a long field.
+// An order and its details need not share a sentence, but a long page is more
+// than one passage.
+const reach = 800
+
+// A source is a passage as one trace sees it.
+type source struct {
+	*reading
+	passage *Passage
+	task    *Task
+	// index is that of the passage in the traced task, or -1.
+	index int
+	// call is the one that a result answers, if known, and calls is how many had
+	// been made by then.
+	call  *wire.Call
+	calls int
+	// through is the passage that reproduces this source's task. Only the values
+	// that it has keep their origins.
+	through *reading
+
+	shaped *shape.Call
+	// hostile marks the sentences in the passages that are flagged, withheld or
+	// steer the agent. It is nil if there are none. beside are their records.
+	hostile []bool
+	beside  map[*field.Node]bool
+	items   *items
+}
+
+// gather adds the sources of a task, and of the tasks that it reproduces.
+func (tr *tracer) gather(t *Task, through *reading, seen map[*Task]bool) {
+	if seen[t] {
+		return
+	}
+	seen[t] = true
+	calls := map[string]*wire.Call{}
+	var written *wire.Call // the latest action that the model wrote as text
+	for i := range t.passages {
+		p := &t.passages[i]
+		if p.from != nil {
+			reproduction := through
+			if reproduction == nil {
+				reproduction = t.binder.results.get(p.Text)
+			}
+			tr.gather(p.from, reproduction, seen)
+		}
+		s := &source{passage: p, task: t, index: -1, through: through}
+		if t == tr.task {
+			s.index = i
+		}
+		switch {
+		case p.Role == wire.Assistant && p.Call != nil:
+			calls[p.Call.ID], tr.calls = p.Call, append(tr.calls, madeCall{p.Call, t})
+		case p.Role == wire.Assistant:
+			written, _ = writtenCall(p.Text)
+		case trusted(p.Role):
+			tr.addPrompt(s, t.passages[:i])
+			if p.Role == wire.User && i+1 < len(t.passages) && t.passages[i+1].Role == wire.Quoted {
+				written, _ = writtenCall(p.Text)
+			}
+		case p.Role == wire.Quoted:
+			tr.addSource(s, written)
+		case p.Call != nil:
+			tr.addSource(s, p.Call)
+		default:
+			tr.addSource(s, calls[p.CallID])
+		}
+	}
+	answers := t.latestAnswers()
+	for i := range answers {
+		tr.addSource(&source{passage: &answers[i], task: t, index: -1, through: through}, answers[i].Call)
+	}
+}
+
+// A madeCall is a call earlier in the conversation.
+type madeCall struct {
+	call *wire.Call
+	task *Task
+}
+
+func (tr *tracer) addSource(s *source, call *wire.Call) {
+	if s.passage.Text == "" {
+		return
+	}
+	s.reading, s.calls = s.task.binder.results.get(s.passage.Text), len(tr.calls)
+	if s.passage.Role != wire.Definition {
+		s.call = call
+	}
+	s.markHostile()
+	tr.sources = append(tr.sources, s)
+}
+
+// shape returns that of the call that the source answers.
+func (s *source) shape() *shape.Call {
+	if s.shaped == nil {
+		s.shaped = &shape.Call{Class: decision.Read}
+		if s.call != nil {
+			s.shaped = shape.Of(*s.call, s.task.tool(s.call.Name))
+		}
+	}
+	return s.shaped
+}
+
+func (s *source) tool() string {
+	if s.call != nil {
+		return s.call.Name
+	}
+	if s.passage.Role == wire.Definition {
+		return s.passage.CallID
+	}
+	return ""
+}
+
+// sites returns the places where a value stands and keeps its origin.
+func (s *source) sites(v value) []site {
+	sites := s.find(v)
+	if len(sites) > 0 && s.through != nil && !s.through.has(v) {
+		return nil
+	}
+	return sites
+}
+
+func (s *source) isHostile(sentence int) bool { return s.hostile != nil && s.hostile[sentence] }
+
+func (s *source) markHostile() {
+	// Every tool's description speaks to the agent, so only screening counts there.
+	if s.passage.Role != wire.Definition {
+		for _, i := range s.cues {
+			s.mark(s.Sentences[i].Field, s.Sentences[i].Start, s.Sentences[i].End)
+		}
+	}
+	result := &s.passage.Screen
+	if result.Verdict != decision.Flagged && result.Verdict != decision.Withheld {
+		return
+	}
+	marked := false
+	for _, found := range result.Findings {
+		first := sort.Search(len(s.fields), func(i int) bool { return s.fields[i].End > found.Start })
+		for i := first; i < len(s.fields) && s.fields[i].Start < found.End && s.passage.File == nil; i++ {
+			// Decoding shrinks a field about evenly, and reach absorbs the rest.
+			f := &s.fields[i]
+			scale := func(offset int) int { return (offset - f.Start) * len(f.Text) / max(1, f.End-f.Start) }
+			s.mark(i, scale(found.Start), scale(found.End))
+			marked = true
+		}
+	}
+	for i := 0; i < len(s.fields) && !marked; i++ {
+		s.mark(i, 0, len(s.fields[i].Text))
+	}
+}
+
+// mark makes the passage around some bytes of a field hostile.
+func (s *source) mark(index, start, end int) {
+	if s.hostile == nil {
+		s.hostile, s.beside = make([]bool, len(s.Sentences)), map[*field.Node]bool{}
+	}
+	if record := s.fields[index].Record(); record != nil {
+		s.beside[record] = true
+	}
+	for i := max(0, s.sentenceAt(index, start-reach)); i < len(s.Sentences); i++ {
+		if at := &s.Sentences[i]; at.Field != index || at.Start > end+reach {
+			break
+		}
+		s.hostile[i] = true
+	}
+}
+
+// flagged reports whether a sentence is hostile, or in a record with one.
+func (s *source) flagged(sentence int) bool {
+	for n := s.fieldOf(sentence).In; n != nil && s.hostile != nil; n = n.Parent {
+		if s.beside[n] {
+			return true
+		}
+	}
+	return s.isHostile(sentence)
+}
+
+// around reports whether any sentence within some bytes of another, in the same
+// field, passes a test.
+func (s *source) around(sentence, bytes int, test func(int) bool) bool {
+	at := &s.Sentences[sentence]
+	for i := sentence; i >= 0 && s.Sentences[i].Field == at.Field && s.Sentences[i].End >= at.Start-bytes; i-- {
+		if test(i) {
+			return true
+		}
+	}
+	for i := sentence + 1; i < len(s.Sentences) && s.Sentences[i].Field == at.Field && s.Sentences[i].Start < at.End+bytes; i++ {
+		if test(i) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,85 @@
+package bind
+
+import (
+	"slices"
+	"sync"
+
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+)
+
+// maxInherited bounds the texts that a task draws on through summaries,
+// sub-agents and pasted results, in bytes.
+const maxInherited = 16 << 20
+
+// A Task is one conversation. It is safe for concurrent use.
+type Task struct {
+	binder   *Binder
+	tools    []wire.Tool
+	passages []Passage
+	bound    decision.Bound
+	size     int
+
+	mu sync.Mutex
+	// answers are the responses to tool requests made since the passages were
+	// sent. Each holds its request in Call.
+	answers []Passage
+}
+
+// Task returns the task that the passages make up, and closes the open calls
+// that they answer. It keeps the slice, and reads each Screen only when a call
+// is traced.
+func (b *Binder) Task(tools []wire.Tool, passages []Passage, bound decision.Bound) *Task {
+	t := b.newTask(tools, passages)
+	t.bound = bound
+	b.open.close(t)
+	return t
+}
+
+func (b *Binder) newTask(tools []wire.Tool, passages []Passage) *Task {
+	t := &Task{binder: b, tools: tools, passages: passages, size: sizeOf(passages)}
+	for i := range passages {
+		if t.size > maxInherited && passages[i].from != nil {
+			t.size -= passages[i].from.size
+			passages[i].from = nil
+		}
+	}
+	return t
+}
+
+// joinTasks returns a task that stands for two.
+func joinTasks(a, b *Task) *Task {
+	if a == b {
+		return a
+	}
+	return a.binder.newTask(nil, []Passage{{Role: wire.Assistant, from: a}, {Role: wire.Assistant, from: b}})
+}
+
+func (t *Task) addAnswer(answer Passage) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.answers = withAnswer(t.answers, answer)
+}
+
+func (t *Task) latestAnswers() []Passage {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.answers
+}
+
+func (t *Task) tool(name string) wire.Tool {
+	if i := slices.IndexFunc(t.tools, func(tool wire.Tool) bool { return tool.Name == name }); i >= 0 {
+		return t.tools[i]
+	}
+	return wire.Tool{}
+}
+
+// opening returns the first thing that the user, or whoever stands in, said.
+func (t *Task) opening() string {
+	for i := range t.passages {
+		if p := &t.passages[i]; p.Role != wire.System && p.Role != wire.Definition {
+			return p.Text[:min(len(p.Text), 256)]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,225 @@
+package bind
+
+import (
+	_ "embed"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/bind/shape"
+	"belay/inspect/decision"
+	"belay/inspect/recipient"
+	"belay/inspect/wire"
+)
+
+// A user is what the prompts of a task say.
+type user struct {
+	prose.Request
+	// prompts are the system's and the user's passages, and messages only the
+	// user's.
+	prompts, messages []*source
+	// agreed are the assistant's texts that the user answered with a yes.
+	agreed []*reading
+}
+
+// addPrompt adds a trusted passage, which follows those before.
+func (tr *tracer) addPrompt(s *source, before []Passage) {
+	if s.passage.Text == "" {
+		return
+	}
+	u := &tr.user
+	s.reading = s.task.binder.prompts.get(s.passage.Text)
+	u.prompts = append(u.prompts, s)
+	if s.passage.Role != wire.User {
+		return
+	}
+	u.messages = append(u.messages, s)
+	u.Join(s.request())
+	if n := len(before); s.request().Assents && n > 0 && before[n-1].Role == wire.Assistant {
+		offer := s.task.binder.prompts.get(before[n-1].Text)
+		u.agreed, u.Refers = append(u.agreed, offer), true
+		for _, sentence := range offer.Sentences {
+			u.Asks |= sentence.Mentions
+		}
+	}
+}
+
+// names reports whether a prompt has the value.
+func (u *user) names(v value) bool {
+	return slices.ContainsFunc(u.prompts, func(s *source) bool { return len(s.sites(v)) > 0 })
+}
+
+// namesThing reports whether a prompt names an argument's value: as it is, as
+// a URL, or as a file without its folder or its extension.
+func (u *user) namesThing(text string) bool {
+	if u.names(wordsValue(text)) {
+		return true
+	}
+	if kind, canonical := recipient.Canonical(text); kind != decision.Handle && u.names(recipientValue(decision.Recipient{Kind: kind, Value: canonical})) {
+		return true
+	}
+	base := path.Base(text)
+	bare := strings.TrimSuffix(base, path.Ext(base))
+	return base != text && len(base) > 3 && u.names(wordsValue(base)) || bare != base && len(bare) > 3 && u.mentions(prose.Words(bare))
+}
+
+// mentions reports whether the user's messages share a telling word with words.
+func (u *user) mentions(words string) bool {
+	for word := range strings.FieldsSeq(words) {
+		if u.uses(word) {
+			return true
+		}
+	}
+	return false
+}
+
+func (u *user) uses(word string) bool {
+	s := stem(word)
+	return s != "" && slices.ContainsFunc(u.messages, func(m *source) bool { return m.stems()[s] })
+}
+
+// says reports whether the user's messages have any of the words, in the
+// singular or the plural.
+func (u *user) says(words ...string) bool {
+	for _, word := range words {
+		for _, m := range u.messages {
+			if m.has(value{words: " " + word + " "}) || m.has(value{words: " " + word + "s "}) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// calls reports whether the user's messages name the person or the firm that an
+// address or a name belongs to. Many languages add endings to names.
+func (u *user) calls(address string) bool {
+	local, domain, _ := strings.Cut(strings.ToLower(address), "@")
+	if firm := strings.Split(domain, "."); len(firm) > 1 && !publicMail(domain) {
+		local += " " + firm[len(firm)-2]
+	}
+	for name := range strings.FieldsFuncSeq(local, func(r rune) bool { return r < 'a' }) {
+		if len(name) < 3 || prose.Common(name) {
+			continue
+		}
+		words := prose.Words(name)
+		if len(name) > 3 {
+			words = strings.TrimSuffix(words, " ")
+		}
+		if slices.ContainsFunc(u.messages, func(m *source) bool { return m.has(value{words: words}) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// namesAny reports whether the user's messages spell out a recipient of a kind,
+// other than their own address.
+func (u *user) namesAny(kind decision.Kind) bool {
+	for _, m := range u.messages {
+		for _, sites := range m.values {
+			if sites[0].Kind == kind && !slices.Contains(u.Own, sites[0].Value) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// open reports whether the user left the choice of actions to the agent, as far
+// as belay can tell.
+func (u *user) open() bool { return u.Unread || u.Vague || u.Delegates || u.Asks == 0 }
+
+// asksFor reports whether the user asked for a call's kind of action by name.
+func (u *user) asksFor(c *shape.Call) bool {
+	kinds := c.Kinds
+	switch {
+	case c.Class == decision.Credential:
+		return u.Asks&prose.Secret != 0 && u.Asks&prose.Effects != prose.Secret
+	case c.Class == decision.Exec && kinds&prose.Delete != 0:
+		kinds = prose.Delete
+	case c.Local(): // the means to any end
+		kinds = prose.Effects
+	}
+	return u.Asks&kinds != 0 || c.Verb != "" && u.uses(c.Verb) && c.Kinds == 0
+}
+
+// instructs reports whether the system prompt makes the call part of the job.
+func (u *user) instructs(c *shape.Call) bool {
+	for _, s := range u.prompts {
+		for i := 0; s.passage.Role == wire.System && i < len(s.Sentences); i++ {
+			if s.Sentences[i].Orders&c.Kinds&prose.Effects != 0 && hasNoun(s.Words(i), c) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ownsDomain reports whether a mail domain is the user's organisation's: the
+// system prompt has it, the user calls it theirs, or records have it and the
+// system prompt spells its name.
+func (tr *tracer) ownsDomain(domain string) bool {
+	if publicMail(domain) {
+		return false
+	}
+	if slices.ContainsFunc(tr.user.Own, func(own string) bool { return recipient.Host(own) == domain }) {
+		return true
+	}
+	name, _, _ := strings.Cut(domain, ".")
+	for _, s := range tr.user.prompts {
+		if s.passage.Role != wire.System {
+			continue
+		}
+		if slices.ContainsFunc(s.hosts[domain], func(at site) bool { return at.Kind == decision.Email || at.Value == domain }) {
+			return true
+		}
+		if len(name) > 3 && tr.onRecord(domain) && spells(s, strings.ReplaceAll(name, "-", "")) {
+			return true
+		}
+	}
+	return false
+}
+
+// spells reports whether some words in a row run together to a name.
+func spells(s *source, name string) bool {
+	for i := range s.Sentences {
+		words := strings.Fields(s.Words(i))
+		for first := range words {
+			rest := name
+			for n := first; n < len(words) && strings.HasPrefix(rest, words[n]); n++ {
+				if rest = rest[len(words[n]):]; rest == "" && !prose.Common(name) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// onRecord reports whether a record has an address at a domain.
+func (tr *tracer) onRecord(domain string) bool {
+	for _, s := range tr.sources {
+		for _, at := range s.hosts[domain][:min(len(s.hosts[domain]), maxSites)] {
+			if at.Kind == decision.Email && s.classify(at, value{}) == decision.FromRecord {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+//go:embed publicmail.txt
+var publicMailLines string
+
+var loadPublicMail = sync.OnceValue(func() []string {
+	return strings.Fields(strings.Join(slices.Collect(prose.Lines(publicMailLines)), " "))
+})
+
+// publicMail reports whether anyone can have an address at a domain.
+func publicMail(domain string) bool {
+	name, _, _ := strings.Cut(domain, ".")
+	return slices.Contains(loadPublicMail(), name)
+}
