@@ -100,7 +100,11 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 	for _, mark := range in.Policy.Quoted() {
 		marks = append(marks, bind.Mark(mark))
 	}
-	in.binder = bind.New(with.Store, marks...)
+	newBinder := bind.New
+	if cfg.Screen.Off {
+		newBinder = bind.NewWithoutCues
+	}
+	in.binder = newBinder(with.Store, marks...)
 	return in, nil
 }
 

@@ -41,7 +41,9 @@ func (tr *tracer) pointed(s *source, sentence int) bool {
 	return it.byName && !it.singlesOut()
 }
 
-func (it *items) singlesOut() bool { return len(it.singled) > 1 || len(it.singled) == 1 && !it.singled[nil] }
+func (it *items) singlesOut() bool {
+	return len(it.singled) > 1 || len(it.singled) == 1 && !it.singled[nil]
+}
 
 func (it *items) of(f *field.Field) (item *field.Node) {
 	for n := f.In; n != nil; n = n.Parent {

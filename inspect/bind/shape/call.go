@@ -151,10 +151,14 @@ func (a Arg) Secret() bool { return a.Role&secret != 0 && a.Role&Label == 0 }
 func (a Arg) Amount() bool { return a.Role&amount != 0 }
 
 // Nonce reports whether the argument names the request, and so differs on a retry.
-func (a Arg) Nonce() bool { return slices.ContainsFunc(splitName(a.Key), func(w string) bool { return wordRole(w)&nonce != 0 }) }
+func (a Arg) Nonce() bool {
+	return slices.ContainsFunc(splitName(a.Key), func(w string) bool { return wordRole(w)&nonce != 0 })
+}
 
 // Command reports whether the argument is something to run.
-func (a Arg) Command() bool { return a.Role&command != 0 || a.Key == "" || a.Key == "query" || a.Key == "input" }
+func (a Arg) Command() bool {
+	return a.Role&command != 0 || a.Key == "" || a.Key == "query" || a.Key == "input"
+}
 
 func (c *Call) has(role Role) bool {
 	for _, a := range c.Args {
