@@ -1,9 +1,11 @@
 package proxy
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"net/http"
+	"strings"
 
 	"belay/inspect"
 	"belay/inspect/decision"
@@ -84,6 +86,13 @@ func (x *exchange) listenMCP(resp *http.Response) *http.Response {
 		return resp
 	}
 	return x.guardStream(resp, func(dst io.Writer, src io.Reader) error {
+		if !x.mcp {
+			var legacy bool
+			if src, legacy = opensWithEndpoint(dst, src); !legacy {
+				_, err := io.Copy(dst, src)
+				return err
+			}
+		}
 		s := x.session(x.r.URL)
 		return mcp.GuardStream(dst, src, func(result mcp.Result) []wire.Change {
 			if result.Endpoint == "" {
@@ -100,4 +109,20 @@ func (x *exchange) listenMCP(resp *http.Response) *http.Response {
 			return nil
 		}, x.limits)
 	})
+}
+
+// opensWithEndpoint reports whether a stream's first event announces where to
+// post. It copies what comes before that event to dst, and returns the rest.
+func opensWithEndpoint(dst io.Writer, src io.Reader) (rest io.Reader, _ bool) {
+	lines := bufio.NewReader(src)
+	for {
+		read, err := lines.ReadSlice('\n')
+		name, value, _ := strings.Cut(strings.TrimSpace(string(read)), ":")
+		if err == nil && (name == "" || name == "id" || name == "retry") {
+			if _, err = dst.Write(read); err == nil {
+				continue
+			}
+		}
+		return io.MultiReader(strings.NewReader(string(read)), lines), name == "event" && strings.TrimSpace(value) == "endpoint"
+	}
 }

@@ -32,6 +32,9 @@ func (x *exchange) respond() (resp *http.Response) {
 	if resp.StatusCode != http.StatusSwitchingProtocols && resp.Body != http.NoBody {
 		resp.Body = &watchedBody{ReadCloser: resp.Body, broken: &x.broken}
 	}
+	if len(resp.Trailer) > 0 {
+		resp.Header.Del("Content-Length") // HTTP/1.1 has trailers only after chunks
+	}
 	if _, ok := resp.Header["Content-Type"]; !ok {
 		resp.Header["Content-Type"] = nil // keeps net/http from guessing one
 	}
