@@ -154,8 +154,11 @@ type parser struct {
 // follows the remains of one that a crash cut short.
 func (p *parser) parse(line []byte) (_ *Record, torn bool) {
 	opening := []byte(`{"format":`)
-	if last := bytes.LastIndex(line, opening); last >= 0 {
-		return p.decode(line[last:]), bytes.Contains(line[:last], opening)
+	if first := bytes.Index(line, opening); first >= 0 {
+		if r := p.decode(line[first:]); r != nil {
+			return r, false
+		}
+		return p.decode(line[bytes.LastIndex(line, opening):]), true
 	}
 	// A collector may sort the keys, or quote the whole line.
 	start := bytes.IndexByte(line, '{')

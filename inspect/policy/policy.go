@@ -45,11 +45,8 @@ type Mark struct{ Open, Close string }
 // line and the cause.
 func New(cfg Config) (*Policy, error) {
 	p := &Policy{}
-	if err := p.hosts.UnmarshalText([]byte(cfg.AllowHosts)); err != nil {
-		return nil, fmt.Errorf("BELAY_ALLOW_HOSTS: %w", err)
-	}
-	if err := p.recipients.addList(cfg.AllowRecipients); err != nil {
-		return nil, fmt.Errorf("BELAY_ALLOW_RECIPIENTS: %w", err)
+	if err := p.readLists(cfg.AllowHosts, cfg.AllowRecipients); err != nil {
+		return nil, err
 	}
 	if err := p.read("BELAY_POLICY", []byte(cfg.Text)); err != nil {
 		return nil, err
@@ -67,6 +64,16 @@ func New(cfg Config) (*Policy, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+func (p *Policy) readLists(hosts, recipients string) error {
+	if err := p.hosts.UnmarshalText([]byte(hosts)); err != nil {
+		return fmt.Errorf("BELAY_ALLOW_HOSTS: %w", err)
+	}
+	if err := p.recipients.addList(recipients); err != nil {
+		return fmt.Errorf("BELAY_ALLOW_RECIPIENTS: %w", err)
+	}
+	return nil
 }
 
 // NamesHost reports whether the operator allows the host by name, so that it

@@ -87,8 +87,8 @@ func (n namer) entries(remedy Remedy, unbound []string) (Remedy, decision.Facts)
 			remedy.Hosts = include(remedy.Hosts, n.linkHost(i))
 		}
 	}
-	lists, err := New(Config{AllowHosts: strings.Join(remedy.Hosts, ","), AllowRecipients: strings.Join(remedy.Recipients, ",")})
-	if err != nil {
+	var lists Policy
+	if lists.readLists(strings.Join(remedy.Hosts, ","), strings.Join(remedy.Recipients, ",")) != nil {
 		return remedy, *n.facts
 	}
 	return remedy, lists.interpret(*n.facts)

@@ -26,6 +26,9 @@ func Line(s string) string { return reveal(s, "") }
 const tagOffset = 0xE0000
 
 func reveal(s, keep string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
 	var out strings.Builder
 	out.Grow(len(s))
 	for s != "" {
