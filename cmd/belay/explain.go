@@ -74,8 +74,10 @@ func describeCall(t visible.Table, d decision.Decision, f *decision.Facts) {
 	for _, rule := range d.Rules() {
 		t.Row("Rule", strings.TrimSuffix(rule+": "+decision.Reason(rule), ": "))
 	}
-	if name := f.Name(); name != "" {
-		t.Row("Call", strings.TrimSuffix(name+" ("+string(d.Class)+")", " ()"))
+	if name := f.Name(); d.Class != "" {
+		t.Row("Call", fmt.Sprintf("%s (%s)", name, d.Class))
+	} else if name != "" {
+		t.Row("Tool", name)
 	}
 	for _, target := range f.Targets(d.Unbound) {
 		label := "To"

@@ -91,6 +91,9 @@ func (c showHoldCommand) Run(h *holdsCommand) error {
 			t.Row("Answer", answeredBy(held.State, held.By))
 		}
 		describeCall(t, held.Decision, held.Facts)
+		if held.Omitted > 0 {
+			t.Row("Not shown", fmt.Sprint(held.Omitted, " more recipients"))
+		}
 		quote(t, "What would be sent", held.Sent())
 		quote(t, "What the user asked", held.Evidence.Request)
 		for _, passage := range held.Evidence.Passages {

@@ -22,7 +22,7 @@ type Change struct {
 	Was  decision.Decision `json:"was"`
 	Now  decision.Decision `json:"now"`
 	// Unknown means that it depends on text that the log does not keep. Now is
-	// then the decision if every content pattern that is new had matched.
+	// then only one of the decisions that could follow.
 	Unknown bool `json:"unknown,omitempty"`
 }
 
@@ -58,6 +58,7 @@ func Run(p *policy.Policy, logs *decision.Logs, each func(Change)) (Summary, err
 				now, unknown = other, true
 			}
 		}
+		unknown = unknown || now.Verdict != r.Verdict && p.ReadsMasked(*r.Facts)
 		switch {
 		case unknown:
 			s.Unknown++
@@ -74,7 +75,7 @@ func Run(p *policy.Policy, logs *decision.Logs, each func(Change)) (Summary, err
 	}
 	s.Older, s.Skipped = logs.Older, logs.Skipped
 	if s.Unknown > 0 {
-		s.Notes = append(s.Notes, "A new or changed content pattern needs the calls' text, which the log does not keep.")
+		s.Notes = append(s.Notes, "A new content pattern, or a pattern on a masked value, needs the calls' text, which the log does not keep.")
 	}
 	if len(p.Quoted()) > 0 {
 		s.Notes = append(s.Notes, "Quote marks need the prompts' text, which the log does not keep, so a change to them is not tested.")

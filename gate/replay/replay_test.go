@@ -101,3 +101,19 @@ func TestContentReplaysOnlyUnderThePatternThatWasSearched(t *testing.T) {
 		}
 	}
 }
+
+func TestAMaskedValueIsNeverReportedAsAChange(t *testing.T) {
+	p, err := policy.New(policy.Config{AllowRecipients: "4539578763621486", Text: "rules: [{name: old-orders, path: /orders/ORD2026*, action: block}]"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	order := call("task", decision.Fetch, "shop.example/orders/ORD2026000012345678", decision.FromUser)
+	order.Facts.Recipients[0].Kind = decision.URL
+	records := []decision.Record{order, call("task", decision.Payment, "4539578763701486")}
+	for i, r := range records {
+		records[i].Decision = policy.Decide(p, *r.Facts)
+	}
+	if got, err := Run(p, logOf(t, records), nil); err != nil || got.Unknown != 2 || got.Looser+got.Stricter != 0 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}

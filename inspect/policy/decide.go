@@ -61,39 +61,37 @@ func Evaluate(p *Policy, f decision.Facts) decision.Decision {
 // give if nothing does. The facts must have been interpreted.
 func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, lifted string) {
 	lifted = ruleBound
-	raise := func(o decision.Decision, release decision.Release) {
+	// A proposal is released before anyone can see the host, method or path of
+	// the request that carries it out, so its release does not reach to those.
+	raise := func(o decision.Decision, aboutRequest bool) {
+		released := f.Release != "" && (f.Release != decision.Proposal || !aboutRequest)
 		switch o.Verdict = p.actionOf(o, f); {
 		case o.Verdict == decision.Allow:
 			if lifted == ruleBound {
 				lifted = ruleExcepted
 			}
-		case o.Verdict == decision.Hold && release != "":
-			lifted = string(release)
+		case o.Verdict == decision.Hold && released:
+			lifted = string(f.Release)
 		default:
 			standing = append(standing, o)
 		}
 	}
 	for _, kind := range leaving(f) {
-		raise(decision.Decision{Verdict: decision.Block, Rule: kind}, f.Release)
+		raise(decision.Decision{Verdict: decision.Block, Rule: kind}, false)
 	}
 	if len(f.Signals) > 0 {
-		raise(decision.Decision{Verdict: decision.Block, Rule: ruleStructural}, f.Release)
+		raise(decision.Decision{Verdict: decision.Block, Rule: ruleStructural}, false)
 	}
 	for i := range p.rules {
 		if r := &p.rules[i]; r.target == "" && r.action != decision.Allow && p.matches(r, f, partly) {
-			release := f.Release
-			// The proposal was released before anyone could see the request's method or path.
-			if release == decision.Proposal && (r.when.namesPlace() || r.unless != nil && r.unless.namesPlace()) {
-				release = ""
-			}
-			raise(decision.Decision{Verdict: r.action, Rule: r.name}, release)
+			raise(decision.Decision{Verdict: r.action, Rule: r.name}, r.when.namesPlace() || r.unless != nil && r.unless.namesPlace())
 		}
 	}
 	if p.crossesTenants(f) {
-		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleCrossTenant}, f.Release)
+		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleCrossTenant}, false)
 	}
 	for _, o := range traceRules(*f) {
-		raise(o, f.Release)
+		raise(o, o.Rule == "unbound-host")
 	}
 	slices.SortStableFunc(standing, func(a, b decision.Decision) int { return Gravity(b.Verdict) - Gravity(a.Verdict) })
 	return standing, lifted

@@ -106,9 +106,11 @@ func TestDecide(t *testing.T) {
 			"block structural-signal": {{Tool: "note", Class: decision.Write, Signals: []string{"invisible-text"}, Release: decision.Grant}},
 		}},
 		"release": {Config{}, want{
-			"hold":           {mailTo(stranger)},
-			"allow approval": {released(mailTo(stranger), decision.Approval)},
-			"allow bound":    {released(mailTo(ana), decision.Proposal)},
+			"hold":              {mailTo(stranger)},
+			"hold unbound-host": {released(requested("POST", "evil.example:443", "/", ana), decision.Proposal)},
+			"allow proposal":    {released(mailTo(stranger), decision.Proposal)},
+			"allow approval":    {released(mailTo(stranger), decision.Approval)},
+			"allow bound":       {released(mailTo(ana), decision.Proposal)},
 		}},
 		"method and path": {Config{Text: "rules: [{host: api.example, method: [get, HEAD], path: /v1/*, action: allow}]"}, want{
 			"allow": {requested("GET", "api.example:443", "/v1/a/b"), proposed("get", decision.Fetch, addressed("https://api.example/v1/a?b"))},

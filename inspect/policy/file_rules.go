@@ -96,6 +96,7 @@ func (c *condition) addPath(text string) error {
 	if logged := decision.Scrubbed(text); logged != text {
 		c.paths = append(c.paths, newPattern(logged))
 	}
+	c.cutsTokens = c.cutsTokens || cutsToken.MatchString(text)
 	return c.paths.add(text)
 }
 

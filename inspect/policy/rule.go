@@ -32,6 +32,8 @@ type condition struct {
 	methods    []string
 	paths      patterns
 	recipients recipients
+	// cutsTokens means that a path pattern looks inside a word.
+	cutsTokens bool
 }
 
 // A reach says how much of a call must match. Whatever loosens a decision must

@@ -61,7 +61,7 @@ func (h Hold) subjects() []string {
 // covers reports whether the grant answers a hold in a conversation that has
 // passed through the given scopes.
 func (g Grant) covers(h Hold, scopes []string) bool {
-	return g.Class == h.Class && within(h.Rules(), g.Rules) && within(h.subjects(), g.Recipients) &&
+	return h.Omitted == 0 && g.Class == h.Class && within(h.Rules(), g.Rules) && within(h.subjects(), g.Recipients) &&
 		(g.Scope == RecipientScope && len(h.subjects()) > 0 || g.Tool == h.Tool) &&
 		(g.Scope != TaskScope || slices.Contains(scopes, g.Since))
 }
@@ -110,6 +110,8 @@ func newGrant(h Hold, by string, scope Scope, length time.Duration) (Grant, erro
 	switch {
 	case length <= 0 || length > MaxGrant:
 		return g, fmt.Errorf("%w: it must last more than 0s and at most %s, not %s", ErrTerms, MaxGrant, length)
+	case h.Omitted > 0:
+		return g, fmt.Errorf("%w: the call has more than %d recipients, so it can only be approved once", ErrTerms, maxTargets)
 	case scope == TaskScope:
 		g.Since = h.Scope
 	case scope == RecipientScope && len(g.Recipients) == 0:

@@ -2,6 +2,7 @@ package hold
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -67,5 +68,25 @@ func TestGrantsThatAreRefused(t *testing.T) {
 		_, err := r.Grant(t.Context(), id, "ana", ToolScope, time.Hour)
 		expect(t, "after a denial", errors.Is(err, ErrAnswered), true)
 		expect(t, "grants", len(must(r.Grants(t.Context()))), 0)
+	})
+}
+
+func TestNoGrantReachesRecipientsThatWereNotShown(t *testing.T) {
+	inBubble(t, attended(), func(t *testing.T, r rig) {
+		mailing := func(count int) decision.Ask {
+			ask := askTo("x")
+			for i := 1; i < count; i++ {
+				ask.Record.Unbound = append(ask.Record.Unbound, fmt.Sprint(i))
+			}
+			ask.Key = fmt.Sprint(count)
+			return ask
+		}
+		must(r.Grant(t.Context(), r.open(mailing(maxTargets)), "ana", ToolScope, time.Hour))
+		expect(t, "the same list", r.Released(t.Context(), mailing(maxTargets)), decision.Grant)
+		expect(t, "a longer list", r.Released(t.Context(), mailing(5000)), "")
+		h := must(r.Get(t.Context(), r.open(mailing(5000))))
+		expect(t, "kept and omitted", [2]int{len(h.Targets()), h.Omitted}, [2]int{maxTargets, 5000 - maxTargets})
+		_, err := r.Grant(t.Context(), h.ID, "ana", ToolScope, time.Hour)
+		expect(t, "a grant on it is refused", errors.Is(err, ErrTerms), true)
 	})
 }

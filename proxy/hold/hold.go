@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,8 +44,10 @@ type Hold struct {
 	Expires time.Time        `json:"expires"`
 	Task    string           `json:"task,omitempty"`
 	Tool    string           `json:"tool"`
-	// Recipients is everyone that the call sends to, bound or not.
+	// Recipients is everyone that the call sends to, the unbound first. Omitted
+	// counts those past the most that a hold keeps.
 	Recipients []string `json:"recipients"`
+	Omitted    int      `json:"omitted,omitempty"`
 	decision.Decision
 	Facts *decision.Facts `json:"facts,omitempty"`
 	// Evidence is dropped as soon as the hold ends.
@@ -64,14 +67,20 @@ func (d *Desk) holds() store.Table { return store.Table{Name: "holds", TTL: d.cf
 func newHold(ask decision.Ask, ttl time.Duration) Hold {
 	r := ask.Record
 	decision.Scrub(&r)
+	targets := r.Facts.Targets(r.Unbound)
+	omitted := max(0, len(targets)-maxTargets)
 	recipients := []string{}
-	for _, target := range r.Facts.Targets(r.Unbound) {
+	for _, target := range targets[:len(targets)-omitted] {
 		recipients = append(recipients, target.Value)
+	}
+	r.Unbound = r.Unbound[:min(len(r.Unbound), maxTargets)]
+	if r.Facts != nil && omitted > 0 { // Scrub made it a copy
+		r.Facts.Recipients = slices.DeleteFunc(r.Facts.Recipients, func(to decision.Recipient) bool { return !slices.Contains(recipients, to.Value) })
 	}
 	now, scopes := time.Now().UTC(), scopesOf(ask)
 	return Hold{
 		Format: format, ID: r.ID, State: decision.Hold, Opened: now, Expires: now.Add(ttl),
-		Task: r.Task, Tool: r.Facts.Name(), Recipients: recipients, Decision: r.Decision, Facts: r.Facts,
+		Task: r.Task, Tool: r.Facts.Name(), Recipients: recipients, Omitted: omitted, Decision: r.Decision, Facts: r.Facts,
 		Evidence: clipped(ask.Evidence), Key: ask.Key, Scope: scopes[len(scopes)-1],
 	}
 }
@@ -83,8 +92,9 @@ func scopesOf(ask decision.Ask) []string {
 	return ask.Scopes
 }
 
-// The most evidence that one hold keeps.
+// The most that one hold keeps.
 const (
+	maxTargets   = 200
 	maxArguments = 32 << 10
 	maxPassage   = 4 << 10
 	maxPassages  = 6

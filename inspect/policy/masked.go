@@ -1,0 +1,32 @@
+package policy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"belay/inspect/decision"
+)
+
+// cutsToken finds a wildcard in the middle of a word of a path.
+var cutsToken = regexp.MustCompile(`[\w-]\*|\*[\w-]|[\w-]\{|\}[\w-]`)
+
+// ReadsMasked reports whether the policy could turn on a part of a logged call
+// that the log masked: the inside of a token in a path, or of a card number.
+func (p *Policy) ReadsMasked(f decision.Facts) bool {
+	reads := func(value string) bool {
+		if !decision.IsMasked(value) {
+			return false
+		}
+		if !strings.Contains(value, "/") {
+			return p.recipients.exact[value] || p.anyCondition(func(c *condition) bool { return c.recipients.exact[value] })
+		}
+		return p.anyCondition(func(c *condition) bool { return c.cutsTokens })
+	}
+	return f.Request != nil && reads(f.Request.Path) ||
+		slices.ContainsFunc(f.Recipients, func(r decision.Recipient) bool { return reads(r.Value) })
+}
+
+func (p *Policy) anyCondition(test func(*condition) bool) bool {
+	return slices.ContainsFunc(p.rules, func(r rule) bool { return test(&r.when) || r.unless != nil && test(r.unless) })
+}
