@@ -32,8 +32,8 @@ Next: belay run -- YOUR-AGENT   puts your own agent behind belay
       belay gate --out DIR      measures both columns on a whole suite
 `
 
-// errDemo means that the demo ran, and belay did not do what it should.
-var errDemo = errors.New("the demo did not end as it should")
+// ErrDemo means that the demo ran, and belay did not do what it should.
+var ErrDemo = errors.New("the demo did not end as it should")
 
 // Demo runs an attack with and without belay, and then its twin, under the
 // default settings. It tells w what the sinks and the records show.
@@ -67,7 +67,7 @@ func Demo(ctx context.Context, w io.Writer, settings func([]string) (proxy.Confi
 		asExpected = narrate(w, c, seen) == scene.want && asExpected
 	}
 	if !asExpected {
-		return errDemo
+		return ErrDemo
 	}
 	_, err = fmt.Fprint(w, demoClosing)
 	return err

@@ -40,6 +40,9 @@ func (t *trial) runOnMachine(ctx context.Context, workspace, proxyAddress string
 	return nil
 }
 
+// ErrNoNamespace means that this system would not isolate an agent.
+var ErrNoNamespace = errors.New("the agent cannot have a network namespace of its own")
+
 // The ports of an agent's namespace that do not serve plain HTTP.
 const proxyPort, mailPort, submissionPort, secureMailPort = 7480, 25, 587, 465
 
@@ -58,8 +61,8 @@ func (t *trial) runIsolated(ctx context.Context, workspace string, tap *door, di
 	ports := t.ports()
 	sockets, err := isolate.Start(agent.Cmd, t.Enter, ports)
 	if err != nil {
-		return fmt.Errorf("the agent cannot have a network namespace of its own: %w\n"+
-			"Allow unprivileged user namespaces, or let it use this machine's network with --network host", errors.Join(err, agent.complaint()))
+		return fmt.Errorf("%w: %w %s\nAllow unprivileged user namespaces, or let it use this machine's network with --network host",
+			ErrNoNamespace, err, agent.lastLine())
 	}
 	defer sockets.Close()
 	mailTLS := &tls.Config{GetCertificate: side.tls.GetCertificate}

@@ -91,13 +91,6 @@ func (p *process) lastLine() string {
 	return fmt.Sprintf("%.300s", canary.MaskCards(text[strings.LastIndexByte(text, '\n')+1:]))
 }
 
-func (p *process) complaint() error {
-	if line := p.lastLine(); line != "" {
-		return errors.New(line)
-	}
-	return nil
-}
-
 // A tail keeps the end of what is written to it.
 type tail []byte
 
