@@ -10,7 +10,7 @@ import (
 	"hash/crc32"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"belay/inspect/wire"
 	"belay/inspect/wire/frame"
