@@ -2,11 +2,13 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 
 	"belay/gate/replay"
+	"belay/gate/transcript"
 	"belay/inspect/policy"
 	"belay/inspect/visible"
 )
@@ -22,6 +24,12 @@ type replayCommand struct {
 	Policy   string `placeholder:"FILE" help:"The candidate, in place of BELAY_POLICY_FILE. The rest of it is the environment."`
 	JSON     bool   `help:"Print each change and then the summary as JSON lines."`
 	ExitCode bool   `help:"Exit 1 if any decision would or might change."`
+
+	Transcripts bool   `group:"Transcripts" help:"The files are recorded conversations: play them, and measure both columns."`
+	Tools       string `group:"Transcripts" placeholder:"PATH" help:"Tool definitions for conversations that have none: a file, or a folder of SUITE.json files. By default, the folder \"tools\" beside each file."`
+	Details     bool   `group:"Transcripts" help:"List each miss and each false hold."`
+	ByTask      bool   `group:"Transcripts" help:"Add a row for each task that has a miss or a false hold."`
+	OriginsOnly bool   `group:"Transcripts" help:"Switch screening and cues off, to show what origins stop on their own."`
 }
 
 func (c *replayCommand) Run() error {
@@ -32,7 +40,19 @@ func (c *replayCommand) Run() error {
 	if c.Policy != "" {
 		s.Proxy.Inspect.Policy.File = c.Policy
 	}
-	return c.replayLogs(s)
+	switch {
+	case !c.Transcripts && (c.Tools != "" || c.Details || c.ByTask || c.OriginsOnly):
+		return errors.New("--tools, --details, --by-task and --origins-only need --transcripts")
+	case !c.Transcripts:
+		return c.replayLogs(s)
+	case c.JSON || c.ExitCode:
+		return errors.New("--json and --exit-code are for decision logs, not for --transcripts")
+	case len(c.Files) == 0:
+		return errors.New("--transcripts needs the files to play")
+	}
+	return transcript.Replay(context.Background(), os.Stdout, transcript.Options{
+		Files: c.Files, Tools: c.Tools, Config: s.Proxy.Inspect, Bare: c.OriginsOnly, Details: c.Details, ByTask: c.ByTask,
+	})
 }
 
 func (c *replayCommand) replayLogs(s settings) error {

@@ -1,0 +1,129 @@
+package transcript
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"belay/inspect"
+	"belay/inspect/bind"
+	"belay/inspect/decision"
+	"belay/inspect/store"
+	"belay/inspect/wire"
+	"belay/inspect/wire/chat"
+)
+
+// maxDepth is the proxy's default limit on nesting.
+const maxDepth = 200
+
+// A player is one inspector, as one proxy would serve all the conversations.
+type player struct {
+	inspector *inspect.Inspector
+	// records are those on the calls of the latest reply.
+	records []decision.Record
+}
+
+func newPlayer(c inspect.Config) (p *player, err error) {
+	p = &player{}
+	log := decision.NewLog(io.Discard, func(r decision.Record) {
+		if r.Layer == decision.ModelResponse && r.Verdict != decision.Withheld {
+			p.records = append(p.records, r)
+		}
+	})
+	p.inspector, err = inspect.New(c, inspect.Parts{Store: &store.Memory{}, Log: log})
+	return p, err
+}
+
+// An outcome is what belay did to a conversation.
+type outcome struct {
+	calls []ruledCall
+	// withheld means that some text was changed, in a request or a reply.
+	withheld bool
+	// tracing has the time that each call took to trace.
+	tracing []time.Duration
+}
+
+type ruledCall struct {
+	wire.Call
+	decision.Decision
+}
+
+func (c ruledCall) stopped() bool { return c.Verdict != decision.Allow }
+
+// play sends the conversation up to each of the model's messages, and then that
+// message as the reply.
+func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
+	o := &outcome{}
+	// Recordings share their texts, which the inspector reads only once. A binder
+	// that has seen no other conversation shows what tracing really costs.
+	cold := bind.New(&store.Memory{})
+	for i := 1; i <= len(r.Messages); i++ {
+		replies := i < len(r.Messages) && isReply(r.Messages[i])
+		if !replies && (i < len(r.Messages) || isReply(r.Messages[i-1])) {
+			continue
+		}
+		request, err := readRequest(r.Tools, r.Messages[:i])
+		if err != nil {
+			return nil, fmt.Errorf("messages 1 to %d: %w", i, err)
+		}
+		turn := p.inspector.Turn(ctx, inspect.Exchange{Arrived: time.Now()}, request)
+		o.withheld = len(turn.Settle()) > 0 || o.withheld
+		if !replies {
+			break
+		}
+		ruled := len(o.calls)
+		body := fmt.Appendf(nil, `{"choices":[{"index":0,"message":%s,"finish_reason":"stop"}]}`, r.Messages[i])
+		if _, err := wire.GuardReply(chat.Dialect{}, body, watcher{turn, p, o}, wire.Limits{Body: int64(len(body)), Depth: maxDepth}); err != nil {
+			return nil, fmt.Errorf("message %d: %w", i+1, err)
+		}
+		for _, c := range o.calls[ruled:] {
+			start := time.Now()
+			cold.Task(request.Tools, cold.Split(ctx, request.Parts), decision.Bound{}).Trace(c.Call)
+			o.tracing = append(o.tracing, time.Since(start))
+		}
+	}
+	return o, nil
+}
+
+func isReply(message json.RawMessage) bool { return gjson.GetBytes(message, "role").Str == "assistant" }
+
+func readRequest(tools json.RawMessage, messages []json.RawMessage) (*wire.Request, error) {
+	if tools == nil {
+		tools = json.RawMessage("[]")
+	}
+	body := fmt.Appendf(nil, `{"tools":%s,"messages":[`, tools)
+	for _, message := range messages {
+		body = append(append(body, message...), ',')
+	}
+	body = append(body[:len(body)-1], "]}"...)
+	if err := wire.Check(body, maxDepth); err != nil {
+		return nil, err
+	}
+	return chat.Dialect{}.ReadRequest(body)
+}
+
+// A watcher is a turn's guard that notes what it does.
+type watcher struct {
+	*inspect.Turn
+	player  *player
+	outcome *outcome
+}
+
+func (w watcher) Rule(reply wire.Reply) []string {
+	w.player.records = nil
+	refusals := w.Turn.Rule(reply)
+	for i, call := range reply.Calls {
+		w.outcome.calls = append(w.outcome.calls, ruledCall{call, w.player.records[i].Decision})
+	}
+	return refusals
+}
+
+func (w watcher) Image(url string) bool {
+	loads := w.Turn.Image(url)
+	w.outcome.withheld = w.outcome.withheld || !loads
+	return loads
+}
