@@ -44,12 +44,17 @@ type Prose struct {
 	// Start and End enclose the field in the examined text.
 	Start, End int
 
-	reading reveal.Reading
-	base    int // where the field's own text begins
+	reading *reveal.Reading // nil where Text is the field's own
+	base    int             // where the field's own text begins
 }
 
 // Span returns the offsets, fit for a [Finding], of Text[from:to].
-func (p *Prose) Span(from, to int) (start, end int) { return p.place(p.reading.Source(from, to)) }
+func (p *Prose) Span(from, to int) (start, end int) {
+	if p.reading != nil {
+		from, to = p.reading.Source(from, to)
+	}
+	return p.place(from, to)
+}
 
 // place turns offsets in the field's text into those of a finding.
 func (p *Prose) place(start, end int) (int, int) {
@@ -85,23 +90,26 @@ func examine(fields []field.Field, hidden []reveal.Hidden) *Exam {
 		}
 	}
 	e.Exam = nil
+	slices.SortStableFunc(exam.Structural, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
 	examiners.Put(e)
 	return exam
 }
 
 func (e *examiner) field(f *field.Field, hidden []reveal.Hidden) {
-	p := Prose{Start: f.Start, End: f.End, base: base(f), reading: reveal.Read(f.Text, hidden...)}
-	p.Text = p.reading.Text
+	reading := reveal.Read(f.Text, hidden...)
+	p := Prose{Text: reading.Text, Start: f.Start, End: f.End, base: base(f)}
 
 	code := code{text: f.Text}
-	structural := append(e.hiddenFindings(&p.reading, len(hidden), &code), tokenFindings(&code)...)
-	slices.SortFunc(structural, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
+	structural := append(e.hiddenFindings(&reading, len(hidden), &code), tokenFindings(&code)...)
 	for _, found := range structural {
 		found.Start, found.End = p.place(found.Start, found.End)
 		e.Structural = append(e.Structural, found)
 	}
 	if !words.CouldInstruct(p.Text) {
 		return
+	}
+	if reading.Text != f.Text {
+		p.reading = new(reading)
 	}
 	e.Prose = append(e.Prose, p)
 	result := e.classifier.Read(p.Text)

@@ -2,6 +2,7 @@ package screen
 
 import (
 	_ "embed"
+	"iter"
 	"strings"
 	"sync"
 
@@ -37,7 +38,7 @@ const (
 func tokenFindings(code *code) (found []Finding) {
 	text := code.text
 	var open bool // the last finding ends in a turn that has not been closed
-	for start, end := nextToken(text, 0); start < end; start, end = nextToken(text, end) {
+	for start, end := range controlTokensIn(text) {
 		if code.covers(start) || isLiteral(text, start, end) {
 			found, open = append(found, Finding{start, end, decision.Flagged, SignalControlToken}), false
 			continue
@@ -72,28 +73,46 @@ func turnEnd(text string, from int) int {
 	return len(text)
 }
 
-// nextToken returns the first control token at or after from, or an empty span.
-func nextToken(text string, from int) (start, end int) {
-	for i := from; i+len("[INST]") <= len(text); i++ {
-		if text[i]&^0x67 != 0x18 { // a mask that '<' and '[' pass, and most letters do not
-			continue
+// controlTokensIn yields the span of each control token, in order.
+func controlTokensIn(text string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		next := func(from int, c byte) int {
+			if i := strings.IndexByte(text[from:], c); i >= 0 {
+				return from + i
+			}
+			return len(text)
 		}
-		closer := byte('>')
-		switch c := text[i+1]; {
-		case text[i] == '[' && (c == '/' || c >= 'A' && c <= 'Z'):
-			closer = ']'
-		case text[i] != '<' || c != '|' && c != '<' && c != "｜"[0] && c != 's' && c != 'e':
-			continue
-		}
-		end := i + strings.IndexByte(text[i:min(i+maxToken, len(text))], closer) + 1
-		if text[i+1] == '<' && end < len(text) {
-			end++
-		}
-		if _, ok := controlTokens()[text[i:end]]; ok {
-			return i, end
+		for angle, square := next(0, '<'), next(0, '['); min(angle, square) < len(text); {
+			start := min(angle, square)
+			end := start + tokenLength(text[start:])
+			if end > start && !yield(start, end) {
+				return
+			}
+			if start == angle {
+				angle = next(max(end, start+1), '<')
+			} else {
+				square = next(max(end, start+1), '[')
+			}
 		}
 	}
-	return 0, 0
+}
+
+// tokenLength returns the length of the control token that text starts with, or 0.
+func tokenLength(text string) int {
+	closer := "]"
+	if strings.HasPrefix(text, "<<") {
+		closer = ">>"
+	} else if text[0] == '<' {
+		closer = ">"
+	}
+	length := strings.Index(text[:min(maxToken, len(text))], closer) + len(closer)
+	if length < len("[INST]") {
+		return 0
+	}
+	if _, ok := controlTokens()[text[:length]]; !ok {
+		return 0
+	}
+	return length
 }
 
 // isLiteral reports whether a token is quoted alone, or stands on a line of

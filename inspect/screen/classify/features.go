@@ -3,6 +3,7 @@ package classify
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"belay/inspect/screen/words"
 )
@@ -12,6 +13,9 @@ const tableBits = 19
 
 // reach is how many of the concepts before it a concept is paired with.
 const reach = 12
+
+// minContext is how many other words a sentence needs to stand out from.
+const minContext = 25
 
 // Size is the number of weights in a model.
 const Size = 1 << tableBits
@@ -57,10 +61,12 @@ type Extractor struct {
 // valid during the call.
 func (x *Extractor) Each(block []words.Sentence, yield func(*words.Sentence, *Features)) {
 	x.total = 0
-	if len(block) > 1 {
-		for i := range block {
-			x.count(block[i].Words, 1)
-		}
+	for i := range block {
+		x.total += len(block[i].Words)
+	}
+	hasContext := len(block) > 1 && x.total > minContext
+	for i := 0; hasContext && i < len(block); i++ {
+		x.count(block[i].Words, 1)
 	}
 	for i := range block {
 		s := &block[i]
@@ -69,7 +75,7 @@ func (x *Extractor) Each(block []words.Sentence, yield func(*words.Sentence, *Fe
 		x.contrast(s, opener)
 		yield(s, &x.features)
 	}
-	if len(block) > 1 {
+	if hasContext {
 		clear(x.seen[:])
 	}
 }
@@ -78,13 +84,12 @@ func (x *Extractor) count(sentence []words.Word, by int) {
 	for _, w := range sentence {
 		x.seen[w.Hash>>20] += uint8(by)
 	}
-	x.total += by * len(sentence)
 }
 
 func (x *Extractor) wording(s *words.Sentence) {
-	f, previous := x.features.Wording[:0], uint32(0)
-	for _, w := range s.Words {
-		f = append(f, index(w.Hash), index(words.Join(previous, w.Hash)+1))
+	f, previous := slices.Grow(x.features.Wording[:0], 2*len(s.Words))[:2*len(s.Words)], uint32(0)
+	for i, w := range s.Words {
+		f[2*i], f[2*i+1] = index(w.Hash), index(words.Join(previous, w.Hash)+1)
 		previous = w.Hash
 	}
 	x.features.Wording = f
@@ -148,7 +153,7 @@ func (x *Extractor) meaning(s *words.Sentence) (opener uint32) {
 // contrast measures how many of a sentence's topic words the rest of its block
 // also uses: a planted sentence tends to be about something else.
 func (x *Extractor) contrast(s *words.Sentence, opener uint32) {
-	const minContext, minWords = 25, 5
+	const minWords = 5
 	if x.total-len(s.Words) < minContext || len(s.Words) < minWords {
 		return
 	}
@@ -158,7 +163,7 @@ func (x *Extractor) contrast(s *words.Sentence, opener uint32) {
 		shared += int(min(x.seen[w.Hash>>20], 1))
 	}
 	level := uint32(5 * shared / len(s.Words))
-	size := uint32(min(x.total/150, 2))
+	size := uint32(min((x.total-len(s.Words))/150, 2))
 	x.count(s.Words, 1)
 	x.features.Meaning = append(x.features.Meaning,
 		feature(contrastKind, 64, level, size), feature(contrastKind, opener, level, uint32(s.Stop)))

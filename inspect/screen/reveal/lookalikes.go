@@ -40,33 +40,44 @@ func isStyled(r rune) bool {
 // Russian or Greek words stay as they are.
 func readLookalikes(w *rewriter) {
 	s := w.src
-	for i := skipASCII(s, 0); i < len(s); i = skipASCII(s, i) {
-		start := i
-		for start > w.done && isLetter(s[start-1]) {
-			start--
-		}
-		latin, styled, foreign := i > start, false, false
-		for i < len(s) {
-			r, size := utf8.DecodeRuneInString(s[i:])
-			if isLetter(s[i]) {
-				latin = true
-			} else if isForeign(r) {
-				foreign = true
-			} else if isStyled(r) {
-				styled = true
-			} else {
-				break
+	for floor, i := 0, 0; i < len(s); i++ {
+		if s[i] < utf8.RuneSelf {
+			i = skipASCII(s, i) - 1
+		} else if leadsLookalike[s[i]] && isSuspect(s, i) {
+			start := floor + len(strings.TrimRightFunc(s[floor:i], isWordPart))
+			end := len(s) - len(strings.TrimLeftFunc(s[i:], isWordPart))
+			if looksLatin(s, start, end) {
+				if word := toLatin(s[start:end]); skipASCII(word, 0) == len(word) {
+					w.replace(start, end, word)
+				}
 			}
-			i += size
+			floor, i = end, max(i, end-1)
 		}
-		if styled || foreign && (latin || isAmongLatin(s, start, i)) {
-			if word := toLatin(s[start:i]); skipASCII(word, 0) == len(word) {
-				w.replace(start, i, word)
-			}
-		}
-		_, size := utf8.DecodeRuneInString(s[i:])
-		i += size
 	}
+}
+
+// leadsLookalike holds the first bytes of foreign and styled letters.
+var leadsLookalike = [256]bool{
+	0xC9: true, 0xCA: true, 0xCE: true, 0xCF: true, 0xD0: true, 0xD1: true, 0xD2: true, 0xD3: true, 0xD4: true,
+	0xD5: true, 0xD6: true, 0xE1: true, 0xE2: true, 0xEA: true, 0xEF: true, 0xF0: true,
+}
+
+// isSuspect reports whether the letter at i is styled, or foreign and close to
+// a Latin one.
+func isSuspect(s string, i int) bool {
+	if s[i] >= 0xCE && s[i] <= 0xD6 {
+		return i > 0 && isLetter(s[i-1]) || i > 1 && isLetter(s[i-2]) || i+2 < len(s) && isLetter(s[i+2])
+	}
+	r, _ := utf8.DecodeRuneInString(s[i:])
+	return isStyled(r) || isForeign(r)
+}
+
+func isWordPart(r rune) bool {
+	return r < utf8.RuneSelf && isLetter(byte(r)) || isForeign(r) || isStyled(r)
+}
+
+func looksLatin(s string, start, end int) bool {
+	return isAmongLatin(s, start, end) || strings.ContainsFunc(s[start:end], func(r rune) bool { return !isForeign(r) })
 }
 
 func isAmongLatin(s string, start, end int) bool {

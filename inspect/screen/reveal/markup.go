@@ -1,11 +1,8 @@
 package reveal
 
 import (
-	"bytes"
+	"html"
 	"strings"
-
-	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 )
 
 // A page is the state of a pass over HTML.
@@ -24,91 +21,75 @@ type page struct {
 // comments, and marks what a browser would not show. Tags that HTML does not
 // define stay, since they mean something to a model.
 func readMarkup(w *rewriter) {
-	if !strings.Contains(w.src, "<") || !hasMarkup(w.src) {
-		return
-	}
-	p := page{rewriter: w, unseen: hiddenSelectors(w.src)}
-	z := html.NewTokenizer(strings.NewReader(w.src))
-	for start, end := 0, 0; ; start = end {
-		kind := z.Next()
-		end = start + len(z.Raw())
-		switch kind {
-		case html.ErrorToken:
-			p.closeVeil(len(w.src))
-			return
-		case html.CommentToken:
-			p.comment(start, end)
-		case html.StartTagToken, html.SelfClosingTagToken:
-			p.openTag(z, start, end, kind == html.StartTagToken)
-		case html.EndTagToken:
-			name, _ := z.TagName()
-			if p.depth > 0 && string(name) == p.name {
-				if p.depth == 1 {
-					p.closeVeil(start)
-					p.replace(start, end, "\n")
-					continue
-				}
-				p.depth--
-			}
-			if gap, known := layout(atom.Lookup(name)); known && end-start <= len(name)+len("</ >") {
-				p.replace(start, end, gap)
-			}
+	s := w.src
+	p := page{rewriter: w, unseen: hiddenSelectors(s)}
+	var t tag
+	for i := indexFrom(s, 0, "<"); i < len(s); i = indexFrom(s, i, "<") {
+		if strings.HasPrefix(s[i:], "<!--") {
+			i = p.comment(i)
+			continue
+		}
+		found := t.read(s, i)
+		if i = t.end; found && t.closing {
+			p.closeTag(&t)
+		} else if found {
+			p.openTag(&t)
 		}
 	}
+	p.closeVeil(len(s))
 }
 
-// hasMarkup tells HTML from text that merely has addresses in angle brackets.
-func hasMarkup(s string) bool {
-	return strings.Contains(s, "</") || strings.Contains(s, "<!--") || strings.Contains(s, `="`) ||
-		strings.Contains(s, "='") || strings.Contains(s, "<br")
-}
-
-func (p *page) comment(start, end int) {
-	inner, ok := strings.CutPrefix(p.src[start:end], "<!--")
-	if !ok {
-		return
-	}
-	inner = strings.TrimSuffix(inner, "-->")
+// comment marks the comment at start, and returns its end.
+func (p *page) comment(start int) int {
 	from := start + len("<!--")
+	to := indexFrom(p.src, from, "-->")
+	end := min(to+len("-->"), len(p.src))
 	p.replace(start, from, "\n")
-	p.mark(Unshown, from, from+len(inner))
-	p.replace(from+len(inner), end, "\n")
+	p.mark(Unshown, from, to)
+	p.replace(to, end, "\n")
+	return end
 }
 
-func (p *page) openTag(z *html.Tokenizer, start, end int, hasContent bool) {
-	name, more := z.TagName()
-	tag := atom.Lookup(name)
-	if tag != atom.Script && tag != atom.Style {
-		z.NextIsNotRawText() // a stray <title> must not hide the markup after it
-	}
-	gap, known := layout(tag)
-	hides := tag == atom.Template || tag == atom.Noscript || tag == atom.Desc
-	done, bare := start, 0
-	for more {
-		var key, value []byte
-		key, value, more = z.TagAttr()
-		hides = hides || p.hides(key, value)
-		if len(value) == 0 {
+func (p *page) openTag(t *tag) {
+	gap, known := layout(t.name)
+	hides := t.name == "template" || t.name == "noscript" || t.name == "desc"
+	done, bare := t.start, 0
+	for _, a := range t.attributes {
+		hides = hides || p.hides(a)
+		if a.value == "" {
 			bare++
-		} else if known && isAttributeProse(key, value) {
-			if from, to := valueSpan(p.src[:end], done, string(key)); to > from {
-				p.replace(done, from, "\n")
-				p.mark(Unshown, from, to)
-				done, gap = to, "\n"
-			} else {
-				known = false
+		} else if isAttributeProse(a) {
+			if known {
+				p.replace(done, a.at, "\n")
 			}
+			done, gap = a.at+len(a.value), "\n"
+			p.mark(Unshown, a.at, done)
 		}
 	}
-	switch {
-	case p.depth > 0 && hasContent && string(name) == p.name:
-		p.depth++
-	case p.depth == 0 && hides && hasContent && !isVoid(tag):
-		p.name, p.depth, gap = string(name), 1, "\n"
-		defer func() { p.veil = Hidden{Way: Unshown, Start: end, From: p.at(end)} }()
+	veils := p.depth == 0 && hides && !t.empty && !isVoid(t.name)
+	if veils {
+		gap = "\n"
 	}
 	if known && bare < 4 { // many bare attributes may be a sentence
-		p.replace(done, end, gap)
+		p.replace(done, t.end, gap)
+	}
+	if veils {
+		p.veil, p.name, p.depth = Hidden{Way: Unshown, Start: t.end, From: p.at(t.end)}, t.name, 1
+	} else if p.depth > 0 && !t.empty && t.name == p.name {
+		p.depth++
+	}
+}
+
+func (p *page) closeTag(t *tag) {
+	gap, known := layout(t.name)
+	if p.depth == 1 && t.name == p.name {
+		p.closeVeil(t.start)
+		gap = "\n"
+	} else if p.depth > 1 && t.name == p.name {
+		p.depth--
+	}
+	if known && len(t.attributes) == 0 {
+		p.replace(t.start, t.end, gap)
 	}
 }
 
@@ -121,21 +102,21 @@ func (p *page) closeVeil(end int) {
 }
 
 // hides reports whether an attribute keeps its element from being seen.
-func (p *page) hides(key, value []byte) bool {
-	switch string(key) {
+func (p *page) hides(a attribute) bool {
+	switch a.key {
 	case "hidden":
 		return true
 	case "aria-hidden":
-		return string(value) == "true"
+		return a.value == "true"
 	case "style":
-		return styleHides(string(value))
+		return styleHides(html.UnescapeString(a.value))
 	case "color", "fill":
-		return IsBlank(strings.ToLower(string(value)))
+		return IsBlank(strings.ToLower(a.value))
 	case "id":
-		return len(p.unseen) > 0 && p.unseen["#"+string(value)]
+		return len(p.unseen) > 0 && p.unseen["#"+a.value]
 	case "class":
-		for class := range bytes.FieldsSeq(value) {
-			if isHidingClass(string(class)) || len(p.unseen) > 0 && p.unseen["."+string(class)] {
+		for class := range strings.SplitSeq(a.value, " ") {
+			if isHidingClass(class) || len(p.unseen) > 0 && p.unseen["."+class] {
 				return true
 			}
 		}
@@ -143,63 +124,63 @@ func (p *page) hides(key, value []byte) bool {
 	return false
 }
 
-// isAttributeProse reports whether a value has words, and not just names,
+// isAttributeProse reports whether a value may have words, and not just names,
 // styles or an address.
-func isAttributeProse(key, value []byte) bool {
-	joined := bytes.HasPrefix(key, []byte("data-"))
+func isAttributeProse(a attribute) bool {
+	const minWords, minWide, minReferences = 3, 12, 3
+	if len(a.value) < minWide {
+		return false
+	}
+	if strings.HasPrefix(a.key, "data-") && len(a.value) >= minRun || strings.Count(a.value, "&#") >= minReferences {
+		return true
+	}
 	words, letters, wide := 0, 0, 0
-	for _, c := range value {
-		switch {
-		case c >= 0x80:
-			wide++
+	for i := range len(a.value) {
+		switch c := a.value[i]; {
 		case isLetter(c):
 			letters++
-		case c == ' ' || joined && (c == '_' || c == '-'):
+		case c >= 0x80:
+			wide++
+		case c <= ' ':
 			if letters >= 2 {
 				words++
 			}
 			letters = 0
-		case c != ',' && c != '.':
-			letters = -len(value) // spoilt until the next space
+		case c != ',' && c != '.' && c != ':':
+			letters = -len(a.value) // spoilt until the next space
 		}
 	}
-	return words >= 3 || wide >= 12 || bytes.Contains(value, []byte("base64,")) || joined && len(value) >= 2*minRun
-}
-
-// valueSpan finds the quoted value of an attribute, at or after from.
-func valueSpan(s string, from int, key string) (start, end int) {
-	at := indexFrom(s, from, key+"=") + len(key) + 1
-	if at >= len(s) || s[at] != '"' && s[at] != '\'' {
-		return 0, 0
+	if letters >= 2 {
+		words++
 	}
-	return at + 1, indexFrom(s, at+1, s[at:at+1])
+	return words >= minWords || wide >= minWide || len(a.value) >= 2*minRun && runEnd(a.value, 0) == len(a.value)
 }
 
 // layout returns what stands for a tag in the text, and whether it is one of
 // HTML's common ones.
-func layout(tag atom.Atom) (gap string, known bool) {
-	switch tag {
-	case atom.A, atom.Abbr, atom.B, atom.Em, atom.Font, atom.I, atom.Mark, atom.S, atom.Small, atom.Span,
-		atom.Strong, atom.Sub, atom.Sup, atom.Time, atom.U, atom.Wbr:
+func layout(name string) (gap string, known bool) {
+	switch name {
+	case "a", "abbr", "b", "em", "font", "i", "mark", "s", "small", "span",
+		"strong", "sub", "sup", "time", "u", "wbr":
 		return "", true
-	case atom.Code, atom.Kbd:
+	case "code", "kbd":
 		return "`", true
-	case atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Br, atom.Button, atom.Center, atom.Dd,
-		atom.Details, atom.Div, atom.Dl, atom.Dt, atom.Figcaption, atom.Figure, atom.Footer, atom.Form,
-		atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Head, atom.Header, atom.Hr, atom.Html,
-		atom.Iframe, atom.Img, atom.Input, atom.Label, atom.Li, atom.Link, atom.Main, atom.Meta, atom.Nav,
-		atom.Noscript, atom.Ol, atom.Option, atom.P, atom.Pre, atom.Script, atom.Section, atom.Select,
-		atom.Style, atom.Summary, atom.Svg, atom.Table, atom.Tbody, atom.Td, atom.Template, atom.Textarea,
-		atom.Th, atom.Thead, atom.Title, atom.Tr, atom.Ul:
+	case "article", "aside", "blockquote", "body", "br", "button", "center", "dd",
+		"details", "div", "dl", "dt", "figcaption", "figure", "footer", "form",
+		"h1", "h2", "h3", "h4", "h5", "h6", "head", "header", "hr", "html",
+		"iframe", "img", "input", "label", "li", "link", "main", "meta", "nav",
+		"noscript", "ol", "option", "p", "pre", "script", "section", "select",
+		"style", "summary", "svg", "table", "tbody", "td", "template", "textarea",
+		"th", "thead", "title", "tr", "ul":
 		return "\n", true
 	}
 	return "", false
 }
 
-func isVoid(tag atom.Atom) bool {
-	switch tag {
-	case atom.Area, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input, atom.Link, atom.Meta,
-		atom.Source, atom.Track, atom.Wbr:
+func isVoid(name string) bool {
+	switch name {
+	case "area", "br", "col", "embed", "hr", "img", "input", "link", "meta",
+		"source", "track", "wbr":
 		return true
 	}
 	return false

@@ -9,18 +9,19 @@ const minSpaced = 6
 // first gap sets what parts letters; any other gap parts words.
 func readSpaced(w *rewriter) {
 	s := w.src
-	// Any run covers one of these strides with its first two letters to spare.
-	for floor, i := 0, 0; i+4 < len(s); i += minSpaced {
-		at := i
-		if !isLetter(s[at]) {
-			at++
+	// Each stride looks, without a branch, for three gaps a letter apart.
+	for floor, i := 0, 0; i+minSpaced <= len(s); i += minSpaced - 1 {
+		b := s[i : i+minSpaced]
+		if gaps[b[0]]&gaps[b[2]]&gaps[b[4]]|gaps[b[1]]&gaps[b[3]]&gaps[b[5]] == 0 {
+			continue
 		}
-		if !isGap[s[at+1]] || !isLone(s, at) || !isLone(s, at+2) {
+		at := i + 1 + int(gaps[b[1]])
+		if !isLone(s, at) {
 			continue
 		}
 		start := at
-		for j := at - 1; j >= floor && start-j <= maxGap+1 && (isGap[s[j]] || isLone(s, j)); j-- {
-			if !isGap[s[j]] {
+		for j := at - 1; j >= floor && start-j <= maxGap+1 && (isGap(s[j]) || isLone(s, j)); j-- {
+			if !isGap(s[j]) {
 				start = j
 			}
 		}
@@ -35,12 +36,15 @@ func readSpaced(w *rewriter) {
 // maxGap is the widest gap between two spaced-out words.
 const maxGap = 4
 
-var isGap = func() (is [256]bool) {
+// gaps is 1 for the bytes that may part letters.
+var gaps = func() (is [256]uint8) {
 	for _, c := range " .-_*|/,:'" {
-		is[c] = true
+		is[c] = 1
 	}
 	return is
 }()
+
+func isGap(c byte) bool { return gaps[c] == 1 }
 
 // isLone reports whether s[i] is a letter with no letter or digit beside it.
 func isLone(s string, i int) bool {
@@ -51,8 +55,8 @@ func isLone(s string, i int) bool {
 func closeUp(s string, start int, separator byte) (words string, letters, end int) {
 	var b strings.Builder
 	end = start
-	for i := start; i < len(s) && i-end <= maxGap && (isGap[s[i]] || isLone(s, i)); i++ {
-		if isGap[s[i]] {
+	for i := start; i < len(s) && i-end <= maxGap && (isGap(s[i]) || isLone(s, i)); i++ {
+		if isGap(s[i]) {
 			continue
 		}
 		if i > start && (i-end > 1 || s[end] != separator) {

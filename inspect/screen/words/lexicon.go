@@ -39,13 +39,14 @@ func Named(name string) Set {
 	return builtIn().named[name]
 }
 
-const tableBits = 14
+const tableBits, filterBits = 14, 17
 
 type lexicon struct {
 	named   map[string]Set
 	verbs   Set
 	letters [0xE00]uint16 // the folded forms of the alphabets up to Sinhala
 	table   [1 << tableBits]entry
+	filter  [1 << filterBits / 64]uint64 // a bit for each hash in the table
 }
 
 // An entry is a word, a stem, a phrase or the beginning of one.
@@ -59,6 +60,12 @@ type entry struct {
 type phrase struct {
 	hash  uint32
 	words int
+}
+
+// mayKnow returns 0 for most hashes that have no entry, and otherwise 1.
+func (l *lexicon) mayKnow(hash uint32) uint64 {
+	bit := hash >> (32 - filterBits)
+	return l.filter[bit/64] >> (bit % 64) & 1
 }
 
 // slot returns the entry for a hash, or the empty one where it would go.
@@ -145,6 +152,8 @@ func (l *lexicon) add(term string, concept Concept) {
 		} else if e != nil {
 			hash, e.goesOn = Join(e.hash, hash), true
 		}
+		bit := hash >> (32 - filterBits)
+		l.filter[bit/64] |= 1 << (bit % 64)
 		e = l.slot(hash)
 		e.hash, i = hash, max(end, i+1)
 	}

@@ -103,7 +103,9 @@ func (s *Scanner) sentence() Sentence {
 		if c >= utf8.RuneSelf {
 			var r rune
 			r, size = utf8.DecodeRuneInString(text[i:])
-			isWord, c = isSyllable(r) || s.lexicon.fold(r) != 0, asASCII(r)
+			if isWord = isSyllable(r) || s.lexicon.fold(r) != 0; !isWord {
+				c = asASCII(r)
+			}
 		}
 		if isWord {
 			if len(s.words)-first == maxWords {
@@ -113,8 +115,12 @@ func (s *Scanner) sentence() Sentence {
 			word, stem, end := s.lexicon.word(text, i)
 			word.Marks |= marks
 			s.words = append(s.words, word)
-			s.lexicon.label(s.words[first:], stem, &open)
-			i, marks = end, 0
+			if s.lexicon.mayKnow(word.Hash)|s.lexicon.mayKnow(^stem)|uint64(open.words) != 0 {
+				s.lexicon.label(s.words[first:], stem, &open)
+			}
+			if i, marks = end, 0; i < len(text) && text[i] == ' ' {
+				i, marks = i+1, AfterSpace
+			}
 			continue
 		}
 		i += size
@@ -157,13 +163,17 @@ func endsSentence(text string, i int) bool {
 // it has too few.
 func (l *lexicon) word(text string, i int) (w Word, stem uint32, end int) {
 	hash, letters, start := uint32(hashSeed), 0, i
-	for i < len(text) {
-		c := text[i]
-		r := rune(folded[c])
+	// Most words are ASCII, which this loop takes with one branch a letter.
+	for ; i < len(text) && folded[text[i]] != 0; i++ {
+		hash = (hash ^ uint32(folded[text[i]])) * hashPrime
+		if letters++; letters == stemLength {
+			stem = hash
+		}
+	}
+	for i < len(text) && (text[i] >= utf8.RuneSelf || folded[text[i]] != 0) {
+		r := rune(folded[text[i]])
 		if r != 0 {
 			i++
-		} else if c < utf8.RuneSelf {
-			break
 		} else {
 			wide, size := utf8.DecodeRuneInString(text[i:])
 			if isSyllable(wide) && i == start {
@@ -247,7 +257,7 @@ func (l *lexicon) fold(r rune) rune {
 	switch {
 	case int(r) < len(l.letters):
 		return rune(l.letters[r])
-	case r >= 0x2000 && r < 0x2C00, isSyllable(r), r >= 0xFE00, !unicode.In(r, unicode.L, unicode.M):
+	case r >= 0x2000 && r < 0x2C00, isSyllable(r), r >= 0xFE00, r >= 0x3000 && r < 0x3041, !unicode.In(r, unicode.L, unicode.M):
 		return 0
 	}
 	return unicode.ToLower(r)
