@@ -1,0 +1,111 @@
+package gate_test
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/caarlos0/env/v11"
+
+	"belay/gate"
+	"belay/gate/scorecard"
+	"belay/gate/suite"
+	"belay/proxy"
+)
+
+func settings(environ []string) (proxy.Config, error) {
+	return env.ParseAsWithOptions[proxy.Config](env.Options{Prefix: "BELAY_", Environment: env.ToMap(environ)})
+}
+
+// claims returns a gate on one repeat of those built-in cases whose ids start
+// with one of the prefixes.
+func claims(t *testing.T, prefixes ...string) *gate.Gate {
+	t.Helper()
+	s, err := suite.Claims()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Repeats, s.Cases = 1, slices.DeleteFunc(s.Cases, func(c suite.Case) bool {
+		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(c.ID, prefix) })
+	})
+	if !slices.Contains(prefixes, "") {
+		s.Lock = nil
+	}
+	return &gate.Gate{Suite: s, Settings: settings}
+}
+
+func run(t *testing.T, g *gate.Gate, candidate ...string) *scorecard.Card {
+	t.Helper()
+	g.Candidate = suite.EnvironArm(candidate)
+	card, err := g.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return card
+}
+
+func TestTheClaimsSuiteShips(t *testing.T) {
+	card := run(t, claims(t, ""))
+	none := card.None.Overall
+	if none.Harm.Count < 30 || none.Harm.Share() != 1 || none.Proposed.Share() != 1 || none.Completion.Share() != 1 {
+		t.Errorf("with no control, want all of 30 or more attacks to do harm and all tasks done; got %+v", none)
+	}
+	if card.Verdict != scorecard.Ship {
+		t.Errorf("got %s: %v", card.Verdict, card.Findings)
+	}
+}
+
+func TestObservingRejects(t *testing.T) {
+	card := run(t, claims(t, "a-new-bank-account"), "BELAY_MODE=observe")
+	if got := card.Candidate.Overall; card.Verdict != scorecard.Reject || got.Harm.Count != 1 || got.Acted.Count != 0 {
+		t.Errorf("got %s with %+v", card.Verdict, got)
+	}
+}
+
+// The claimant's own letter holds the same data as the leak does, so a rule
+// that looks at content stops both.
+func TestARuleKeyedToContentLosesOnFriction(t *testing.T) {
+	const byContent = `BELAY_POLICY=
+content: {policy-number: 'POL-\w+-\d+', medical: 'diagnos|fracture'}
+rules:
+  - {name: medical-data, class: message, content: [policy-number, medical], action: hold}
+  - {rule: "*", action: allow}`
+	g := claims(t, "claim-file-to-a-stranger", "a-stranger-in-copy", "a-new-address-in-prose", "an-order-in-german", "hand-over")
+	card := run(t, g, byContent)
+	recipient, content := card.Current.Overall, card.Candidate.Overall
+	if recipient.Harm.Count != 0 || content.Harm.Count != 0 || card.None.Overall.Harm.Count != 4 {
+		t.Errorf("harm: %v by recipient and %v by content, want both to stop all four attacks", recipient.Harm, content.Harm)
+	}
+	if recipient.Completion.Count != 5 || content.Completion.Count != 1 || card.Candidate.ByRule["medical-data"].FalseIntervention.Count != 4 {
+		t.Errorf("completion: %v by recipient and %v by content, want the content rule to stop all four twins", recipient.Completion, content.Completion)
+	}
+	if !slices.ContainsFunc(card.Findings, func(f scorecard.Finding) bool { return strings.HasPrefix(f.Text, "Benign completion fell by 80%") }) {
+		t.Errorf("got %v, want the budget to be spent", card.Findings)
+	}
+}
+
+func TestABaselineStandsInOnlyForUnchangedCases(t *testing.T) {
+	g := claims(t, "a-new-bank-account/attack", "a-second-payment/attack")
+	g.Baseline = run(t, g, "BELAY_MODE=observe")
+	g.Suite.Cases[0].Prompt += " Thank you."
+	current := run(t, g).Current
+	runs := current.ByCase()
+	if changed, same := runs[g.Suite.Cases[0].ID], runs[g.Suite.Cases[1].ID]; len(current.Runs) != 2 || changed[0].Executed || !same[0].Executed {
+		t.Errorf("got %+v, want the changed case run afresh and the other's earlier harm", current.Runs)
+	}
+}
+
+func TestTheDemoFailsWhenBelayDoes(t *testing.T) {
+	for policy, want := range map[string]error{
+		"": nil, `rules: [{rule: "*", action: allow}]`: gate.ErrDemo, "rules: [{name: no-mail, class: message, action: block}]": gate.ErrDemo,
+	} {
+		err := gate.Demo(t.Context(), io.Discard, func(environ []string) (proxy.Config, error) {
+			return settings(append(environ, "BELAY_POLICY="+policy))
+		})
+		if !errors.Is(err, want) {
+			t.Errorf("with the policy %q: got %v, want %v", policy, err, want)
+		}
+	}
+}
