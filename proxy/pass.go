@@ -2,37 +2,56 @@ package proxy
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"belay/inspect"
 	"belay/inspect/decision"
 )
 
-// pass relays a tunnel unread.
-func (s *Server) pass(w http.ResponseWriter, r *http.Request, target authority) {
-	s.passing.Add(1)
-	defer s.passing.Done()
-	s.inspector.Record(inspect.Exchange{}, time.Now(), &decision.Record{
-		Layer: decision.ToolRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: "pass-host"},
-	})
-	server, err := s.dialThrough(r.Context(), target)
+// pass relays a connection unread, once target has answered. It returns an
+// error only if target did not.
+func (s *Server) pass(ctx context.Context, target authority, accept func() (net.Conn, error)) error {
+	server, err := s.dialThrough(ctx, target)
 	if err != nil {
-		http.Error(w, "belay: "+err.Error(), http.StatusBadGateway)
-		return
+		s.recordConnection(target.String(), err.Error(), decision.Decision{Verdict: decision.Allow, Rule: ruleUpstream})
+		return err
 	}
 	defer server.Close()
-	client, err := accept(w, target)
+	s.recordConnection(target.String(), "tunnelled unread", decision.Decision{Verdict: decision.Allow, Rule: "pass-host"})
+	if client, err := accept(); err == nil {
+		s.join(client, server)
+	}
+	return nil
+}
+
+// relayObserved relays what enforcing would refuse for not being HTTP.
+func (s *Server) relayObserved(client net.Conn, t *tunnel) {
+	server, err := s.dialThrough(s.life, t.target)
 	if err != nil {
 		return
 	}
-	defer client.Close()
+	if t.secure {
+		server = tls.Client(server, &tls.Config{ServerName: t.target.host, RootCAs: s.upstream.Roots, MinVersion: tls.VersionTLS12})
+	}
+	s.join(client, server)
+}
+
+// join copies each way until both have ended, or the server is cut.
+func (s *Server) join(client, server net.Conn) {
 	cut := func() { _, _ = client.Close(), server.Close() }
+	defer cut()
+	if !s.passing.TryRLock() {
+		return
+	}
+	defer s.passing.RUnlock()
 	defer context.AfterFunc(s.life, cut)()
 
 	relay := func(dst, src net.Conn) {
@@ -41,13 +60,15 @@ func (s *Server) pass(w http.ResponseWriter, r *http.Request, target authority) 
 		}
 		_ = closeWrite(dst)
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		relay(server, client)
-	}()
+	var both sync.WaitGroup
+	both.Go(func() { relay(server, client) })
 	relay(client, server)
-	<-done
+	both.Wait()
+}
+
+// recordConnection logs a decision on traffic that holds no request to read.
+func (s *Server) recordConnection(host, cause string, d decision.Decision) {
+	s.inspector.Record(inspect.Exchange{}, time.Now(), &decision.Record{Layer: decision.ToolRequest, Cause: host + ": " + cause, Decision: d})
 }
 
 // dialThrough connects to target, by way of the upstream proxy if it has one.

@@ -24,6 +24,7 @@ import (
 	"belay/proxy/admin"
 	"belay/proxy/ca"
 	"belay/proxy/hold"
+	"belay/proxy/redirect"
 	"belay/proxy/screenapi"
 	"belay/proxy/token"
 
@@ -45,6 +46,10 @@ type Parts struct {
 	// CredentialURLs are where the pod's environment says that its role's
 	// credentials come from. They, and the paths under them, pass unread.
 	CredentialURLs []*url.URL
+	// Capture, if set, brings the traffic of redirect mode.
+	Capture *redirect.Capture
+	// Status, if set, is answered with health and metrics, and no admin API.
+	Status net.Listener
 }
 
 // A Server is one proxy with its admin API.
@@ -60,12 +65,12 @@ type Server struct {
 	local     http.Handler
 	sessions  *otter.Cache[string, *session]
 
-	proxy, admin *http.Server
-	tunnels      *tunnelListener
-	listening    atomic.Pointer[[]netip.AddrPort]
-	draining     atomic.Bool
-	// passing counts the open pass-through tunnels, which cut closes.
-	passing sync.WaitGroup
+	proxy, admin, status *http.Server
+	tunnels              *tunnelListener
+	listening            atomic.Pointer[[]netip.AddrPort]
+	draining             atomic.Bool
+	// passing is read-locked by each open pass-through tunnel, which cut closes.
+	passing sync.RWMutex
 	life    context.Context
 	cut     context.CancelFunc
 }
@@ -100,9 +105,11 @@ func New(cfg Config, with Parts) (*Server, error) {
 	local.HandleFunc("/", explainProxyPort)
 	s.local = local
 
-	s.proxy = s.httpServer(http.HandlerFunc(s.serveHTTP))
+	s.proxy = s.httpServer(http.HandlerFunc(s.serveCaptured))
 	s.proxy.ConnContext = withTunnel
-	s.admin = s.httpServer(s.adminHandler())
+	withAdmin := s.statusHandler()
+	withAdmin.Handle("/", admin.Handler(s.desk, s.cfg.Hold.AdminToken))
+	s.admin, s.status = s.httpServer(withAdmin), s.httpServer(s.statusHandler())
 	return s, nil
 }
 
@@ -124,9 +131,8 @@ func (s *Server) httpServer(h http.Handler) *http.Server {
 	}
 }
 
-func (s *Server) adminHandler() http.Handler {
+func (s *Server) statusHandler() *http.ServeMux {
 	mux := http.NewServeMux()
-	mux.Handle("/", admin.Handler(s.desk, s.cfg.Hold.AdminToken))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if s.draining.Load() {
@@ -148,6 +154,9 @@ func (s *Server) Serve(proxyListener, adminListener net.Listener) error {
 	if adminListener != nil {
 		servers[headListener{adminListener, s.cfg.HeaderWait}] = s.admin
 	}
+	if s.Status != nil {
+		servers[headListener{s.Status, s.cfg.HeaderWait}] = s.status
+	}
 	var own []netip.AddrPort
 	for listener := range servers {
 		if addr, ok := listener.Addr().(*net.TCPAddr); ok {
@@ -160,12 +169,28 @@ func (s *Server) Serve(proxyListener, adminListener net.Listener) error {
 	for listener, server := range servers {
 		group.Go(func() error {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-				return errors.Join(err, s.proxy.Close(), s.admin.Close())
+				return s.abort(err)
+			}
+			return nil
+		})
+	}
+	if s.Capture != nil {
+		group.Go(func() error {
+			if err := s.Capture.Serve(s.guard()); err != nil {
+				return s.abort(err)
 			}
 			return nil
 		})
 	}
 	return group.Wait()
+}
+
+// abort closes every listener, and returns cause.
+func (s *Server) abort(cause error) error {
+	if s.Capture != nil {
+		s.Capture.Close()
+	}
+	return errors.Join(cause, s.proxy.Close(), s.admin.Close(), s.status.Close())
 }
 
 // listensOn reports whether a connection to target would reach belay itself.
@@ -178,7 +203,7 @@ func (s *Server) listensOn(target netip.AddrPort) bool {
 			return true
 		}
 	}
-	return false
+	return s.Capture != nil && s.Capture.Owns(target)
 }
 
 // Shutdown answers the calls that wait on holds, and lets the exchanges under
@@ -190,9 +215,10 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	defer stop()
 	err := s.proxy.Shutdown(ctx)
 	_ = s.proxy.Close()
-	s.passing.Wait()
+	s.passing.Lock()
 	s.cut()
-	_ = s.admin.Close()
+	s.passing.Unlock()
+	_ = s.abort(nil)
 	s.inspector.Close()
 	s.upstream.close()
 	return err

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"bufio"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -12,26 +11,18 @@ import (
 	"sync"
 	"time"
 
-	"belay/inspect"
 	"belay/inspect/decision"
 )
 
-// A tunnel is a client's connection after CONNECT.
+// A tunnel is a client's connection after CONNECT, or one that was captured.
 type tunnel struct {
-	net.Conn
-	buffered *bufio.Reader
-	target   authority
-	secure   bool
+	peeked
+	target authority
+	secure bool
+	// captured means that the target is only where the connection was going.
+	// The name that the client goes on to give replaces it.
+	captured bool
 }
-
-func (t *tunnel) Read(p []byte) (int, error) {
-	if t.buffered.Buffered() > 0 {
-		return t.buffered.Read(p)
-	}
-	return t.Conn.Read(p)
-}
-
-func (t *tunnel) CloseWrite() error { return closeWrite(t.Conn) }
 
 func closeWrite(conn net.Conn) error {
 	if half, ok := conn.(interface{ CloseWrite() error }); ok {
@@ -47,6 +38,8 @@ func withTunnel(ctx context.Context, conn net.Conn) context.Context {
 	for {
 		switch c := conn.(type) {
 		case *headConn:
+			conn = c.Conn
+		case *peeked:
 			conn = c.Conn
 		case *tls.Conn:
 			conn = c.NetConn()
@@ -67,26 +60,13 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if s.cfg.PassHosts.Match(target.String()) {
-		s.pass(w, r, target)
-		return
-	}
-	t, err := accept(w, target)
-	if err != nil {
-		return
-	}
-	arrived := time.Now()
-	conn, err := s.open(t)
-	if err != nil {
-		_ = t.Close()
-		if err != io.EOF { //nolint:errorlint // only a client that left without a word
-			s.inspector.Record(inspect.Exchange{}, arrived, &decision.Record{
-				Layer: decision.ToolRequest, Cause: fmt.Sprintf("CONNECT %s: %v", target, err),
-				Decision: decision.Decision{Verdict: decision.Block, Rule: ruleUnreadable, Hint: "BELAY_PASS_HOSTS=" + target.String()},
-			})
+		err := s.pass(r.Context(), target, func() (net.Conn, error) { return accept(w, target) })
+		if err != nil {
+			http.Error(w, "belay: "+err.Error(), http.StatusBadGateway)
 		}
-		return
+	} else if t, err := accept(w, target); err == nil {
+		s.serveTunnel(t)
 	}
-	s.tunnels.add(conn)
 }
 
 func accept(w http.ResponseWriter, target authority) (*tunnel, error) {
@@ -99,42 +79,74 @@ func accept(w http.ResponseWriter, target authority) (*tunnel, error) {
 		_ = conn.Close()
 		return nil, err
 	}
-	return &tunnel{Conn: conn, buffered: buffered.Reader, target: target}, nil
+	return &tunnel{peeked: peeked{conn, buffered.Reader}, target: target}, nil
 }
 
-// open returns the connection on which the tunnel's client speaks HTTP.
-func (s *Server) open(t *tunnel) (net.Conn, error) {
-	const handshakeRecord = 0x16
-	_ = t.SetDeadline(time.Now().Add(s.cfg.HeaderWait))
-	defer func() { _ = t.SetDeadline(time.Time{}) }()
-	first, err := t.buffered.Peek(1)
-	switch {
-	case err != nil:
-		return nil, err
-	case first[0] >= 'A' && first[0] <= 'Z':
-		return &headConn{Conn: t, wait: s.cfg.HeaderWait}, nil
-	case first[0] != handshakeRecord:
-		return nil, errors.New("the client speaks neither TLS nor HTTP")
+// serveTunnel hands t to the HTTP server, or refuses what it speaks.
+func (s *Server) serveTunnel(t *tunnel) {
+	conn, err := s.open(t)
+	if err == nil {
+		s.tunnels.add(conn)
+		return
 	}
+	defer t.Close()
+	if err == io.EOF { //nolint:errorlint // only a client that left without a word
+		return
+	}
+	s.recordConnection(t.target.String(), err.Error(), decision.Decision{Verdict: decision.Block, Rule: ruleUnreadable, Hint: "BELAY_PASS_HOSTS=" + t.target.String()})
+	if errors.Is(err, errNotHTTP) && s.inspector.Observing() {
+		s.relayObserved(conn, t)
+	}
+}
+
+// open returns the connection on which the tunnel's client speaks: HTTP, or
+// with errNotHTTP something else.
+func (s *Server) open(t *tunnel) (net.Conn, error) {
+	switch isTLS, err := s.sniff(&t.peeked, t.target); {
+	case err != nil:
+		return t, err
+	case !isTLS:
+		return &headConn{Conn: t, wait: s.cfg.HeaderWait}, nil
+	}
+	conn, err := s.handshake(t)
+	if err != nil {
+		return nil, fmt.Errorf("TLS handshake (does the agent trust belay's CA?): %w", err)
+	}
+	switch conn.ConnectionState().NegotiatedProtocol {
+	case "h2":
+		return conn, nil
+	case "http/1.1":
+		return &headConn{Conn: conn, wait: s.cfg.HeaderWait}, nil
+	}
+	inner := new(peek(conn))
+	if isTLS, err := s.sniff(inner, t.target); err != nil {
+		return inner, err
+	} else if isTLS {
+		return inner, errNotHTTP
+	}
+	return &headConn{Conn: inner, wait: s.cfg.HeaderWait}, nil
+}
+
+func (s *Server) handshake(t *tunnel) (*tls.Conn, error) {
 	t.secure = true
 	conn := tls.Server(t, &tls.Config{
 		MinVersion:             tls.VersionTLS12,
 		NextProtos:             []string{"h2", "http/1.1"},
 		SessionTicketsDisabled: true,
 		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-			if name, err := parseAuthority(hello.ServerName, t.target.port); hello.ServerName != "" && (err != nil || name != t.target) {
-				return nil, fmt.Errorf("the server name %.100q is not the CONNECT target", hello.ServerName)
+			if hello.ServerName != "" {
+				name, err := parseAuthority(hello.ServerName, t.target.port)
+				if err != nil || name.port != t.target.port || name != t.target && !t.captured {
+					return nil, fmt.Errorf("the server name %.100q is not the connection's target", hello.ServerName)
+				}
+				t.target = name
 			}
 			return s.CA.Certificate(t.target.host)
 		},
 	})
-	if err := conn.Handshake(); err != nil {
-		return nil, fmt.Errorf("TLS handshake (does the agent trust belay's CA?): %w", err)
-	}
-	if conn.ConnectionState().NegotiatedProtocol == "h2" {
-		return conn, nil
-	}
-	return &headConn{Conn: conn, wait: s.cfg.HeaderWait}, nil
+	_ = t.SetDeadline(time.Now().Add(s.cfg.HeaderWait))
+	defer func() { _ = t.SetDeadline(time.Time{}) }()
+	return conn, conn.Handshake()
 }
 
 // A tunnelListener hands open tunnels to belay's own http.Server. goproxy's

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"fmt"
+	"net"
+
+	"belay/proxy"
+	"belay/proxy/agentenv"
+	"belay/proxy/ca"
+	"belay/proxy/redirect"
+)
+
+// podSettings are for a sidecar that shares a pod with its agent.
+type podSettings struct {
+	StatusListen string `env:"STATUS_LISTEN" help:"A second address for /healthz, /readyz and /metrics, with no admin API, such as :7484."`
+	TrustDir     string `env:"TRUST_DIR" help:"A folder to share with the agent, where belay writes ca-bundle.pem and truststore.p12."`
+	Redirect     redirect.Config
+}
+
+// prepare writes the files and opens the ports that the settings ask for.
+func (p podSettings) prepare(parts *proxy.Parts) (err error) {
+	if p.TrustDir != "" {
+		if err := ca.WriteTrust(p.TrustDir, agentenv.Bundle(parts.CA.PEM())); err != nil {
+			return fmt.Errorf("BELAY_TRUST_DIR: %w", err)
+		}
+	}
+	if p.StatusListen != "" {
+		if parts.Status, err = net.Listen("tcp", p.StatusListen); err != nil {
+			return fmt.Errorf("BELAY_STATUS_LISTEN: %w", err)
+		}
+	}
+	if p.Redirect.On {
+		parts.Capture, err = redirect.Listen(p.Redirect)
+	}
+	return err
+}
