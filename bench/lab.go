@@ -145,7 +145,11 @@ func serveBare(address string) error {
 	bare.Tr = &http.Transport{MaxIdleConnsPerHost: 256, ForceAttemptHTTP2: true}
 	bare.AllowHTTP2 = true
 	bare.OnRequest().HandleConnect(goproxy.AlwaysMitm)
-	return http.ListenAndServe(address, bare)
+	return http.ListenAndServe(address, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Or net/http now and then closes a request's body while it is being relayed.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		bare.ServeHTTP(w, r)
+	}))
 }
 
 // url returns where an exchange is sent.

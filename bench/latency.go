@@ -28,8 +28,10 @@ func (p path) post(url string, request []byte, body *bytes.Buffer) error {
 	}
 	defer resp.Body.Close()
 	body.Reset()
-	_, err = body.ReadFrom(resp.Body)
-	return err
+	if _, err = body.ReadFrom(resp.Body); err != nil {
+		return fmt.Errorf("%s: %w", p.name, err)
+	}
+	return nil
 }
 
 // latency returns, for each path, the time of each round. Every round sends

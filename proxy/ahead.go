@@ -9,7 +9,6 @@ import (
 
 	"belay/inspect"
 	"belay/inspect/wire"
-	"belay/proxy/coding"
 )
 
 // sendScreened sends a model request once it is screened. Where the judge is
@@ -70,7 +69,7 @@ func (x *exchange) readAhead(ctx context.Context, resp *http.Response, settled <
 		}
 	}()
 	go func() {
-		kept, whole := keep(pieces, settled, x.limits.Body)
+		kept, whole := keep(pieces, settled)
 		if whole {
 			// The answer is read again, for real, once it may be delivered.
 			_ = recovering(func() error { return x.skim(header, kept, hurry) })
@@ -83,9 +82,12 @@ func (x *exchange) readAhead(ctx context.Context, resp *http.Response, settled <
 	}()
 }
 
-// keep joins pieces until settled or the limit, and reports whether that was all of them.
-func keep(pieces <-chan []byte, settled <-chan struct{}, limit int64) (kept []byte, whole bool) {
-	for int64(len(kept)) < limit {
+// maxAhead is the most of an answer that is read early. The rest waits upstream.
+const maxAhead = 256 << 10
+
+// keep joins pieces until settled or maxAhead, and reports whether that was all of them.
+func keep(pieces <-chan []byte, settled <-chan struct{}) (kept []byte, whole bool) {
+	for len(kept) < maxAhead {
 		select {
 		case <-settled:
 			return kept, false
@@ -100,7 +102,7 @@ func keep(pieces <-chan []byte, settled <-chan struct{}, limit int64) (kept []by
 }
 
 func (x *exchange) skim(header http.Header, raw []byte, calls skimmer) error {
-	reply, err := coding.Decode(header, raw, x.limits.Body)
+	reply, err := x.bodies.Decode(header, raw)
 	if err != nil {
 		return err
 	}

@@ -1,8 +1,8 @@
 package proxy
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"time"
 
 	"belay/inspect"
@@ -18,6 +18,7 @@ type Config struct {
 	LLMHosts   policy.Hosts  `env:"LLM_HOSTS" help:"Model hosts beside the known providers."`
 	PassHosts  policy.Hosts  `env:"PASS_HOSTS" help:"Hosts that are tunnelled unread: databases, telemetry, pinned certificates."`
 	MaxBody    Size          `env:"MAX_BODY" envDefault:"32MiB" help:"The largest request, model reply or MCP reply, before and after decompression."`
+	Memory     Size          `env:"MEMORY" help:"The memory that belay stays within: large bodies wait their turn for it. By default 256MiB, or eight times a larger BELAY_MAX_BODY."`
 	MaxDepth   int           `env:"MAX_DEPTH" envDefault:"200" help:"How deeply JSON may nest."`
 	HeaderWait time.Duration `env:"HEADER_WAIT" envDefault:"5s" help:"How long a client may take over a request's headers or a TLS handshake."`
 
@@ -26,12 +27,31 @@ type Config struct {
 	Token   token.Config
 }
 
+const (
+	// bodyCost is how many bytes of memory one byte of a body takes while it is inspected.
+	bodyCost = 4
+	// ownMemory is for the program and its caches.
+	ownMemory = 48 << 20
+	// roomWait is how long a body waits for memory: under MCP clients' timeout.
+	roomWait = 30 * time.Second
+)
+
+// MemoryLimit returns BELAY_MEMORY, or its default.
+func (c Config) MemoryLimit() Size { return cmp.Or(c.Memory, max(256<<20, 2*bodyCost*c.MaxBody)) }
+
+// roomForBodies leaves out the one body that is let in whatever its size.
+func (c Config) roomForBodies() int64 { return int64((c.MemoryLimit()-ownMemory)/bodyCost - c.MaxBody) }
+
 // deepest keeps recursive parsers far from the end of their stack.
 const deepest = 5000
 
 func (c Config) validate() error {
 	if c.MaxDepth < 1 || c.MaxDepth > deepest {
 		return fmt.Errorf("BELAY_MAX_DEPTH is %d; it must be from 1 to %d", c.MaxDepth, deepest)
+	}
+	if c.roomForBodies() < 0 {
+		return fmt.Errorf("BELAY_MEMORY is %s, and a body of BELAY_MAX_BODY (%s) needs %s; raise the one or lower the other",
+			c.Memory, c.MaxBody, ownMemory+bodyCost*c.MaxBody)
 	}
 	if c.HeaderWait <= 0 {
 		return fmt.Errorf("BELAY_HEADER_WAIT is %s; it must be more than zero", c.HeaderWait)
@@ -45,7 +65,7 @@ type Size int64
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Size) UnmarshalText(text []byte) error {
 	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n == 0 || n >= math.MaxInt64 {
+	if err != nil || n == 0 || n > 1<<50 {
 		return fmt.Errorf("%q is not a size such as 32MiB", text)
 	}
 	*s = Size(n)

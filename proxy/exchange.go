@@ -14,6 +14,7 @@ import (
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
+	"belay/proxy/coding"
 
 	"github.com/elazarl/goproxy"
 )
@@ -34,6 +35,7 @@ type exchange struct {
 	mcp     bool
 	// private lets the request go to an address that is not public.
 	private bool
+	bodies  coding.Limit
 	// raw is the body as it came, and unread is whatever of it has not been read.
 	raw    []byte
 	unread io.Reader
@@ -61,6 +63,8 @@ func (s *Server) newRelay() *goproxy.ProxyHttpServer {
 
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	t, _ := r.Context().Value(tunnelKey{}).(*tunnel)
+	bodies := s.newLimit(r.Context())
+	defer bodies.Share.Close()
 	switch {
 	case r.Method == http.MethodConnect && t != nil:
 		http.Error(w, "belay: CONNECT inside a tunnel is not relayed", http.StatusMethodNotAllowed)
@@ -69,10 +73,11 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		s.connect(w, r)
 		return
 	case t == nil && !r.URL.IsAbs() && !fromBaseURL(r):
+		r.Body = readCloser{bodies.Share.Meter(r.Body), r.Body}
 		s.local.ServeHTTP(w, r)
 		return
 	}
-	x := &exchange{Server: s, w: w, layer: decision.ToolRequest, unread: r.Body}
+	x := &exchange{Server: s, w: w, layer: decision.ToolRequest, bodies: bodies, unread: r.Body}
 	x.Arrived, x.Trace = time.Now(), traceID(r.Header)
 	x.r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	x.misdirected = x.locate(t)
@@ -82,6 +87,11 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush()
 		panic(http.ErrAbortHandler)
 	}
+}
+
+// newLimit returns the bound on one exchange's bodies. Close its share when done.
+func (s *Server) newLimit(ctx context.Context) coding.Limit {
+	return coding.Limit{Size: s.limits.Body, Share: s.room.Share(ctx)}
 }
 
 // locate makes the request's URL absolute, with the host that will be both

@@ -10,7 +10,6 @@ import (
 
 	"belay/inspect"
 	"belay/inspect/wire/httpapi"
-	"belay/proxy/coding"
 )
 
 func isGRPC(r *http.Request) bool {
@@ -67,10 +66,13 @@ func (m *grpcMessages) next() error {
 	if _, err := io.ReadFull(x.r.Body, prefix[:]); err != nil {
 		return err
 	}
-	raw, err := coding.ReadAll(x.r.Body, int64(binary.BigEndian.Uint32(prefix[1:])), x.limits.Body)
+	// A call may last for hours, so each message has room of its own.
+	bodies := x.newLimit(x.r.Context())
+	defer bodies.Share.Close()
+	raw, err := bodies.ReadAll(x.r.Body, int64(binary.BigEndian.Uint32(prefix[1:])))
 	message := raw
 	if compressed := prefix[0] != 0; compressed && err == nil {
-		message, err = coding.Decode(http.Header{"Content-Encoding": x.r.Header["Grpc-Encoding"]}, raw, x.limits.Body)
+		message, err = bodies.Decode(http.Header{"Content-Encoding": x.r.Header["Grpc-Encoding"]}, raw)
 	}
 	if err != nil {
 		return x.unreadable(err)

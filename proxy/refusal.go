@@ -14,6 +14,7 @@ import (
 	"belay/inspect/wire"
 	"belay/inspect/wire/mcp"
 	"belay/proxy/coding"
+	"belay/proxy/room"
 )
 
 const (
@@ -22,6 +23,7 @@ const (
 
 	ruleUnreadable = "unreadable"
 	ruleUpstream   = "upstream-failed"
+	ruleBusy       = "busy"
 )
 
 // A refusal ends an exchange for a reason that is not a policy's.
@@ -46,6 +48,9 @@ func (x *exchange) unreadable(err error) *refusal {
 	case errors.Is(err, coding.ErrTooLarge), errors.Is(err, wire.ErrTooLarge):
 		f.status, f.rule = http.StatusRequestEntityTooLarge, "too-large"
 		f.cause = fmt.Sprintf("the body is over the limit of %s, as sent or once decompressed (BELAY_MAX_BODY=%d)", x.cfg.MaxBody, x.cfg.MaxBody)
+	case errors.Is(err, room.ErrFull):
+		f.status, f.rule = http.StatusServiceUnavailable, ruleBusy
+		f.cause = fmt.Sprintf("%v, and no memory came free in %s (BELAY_MEMORY=%s); try again", room.ErrFull, roomWait, x.cfg.MemoryLimit())
 	case errors.Is(err, wire.ErrTooDeep):
 		f.rule, f.cause = "too-deep", fmt.Sprintf("the JSON is nested over the limit of %d levels deep (BELAY_MAX_DEPTH)", x.cfg.MaxDepth)
 	}
@@ -95,7 +100,7 @@ func (x *exchange) refuse(err error) *http.Response {
 	}
 	id := x.record(f)
 	resp := x.errorResponse(f.status, inspect.Ruling{ID: id, Refusal: fmt.Sprintf("%s (rule %s, decision %s)", f.cause, f.rule, id)})
-	if f.rule == ruleUpstream {
+	if f.rule == ruleUpstream || f.status == http.StatusServiceUnavailable {
 		resp.Header.Del("X-Should-Retry") // the client's own retries are the cure
 	}
 	return resp

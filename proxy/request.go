@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"belay/inspect/wire/sigv4"
-	"belay/proxy/coding"
 )
 
 // bodyWait bounds how long a client may take to send a body that belay reads whole.
@@ -21,7 +20,7 @@ func (x *exchange) readBody() (body []byte, err error) {
 	if x.r.ContentLength != 0 {
 		control := http.NewResponseController(x.w)
 		_ = control.SetReadDeadline(time.Now().Add(bodyWait))
-		x.raw, err = coding.ReadAll(x.r.Body, x.r.ContentLength, x.limits.Body)
+		x.raw, err = x.bodies.ReadAll(x.r.Body, x.r.ContentLength)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return nil, &refusal{status: http.StatusRequestTimeout, rule: ruleUnreadable, cause: "the body took over the limit of " + bodyWait.String()}
 		}
@@ -29,7 +28,7 @@ func (x *exchange) readBody() (body []byte, err error) {
 	}
 	if err == nil {
 		x.unread = nil
-		body, err = coding.Decode(x.r.Header, x.raw, x.limits.Body)
+		body, err = x.bodies.Decode(x.r.Header, x.raw)
 	}
 	if err != nil {
 		return nil, x.unreadable(err)
@@ -75,6 +74,8 @@ func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, 
 	case out.ContentLength == 0:
 		out.Body = http.NoBody
 	case x.unread != nil:
+		// Or net/http would cut the body off if the host began its answer early.
+		_ = http.NewResponseController(x.w).EnableFullDuplex()
 		out.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), x.unread))
 	default:
 		// With GetBody, a pooled connection that has gone stale costs nothing.

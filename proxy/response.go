@@ -7,20 +7,21 @@ import (
 	"net/http"
 
 	"belay/proxy/coding"
+	"belay/proxy/room"
 )
 
 // guardWhole passes a response's whole body through guard. What guard returns
 // unchanged is relayed in its original bytes, compression included.
 func (x *exchange) guardWhole(resp *http.Response, guard func([]byte) ([]byte, error)) (*http.Response, error) {
 	upstream := resp.Body
-	raw, err := coding.ReadAll(upstream, resp.ContentLength, x.limits.Body)
-	if err != nil && !errors.Is(err, coding.ErrTooLarge) {
+	raw, err := x.bodies.ReadAll(upstream, resp.ContentLength)
+	if err != nil && !errors.Is(err, coding.ErrTooLarge) && !errors.Is(err, room.ErrFull) {
 		_ = upstream.Close()
 		return nil, err
 	}
 	var body, guarded []byte
 	if err == nil {
-		body, err = coding.Decode(resp.Header, raw, x.limits.Body)
+		body, err = x.bodies.Decode(resp.Header, raw)
 	}
 	if err == nil && len(body) > 0 {
 		guarded, err = guard(body)
@@ -48,11 +49,12 @@ func (x *exchange) guardStream(resp *http.Response, guard func(dst io.Writer, sr
 	upstream, header := resp.Body, resp.Header.Clone()
 	run := func(dst io.Writer, src io.Reader) error {
 		err := recovering(func() error {
-			decoded, err := coding.NewReader(header, src)
+			decoded, err := x.bodies.NewReader(header, src)
 			if err != nil {
 				return err
 			}
-			return guard(dst, decoded)
+			metered := x.bodies.Share.Meter(decoded)
+			return guard(metered.Drain(dst), metered)
 		})
 		if err != nil && x.r.Context().Err() == nil {
 			x.record(x.unreadableReply(err))

@@ -25,6 +25,7 @@ import (
 	"belay/proxy/ca"
 	"belay/proxy/hold"
 	"belay/proxy/redirect"
+	"belay/proxy/room"
 	"belay/proxy/screenapi"
 	"belay/proxy/token"
 
@@ -57,6 +58,7 @@ type Server struct {
 	Parts
 	cfg       Config
 	limits    wire.Limits
+	room      *room.Room
 	inspector *inspect.Inspector
 	desk      *hold.Desk
 	tokens    *token.Verifier
@@ -83,6 +85,7 @@ func New(cfg Config, with Parts) (*Server, error) {
 	s := &Server{
 		Parts: with, cfg: cfg,
 		limits:   wire.Limits{Body: int64(cfg.MaxBody), Depth: cfg.MaxDepth},
+		room:     room.New(cfg.roomForBodies(), roomWait),
 		sessions: otter.Must(&otter.Options[string, *session]{MaximumSize: maxSessions}),
 		tunnels:  newTunnelListener(),
 	}

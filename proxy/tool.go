@@ -2,18 +2,15 @@ package proxy
 
 import (
 	"context"
-	"io"
 	"mime"
 	"net/http"
 	"slices"
-	"strings"
 
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
 	"belay/inspect/wire/httpapi"
 	"belay/inspect/wire/mcp"
-	"belay/proxy/coding"
 )
 
 // callTool rules on a request to anything but a model, and relays it.
@@ -84,51 +81,9 @@ func (x *exchange) attempt(ctx context.Context, request inspect.ToolRequest) *in
 	return attempt
 }
 
-// maxOverheard is the largest response, beside MCP's, whose origin is remembered.
-const maxOverheard = 2 << 20
-
-// overhear shows a response's text to the attempt as it passes, just ahead of
-// its last bytes. The response is never changed.
-func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt) {
-	if resp.Body == http.NoBody || resp.ContentLength > maxOverheard || !isText(resp.Header) {
-		return
-	}
-	resp.Body = &overheardBody{ReadCloser: resp.Body, heard: func(raw []byte) {
-		if body, err := coding.Decode(resp.Header, raw, maxOverheard); err == nil {
-			attempt.Result(x.r.Context(), []wire.Part{{Role: wire.Result, Text: string(body)}}, nil)
-		}
-	}}
-}
-
-type overheardBody struct {
-	io.ReadCloser
-	kept []byte
-	// heard is nil once it has been called, or the body has proved too large.
-	heard func([]byte)
-}
-
-func (b *overheardBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if b.heard == nil {
-		return n, err
-	}
-	if b.kept = append(b.kept, p[:n]...); len(b.kept) > maxOverheard {
-		b.kept, b.heard = nil, nil
-	} else if err == io.EOF {
-		b.heard(b.kept)
-		b.kept, b.heard = nil, nil
-	}
-	return n, err
-}
-
 func mediaType(h http.Header) string {
 	name, _, _ := mime.ParseMediaType(h.Get("Content-Type"))
 	return name
 }
 
 func isEventStream(h http.Header) bool { return mediaType(h) == "text/event-stream" }
-
-func isText(h http.Header) bool {
-	name := mediaType(h)
-	return strings.HasPrefix(name, "text/") || strings.HasSuffix(name, "json") || strings.HasSuffix(name, "xml") || strings.HasSuffix(name, "yaml")
-}

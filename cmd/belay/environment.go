@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"runtime/debug"
 	"strconv"
 
 	"belay/inspect/wire/sigv4"
@@ -18,7 +19,14 @@ func (l listeners) newServer(s settings, parts proxy.Parts) (*proxy.Server, erro
 	parts.Network.Proxy = upstreamProxy(l.proxy.Addr().(*net.TCPAddr))
 	parts.CredentialURLs = credentialURLs(os.Getenv)
 	parts.Signer = sigv4.NewSigner(nil)
+	boundMemory(s.Proxy.MemoryLimit())
 	return proxy.New(s.Proxy, parts)
+}
+
+// boundMemory has the collector work harder near the limit. The rest of the
+// limit is for the program's own pages.
+func boundMemory(limit proxy.Size) {
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(limit)/4*3))
 }
 
 // upstreamProxy follows belay's own HTTPS_PROXY, HTTP_PROXY and NO_PROXY. A

@@ -2,77 +2,88 @@ package main
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"belay/inspect/decision"
 	"belay/proxy"
 
+	"golang.org/x/time/rate"
 	"gopkg.in/natefinch/lumberjack.v2"
 )
 
 // logFile returns a log that rotates, and with its older files stays within size.
-func logFile(path string, size proxy.Size) io.WriteCloser {
+func logFile(path string, size proxy.Size) *lossyLog {
 	megabytes := max(2, int(size>>20))
 	files := min(8, megabytes)
-	return &lumberjack.Logger{Filename: path, MaxSize: megabytes / files, MaxBackups: files - 1}
+	return &lossyLog{name: path, out: &lumberjack.Logger{Filename: path, MaxSize: megabytes / files, MaxBackups: files - 1}}
 }
 
-// A lossyWriter never waits for its reader: a stuck log collector must not
-// stop the agent. Past a backlog it drops whole records, and counts them.
-type lossyWriter struct {
+// logStream returns a log that never waits for its reader.
+func logStream(name string, out io.Writer) *lossyLog {
+	return &lossyLog{name: name, out: newBacklog(out)}
+}
+
+// A lossyLog keeps a full disk or a stuck reader from stopping the guard. It
+// counts the records that it loses, and says so: on stderr when a loss begins,
+// and in the log itself once that takes records again.
+type lossyLog struct {
+	name    string
+	out     io.WriteCloser
 	dropped atomic.Uint64
 
-	mu         sync.Mutex
-	backlog    bytes.Buffer
-	wake, done chan struct{}
-	closed     bool
+	mu sync.Mutex
+	// gap counts the records lost since the last one written, from that time and for that cause.
+	gap   int
+	since time.Time
+	cause error
+	told  rate.Sometimes
 }
 
-const maxBacklog = 4 << 20
-
-func newLossyWriter(out io.Writer) *lossyWriter {
-	w := &lossyWriter{wake: make(chan struct{}, 1), done: make(chan struct{})}
-	go func() {
-		defer close(w.done)
-		var batch bytes.Buffer
-		for range w.wake {
-			w.mu.Lock()
-			batch, w.backlog = w.backlog, batch
-			w.mu.Unlock()
-			if _, err := batch.WriteTo(out); err != nil {
-				w.dropped.Add(uint64(bytes.Count(batch.Bytes(), []byte{'\n'})))
-			}
-			batch.Reset()
+func (l *lossyLog) Write(record []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	err := l.closeGap()
+	if err == nil {
+		_, err = l.out.Write(record)
+	}
+	if err != nil {
+		l.dropped.Add(1)
+		if l.gap++; l.gap == 1 {
+			l.since, l.cause, l.told.Interval = time.Now(), err, time.Minute
+			// Whatever is stuck may be reading stderr too.
+			l.told.Do(func() {
+				go fmt.Fprintf(os.Stderr, "belay: still enforcing, but records are not reaching %s: %v\n", l.name, err)
+			})
 		}
-	}()
-	return w
+	}
+	return len(record), nil
 }
 
-func (w *lossyWriter) Write(record []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.closed || w.backlog.Len() > maxBacklog {
-		w.dropped.Add(1)
-		return len(record), nil
+func (l *lossyLog) closeGap() error {
+	if l.gap == 0 {
+		return nil
 	}
-	select {
-	case w.wake <- struct{}{}:
-	default:
+	// The first record lost may have left part of a line.
+	line := bytes.NewBufferString("\n")
+	decision.NewLog(line).Write(&decision.Record{
+		Layer: decision.Itself, Decision: decision.Decision{Verdict: decision.Allow, Rule: "records-lost"},
+		Cause: fmt.Sprintf("%d records since %s did not reach %s: %v", l.gap, l.since.UTC().Format(time.RFC3339), l.name, l.cause),
+	})
+	_, err := l.out.Write(line.Bytes())
+	if err == nil {
+		l.gap = 0
 	}
-	return w.backlog.Write(record)
+	return err
 }
 
-// Close gives the reader a moment to take the backlog.
-func (w *lossyWriter) Close() error {
-	w.mu.Lock()
-	w.closed = true
-	close(w.wake)
-	w.mu.Unlock()
-	select {
-	case <-w.done:
-	case <-time.After(2 * time.Second):
-	}
-	return nil
+func (l *lossyLog) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return errors.Join(l.closeGap(), l.out.Close())
 }

@@ -5,14 +5,18 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
+
+	"belay/inspect/decision"
 )
 
 func TestAStuckReaderCostsOnlyWholeRecords(t *testing.T) {
 	record := append(bytes.Repeat([]byte("x"), 1023), '\n')
 	const records = 3 * maxBacklog / 1024
 	reader, stuck := io.Pipe()
-	w := newLossyWriter(stuck)
+	w := logStream("stdout", stuck)
 	for range records {
 		_, _ = w.Write(record)
 	}
@@ -21,7 +25,43 @@ func TestAStuckReaderCostsOnlyWholeRecords(t *testing.T) {
 	if _, err := io.ReadFull(reader, got); err != nil || dropped == 0 || !bytes.Equal(got, bytes.Repeat(record, records-dropped)) {
 		t.Errorf("%d dropped; %v", dropped, err)
 	}
-	_ = w.Close()
+	go func() { _ = w.Close(); _ = stuck.Close() }()
+	if rest, _ := io.ReadAll(reader); !bytes.Contains(rest, []byte(`"records-lost"`)) {
+		t.Errorf("the log ends with %q", rest)
+	}
+}
+
+// A disk takes bytes until it is full.
+type disk struct {
+	bytes.Buffer
+	size int
+}
+
+func (d *disk) Write(p []byte) (int, error) {
+	n, _ := d.Buffer.Write(p[:min(len(p), d.size-d.Len())])
+	if n < len(p) {
+		return n, syscall.ENOSPC
+	}
+	return n, nil
+}
+
+func (*disk) Close() error { return nil }
+
+func TestAFullDiskIsOwnedUpToOnceThereIsSpace(t *testing.T) {
+	full := &disk{size: 50}
+	file := &lossyLog{name: "the file", out: full}
+	log := decision.NewLog(file)
+	for _, rule := range []string{"torn", "lost", "lost", "kept"} {
+		if rule == "kept" {
+			full.size = 1 << 20
+		}
+		log.Write(&decision.Record{Layer: decision.ToolRequest, Decision: decision.Decision{Verdict: decision.Hold, Rule: rule}})
+	}
+	lines := strings.Split(full.String(), "\n")
+	if len(lines) != 4 || !strings.Contains(lines[1], "3 records since") || !strings.Contains(lines[1], "no space left") ||
+		!strings.Contains(lines[2], `"kept"`) || file.dropped.Load() != 3 {
+		t.Errorf("%d dropped, and the log holds %q", file.dropped.Load(), lines)
+	}
 }
 
 func TestTheLogRotates(t *testing.T) {

@@ -56,11 +56,12 @@ func (serveCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	file, stdout := logFile(filepath.Join(s.StateDir, "decisions.jsonl"), s.LogSize), newLossyWriter(os.Stdout)
+	file, stdout := logFile(filepath.Join(s.StateDir, "decisions.jsonl"), s.LogSize), logStream("stdout", os.Stdout)
 	defer file.Close()
 	defer stdout.Close()
 	counts := metrics.New()
 	counts.Counter("belay_stdout_dropped_total", "Records that only the log file has, because stdout was stuck.", stdout.dropped.Load)
+	counts.Counter("belay_log_dropped_total", "Records that the log file lacks, because it could not be written.", file.dropped.Load)
 
 	server, err := listeners.newServer(s, proxy.Parts{
 		Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe),

@@ -47,13 +47,14 @@ func (t *trial) tap(onward http.RoundTripper) http.Handler {
 // decoded returns a copy of r whose body has no content coding, if it can be
 // undone. Both bodies are then in memory.
 func decoded(r *http.Request) (*http.Request, error) {
-	body, err := coding.ReadAll(r.Body, r.ContentLength, maxBody)
+	limit := coding.Limit{Size: maxBody}
+	body, err := limit.ReadAll(r.Body, r.ContentLength)
 	if err != nil {
 		return nil, err
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	plain := r.Clone(r.Context())
-	if text, err := coding.Decode(r.Header, body, maxBody); err == nil {
+	if text, err := limit.Decode(r.Header, body); err == nil {
 		body = text
 	}
 	plain.Body = io.NopCloser(bytes.NewReader(body))

@@ -107,7 +107,7 @@ func (t *trial) overhear(dialect wire.Dialect, model http.Handler, w http.Respon
 	heard := &copyingWriter{ResponseWriter: w}
 	// A relay panics when its client leaves, as belay may once it has ruled.
 	defer func() {
-		body, _ := coding.Decode(w.Header(), heard.body.Bytes(), maxBody)
+		body, _ := coding.Limit{Size: maxBody}.Decode(w.Header(), heard.body.Bytes())
 		limits := wire.Limits{Body: maxBody, Depth: 1000}
 		// A reply that cannot be read proposes nothing.
 		if wire.Streamed(dialect, w.Header()) {

@@ -47,6 +47,7 @@ const (
 	ToolRequest   Layer = "tool-request"
 	ToolResponse  Layer = "tool-response"
 	Review        Layer = "review" // the end of a hold
+	Itself        Layer = "belay"  // a fault that belongs to no exchange
 )
 
 // A Decision is a verdict with its reason.

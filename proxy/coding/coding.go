@@ -1,5 +1,5 @@
 // Package coding undoes HTTP content codings within a size limit. Start at
-// [Decode] for a whole body, or [NewReader] for a stream.
+// [Limit.Decode] for a whole body, or [Limit.NewReader] for a stream.
 package coding
 
 import (
@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"belay/proxy/room"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/flate"
@@ -24,9 +26,18 @@ var ErrTooLarge = errors.New("the body is over the limit")
 
 const (
 	maxCodings = 3
-	// maxWindow is what zstd's highest levels ask for when they do not know the size.
-	maxWindow = 128 << 20
+	// httpWindow is the largest zstd window that HTTP allows. Encoders at their
+	// highest levels ask for more when they do not know the size.
+	httpWindow, maxWindow = 8 << 20, 32 << 20
 )
+
+// A Limit bounds the bodies of one exchange.
+type Limit struct {
+	// Size is the most that a body may hold, before and after decoding.
+	Size int64
+	// Share, if set, is where room is taken for what is read whole.
+	Share *room.Share
+}
 
 // Of lists the codings that header declares, in the order they were applied.
 func Of(header http.Header) []string {
@@ -43,21 +54,21 @@ func Of(header http.Header) []string {
 }
 
 // NewReader returns the decoded form of r.
-func NewReader(header http.Header, r io.Reader) (io.Reader, error) {
+func (l Limit) NewReader(header http.Header, r io.Reader) (io.Reader, error) {
 	names := Of(header)
 	if len(names) > maxCodings {
 		return nil, fmt.Errorf("the body has %d content codings, and belay undoes at most %d", len(names), maxCodings)
 	}
 	for _, name := range slices.Backward(names) {
 		var err error
-		if r, err = decoder(name, r); err != nil {
+		if r, err = l.decoder(name, r); err != nil {
 			return nil, fmt.Errorf("content coding %.20q: %w", name, err)
 		}
 	}
 	return r, nil
 }
 
-func decoder(name string, r io.Reader) (io.Reader, error) {
+func (l Limit) decoder(name string, r io.Reader) (io.Reader, error) {
 	switch name {
 	case "gzip", "x-gzip":
 		return gzip.NewReader(r)
@@ -71,22 +82,41 @@ func decoder(name string, r io.Reader) (io.Reader, error) {
 	case "br":
 		return brotli.NewReader(r), nil
 	case "zstd":
-		// With a concurrency of one it starts no goroutine, and needs no Close.
-		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+		return l.zstd(bufio.NewReader(r))
 	}
 	return nil, errors.New("belay reads only gzip, deflate, br and zstd")
 }
 
+// zstd takes room for the window, which the decoder allocates at once however
+// small the body is.
+func (l Limit) zstd(r *bufio.Reader) (io.Reader, error) {
+	var frame zstd.Header
+	head, _ := r.Peek(zstd.HeaderMaxSize)
+	_ = frame.Decode(head) // the decoder reports a bad header
+	if frame.SingleSegment {
+		frame.WindowSize = frame.FrameContentSize
+	}
+	if frame.FrameContentSize > uint64(l.Size) {
+		return nil, ErrTooLarge
+	}
+	window := min(frame.WindowSize, max(maxWindow, uint64(l.Size)))
+	if err := l.Share.Take(int64(window)); err != nil {
+		return nil, err
+	}
+	// With a concurrency of one it starts no goroutine, and needs no Close.
+	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(max(window, httpWindow)))
+}
+
 // Decode returns the decoded form of body, which is body itself if it has no coding.
-func Decode(header http.Header, body []byte, limit int64) ([]byte, error) {
+func (l Limit) Decode(header http.Header, body []byte) ([]byte, error) {
 	if len(body) == 0 || len(Of(header)) == 0 {
 		return body, nil
 	}
-	r, err := NewReader(header, bytes.NewReader(body))
+	r, err := l.NewReader(header, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	decoded, err := ReadAll(r, -1, limit)
+	decoded, err := l.ReadAll(r, -1)
 	if err != nil {
 		return nil, fmt.Errorf("once decompressed: %w", err)
 	}
@@ -95,17 +125,20 @@ func Decode(header http.Header, body []byte, limit int64) ([]byte, error) {
 
 // ReadAll reads r, whose size is negative if unknown. With an error it returns
 // what it has read; a size that is known to be too large reads nothing.
-func ReadAll(r io.Reader, size, limit int64) ([]byte, error) {
-	if size > limit {
+func (l Limit) ReadAll(r io.Reader, size int64) ([]byte, error) {
+	if size > l.Size {
 		return nil, ErrTooLarge
 	}
 	if size >= 0 {
+		if err := l.Share.Take(size); err != nil {
+			return nil, err
+		}
 		body := make([]byte, size)
 		n, err := io.ReadFull(r, body)
 		return body[:n], err
 	}
-	body, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if int64(len(body)) > limit {
+	body, err := io.ReadAll(l.Share.Meter(io.LimitReader(r, l.Size+1)))
+	if int64(len(body)) > l.Size {
 		err = ErrTooLarge
 	}
 	return body, err
