@@ -86,15 +86,16 @@ func (in *Inspector) decide(ctx context.Context, layer decision.Layer, c traced)
 		r.Verdict, r.Rule, r.Cause = decision.Block, "malformed-call", "The arguments were cut off, or are not valid JSON."
 		return r, ""
 	}
-	c.facts.Content = in.Policy.Search(c.call.Args)
-	r.Decision, r.Facts = policy.Decide(in.Policy, c.facts), &c.facts
+	rules := in.Policy()
+	c.facts.Content = rules.Search(c.call.Args)
+	r.Decision, r.Facts = policy.Decide(rules, c.facts), &c.facts
 	if r.Verdict != decision.Hold || in.observe || in.Desk == nil {
 		return r, ""
 	}
 	ask := decision.Ask{Record: r, Key: bind.Key(c.call, c.facts), Scopes: c.scopes(), Evidence: c.task.Evidence(c.call)}
 	if release := in.Desk.Released(ctx, ask); release != "" {
 		c.facts.Release = release
-		r.Decision = policy.Decide(in.Policy, c.facts)
+		r.Decision = policy.Decide(rules, c.facts)
 		return r, ""
 	}
 	hold, err := in.Desk.Open(ctx, ask)
@@ -117,6 +118,10 @@ func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict) Ruling 
 	}
 	what := "held this call for a person to approve"
 	switch outcome {
+	case decision.Hold:
+		if r.Cause != "" {
+			what = "held this call but cannot put it to a person just now"
+		}
 	case decision.Block:
 		what = "blocked this call"
 	case decision.Denied:

@@ -14,8 +14,8 @@ import (
 // and belay keeps the rest itself. Each part is stored once, however many
 // replies follow it.
 var (
-	heldReplies = store.Table{Name: "held-replies", TTL: 7 * 24 * time.Hour, Max: 5_000}
-	heldParts   = store.Table{Name: "held-parts", TTL: 7 * 24 * time.Hour, Max: 50_000}
+	heldReplies = store.Table{Name: "held-replies", TTL: 7 * 24 * time.Hour, Max: 5_000, Sharing: store.Latest}
+	heldParts   = store.Table{Name: "held-parts", TTL: 7 * 24 * time.Hour, Max: 50_000, Sharing: store.Copied}
 )
 
 // A heldHistory is a conversation up to the reply that a request continues.
@@ -89,7 +89,7 @@ func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
 }
 
 func (t *Turn) store(h heldHistory, parts []wire.Part, id string) error {
-	found, err := t.in.Store.Get(t.ctx, heldParts, h.Keys...)
+	found, err := t.in.Store.Get(t.ctx, heldParts.Here(), h.Keys...)
 	if err != nil {
 		return err
 	}

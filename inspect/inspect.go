@@ -7,6 +7,7 @@ package inspect
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"belay/canary"
@@ -66,9 +67,9 @@ type Exchange struct {
 // An Inspector is safe for concurrent use.
 type Inspector struct {
 	Parts
-	Policy   *policy.Policy
 	Screener *screen.Screener
 
+	policy          atomic.Pointer[policy.Policy]
 	observe, judged bool
 	binder          *bind.Binder
 	watch           *canary.Watch
@@ -76,6 +77,8 @@ type Inspector struct {
 	noted  *otter.Cache[digest, struct{}]
 	recent recentText
 	late   lateResults
+	// answered is nil outside a fleet.
+	answered *store.Memory
 }
 
 // New returns an inspector. Close it when done.
@@ -86,9 +89,13 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 		judged:  cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
 		noted:   otter.Must(&otter.Options[digest, struct{}]{MaximumSize: 20_000}),
 	}
-	var err error
-	if in.Policy, err = policy.New(cfg.Policy); err != nil {
+	rules, err := policy.New(cfg.Policy)
+	if err != nil {
 		return nil, err
+	}
+	in.policy.Store(rules)
+	if _, shared := with.Store.(*store.Fleet); shared {
+		in.answered = new(store.Memory)
 	}
 	if in.watch, err = canary.Open(cfg.Canary); err != nil {
 		return nil, err
@@ -97,7 +104,7 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 		return nil, err
 	}
 	var marks []bind.Mark
-	for _, mark := range in.Policy.Quoted() {
+	for _, mark := range rules.Quoted() {
 		marks = append(marks, bind.Mark(mark))
 	}
 	newBinder := bind.New

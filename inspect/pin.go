@@ -11,7 +11,7 @@ import (
 	"belay/inspect/store"
 )
 
-var pins = store.Table{Name: "pins", TTL: 30 * 24 * time.Hour}
+var pins = store.Table{Name: "pins", TTL: 30 * 24 * time.Hour, Sharing: store.Copied}
 
 // A pin is what the provider saw of a passage. Signed thinking and prompt
 // caches need it to see the same on every later turn, whatever the verdict is by then.
@@ -42,7 +42,7 @@ func (t *Turn) loadPins() {
 	if len(keys) == 0 {
 		return
 	}
-	found, err := t.in.Store.Get(t.ctx, pins, keys...)
+	found, err := t.in.Store.Get(t.ctx, t.reading(pins), keys...)
 	if err != nil {
 		t.recordStoreFault(err)
 		return

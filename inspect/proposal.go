@@ -48,6 +48,7 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 		delivered[0].Text += ruling.Refusal
 	}
 	t.in.binder.Saw(t.ctx, bind.Seen{Role: wire.Assistant, Text: reply.Text, Task: t.task})
+	t.noteAnswer(delivered)
 	if t.opening {
 		t.keepName(delivered)
 	}
@@ -99,7 +100,7 @@ func (t *Turn) mayFetch(file bind.Passage) bool {
 // the reference is withheld, and the conversation goes on.
 func (t *Turn) mayLoad(layer decision.Layer, address string) bool {
 	since := time.Now()
-	d := policy.Decide(t.in.Policy, t.trace(wire.Call{Method: http.MethodGet, URL: address}).facts)
+	d := policy.Decide(t.in.Policy(), t.trace(wire.Call{Method: http.MethodGet, URL: address}).facts)
 	if d.Verdict == decision.Allow {
 		return true
 	}

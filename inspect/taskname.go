@@ -12,7 +12,7 @@ import (
 // A task's name only groups its records: nothing binds by it. Two
 // conversations may open with the same words, so an opening turn gets a fresh
 // name, which later turns find again by the model's first answer.
-var taskNames = store.Table{Name: "task-names", TTL: 7 * 24 * time.Hour, Max: 20_000}
+var taskNames = store.Table{Name: "task-names", TTL: 7 * 24 * time.Hour, Max: 20_000, Sharing: store.Copied}
 
 // nameTask names the turn's task, and reports whether this is its opening turn.
 func (t *Turn) nameTask() (name string, opening bool) {
@@ -23,7 +23,7 @@ func (t *Turn) nameTask() (name string, opening bool) {
 	for i, p := range t.parts {
 		if p.Role == wire.Assistant {
 			key := answerKey(before, t.parts[i:])
-			if found, err := t.in.Store.Get(t.ctx, taskNames, key); err == nil && found[0] != nil {
+			if found, err := t.in.Store.Get(t.ctx, t.reading(taskNames), key); err == nil && found[0] != nil {
 				return string(found[0]), false
 			}
 			return key[:16], false

@@ -24,6 +24,8 @@ type Turn struct {
 	request *wire.Request
 	conversation
 	opening bool
+	// followed means that the conversation's state is all in this pod.
+	followed bool
 	// parts are the request's, after those that the provider holds.
 	parts    []wire.Part
 	held     heldHistory
@@ -48,6 +50,7 @@ func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request
 	t.held = in.recall(ctx, request)
 	t.parts = t.held.before(request)
 	t.history = newHistory(t.parts)
+	t.followed = t.servedLastTurn()
 	if t.name, t.opening = t.nameTask(); x.Bound.Task == "" {
 		t.conversation.history = t.history
 	}

@@ -58,7 +58,7 @@ func (x *exchange) route() (*http.Response, error) {
 
 	declared := x.cfg.LLMHosts.Match(host)
 	route := provider.Find(x.target.host, r.Method, r.URL.Path, declared)
-	x.private = declared || route.Use != provider.Other || x.inspector.Policy.NamesHost(host)
+	x.private = declared || route.Use != provider.Other || x.inspector.Policy().NamesHost(host)
 	if x.dialect = route.Dialect; route.Use == provider.Inference || route.Use == provider.Unsupported {
 		x.layer = decision.ModelRequest
 	}
@@ -76,7 +76,7 @@ func (x *exchange) route() (*http.Response, error) {
 	case provider.Unsupported:
 		return nil, unsent(http.StatusForbidden, "no-dialect", "this is a model's inference path, and belay has no dialect for it")
 	case provider.Telemetry:
-		if x.inspector.Policy.NamesHost(host) {
+		if x.inspector.Policy().NamesHost(host) {
 			return x.callTool()
 		}
 		f := unsent(http.StatusForbidden, "telemetry", "a client's telemetry is not relayed")

@@ -62,7 +62,7 @@ func (s *Server) sniff(c *peeked, target authority) (isTLS bool, err error) {
 
 // isNamed reports whether the operator names a host as a tool's or a model's.
 func (s *Server) isNamed(host string) bool {
-	return s.cfg.LLMHosts.Match(host) || s.inspector.Policy.NamesHost(host)
+	return s.cfg.LLMHosts.Match(host) || s.inspector.Policy().NamesHost(host)
 }
 
 const longestMethod = 24

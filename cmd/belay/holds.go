@@ -87,6 +87,9 @@ func (c showHoldCommand) Run(h *holdsCommand) error {
 	get := func(ctx context.Context, client admin.Client) (hold.Hold, error) { return client.Get(ctx, c.ID) }
 	return callAdmin(h, get, func(t visible.Table, held hold.Hold) {
 		t.Row("Hold", fmt.Sprintf("%s, opened %s ago", held.ID, held.Age()))
+		if held.Pod != "" {
+			t.Row("Pod", held.Pod)
+		}
 		if held.State != decision.Hold {
 			t.Row("Answer", answeredBy(held.State, held.By))
 		}

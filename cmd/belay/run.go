@@ -54,8 +54,13 @@ func (c runCommand) Run() error {
 	logPath := filepath.Join(runs, fmt.Sprintf("%s-%d.jsonl", time.Now().UTC().Format("20060102T150405"), os.Getpid()))
 	file, decided, counts := logFile(logPath, s.LogSize), new(summary), metrics.New()
 	defer file.Close()
+	state, err := joinFleet(s, new(store.Memory), counts)
+	if err != nil {
+		return err
+	}
+	defer state.Close()
 	server, err := listeners.newServer(s, proxy.Parts{
-		Store: new(store.Memory), CA: authority, Metrics: counts, Log: decision.NewLog(file, decided.add, counts.Observe),
+		Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(file, decided.add, counts.Observe),
 	})
 	if err != nil {
 		return err

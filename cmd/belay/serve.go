@@ -43,7 +43,13 @@ func (serveCommand) Run() error {
 		return fmt.Errorf("BELAY_STATE_DIR: %w", err)
 	}
 	// The store's lock keeps a second belay out of the folder, so it comes first.
-	state, err := store.Open(filepath.Join(s.StateDir, "state.db"))
+	own, err := store.Open(filepath.Join(s.StateDir, "state.db"))
+	if err != nil {
+		return err
+	}
+	defer own.Close()
+	counts := metrics.New()
+	state, err := joinFleet(s, own, counts)
 	if err != nil {
 		return err
 	}
@@ -59,7 +65,6 @@ func (serveCommand) Run() error {
 	file, stdout := logFile(filepath.Join(s.StateDir, "decisions.jsonl"), s.LogSize), logStream("stdout", os.Stdout)
 	defer file.Close()
 	defer stdout.Close()
-	counts := metrics.New()
 	counts.Counter("belay_stdout_dropped_total", "Records that only the log file has, because stdout was stuck.", stdout.dropped.Load)
 	counts.Counter("belay_log_dropped_total", "Records that the log file lacks, because it could not be written.", file.dropped.Load)
 
@@ -70,6 +75,7 @@ func (serveCommand) Run() error {
 		return err
 	}
 	counts.Judge(server.JudgeStats)
+	followPolicy(server, counts)
 	fmt.Fprintf(os.Stderr, "belay: proxy on %s, admin on %s, mode %s\nbelay: agents must trust %s\nbelay: %s\n",
 		listeners.proxy.Addr(), listeners.admin.Addr(), s.Proxy.Inspect.Mode, filepath.Join(s.StateDir, ca.CertFile), server.Describe())
 

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode"
 
+	"belay/inspect/store"
 	"belay/proxy"
 
 	"github.com/agnivade/levenshtein"
@@ -27,6 +28,7 @@ type settings struct {
 	AdminListen string     `env:"ADMIN_LISTEN" envDefault:"127.0.0.1:7482" help:"The address of /healthz, /readyz, /metrics, the admin API and its page."`
 	StateDir    string     `env:"STATE_DIR" help:"The folder of the CA, the store and the decision log. By default $XDG_STATE_HOME/belay, or ~/.local/state/belay."`
 	LogSize     proxy.Size `env:"LOG_SIZE" envDefault:"256MiB" help:"How much disk the decision log may take, with its rotated files."`
+	Store       store.Config
 	Proxy       proxy.Config
 }
 

@@ -29,7 +29,7 @@ type cache struct {
 // verdicts has its format version in its name. Entries expire because a model
 // can be replaced under the same name.
 func verdicts() store.Table {
-	return store.Table{Name: "verdicts.v1", TTL: 14 * 24 * time.Hour, Max: 200_000}
+	return store.Table{Name: "verdicts.v1", TTL: 14 * 24 * time.Hour, Max: 200_000, Sharing: store.Copied}
 }
 
 func newCache(s store.Store, identity ...any) cache {
@@ -45,27 +45,45 @@ func (c cache) key(text string) string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-// get returns nil for each key that has no answer.
+// get returns nil for each key that has no answer in this pod.
 func (c cache) get(ctx context.Context, keys ...string) []*answer {
+	return c.read(ctx, verdicts().Here(), keys)
+}
+
+// getShared looks among the other pods' answers too.
+func (c cache) getShared(ctx context.Context, keys ...string) []*answer {
+	return c.read(ctx, verdicts(), keys)
+}
+
+func (c cache) read(ctx context.Context, t store.Table, keys []string) []*answer {
 	answers := make([]*answer, len(keys))
-	values, _ := c.store.Get(ctx, verdicts(), keys...)
+	values, _ := c.store.Get(ctx, t, keys...)
 	for i, value := range values {
-		if value == nil {
-			continue
-		}
-		if score, err := strconv.ParseFloat(string(value), 64); err == nil {
-			answers[i] = &answer{score: score}
-		} else if Cause(value) == TooLarge {
-			answers[i] = &answer{failure: &Failure{Cause: TooLarge}}
-		}
+		answers[i] = decodeAnswer(value)
 	}
 	return answers
 }
 
-func (c cache) put(ctx context.Context, key string, a answer) {
-	value := strconv.FormatFloat(a.score, 'g', -1, 64)
-	if a.failure != nil {
-		value = string(TooLarge)
+func (c cache) put(ctx context.Context, key string, value []byte) {
+	_ = c.store.Put(ctx, verdicts(), map[string][]byte{key: value})
+}
+
+func decodeAnswer(value []byte) *answer {
+	if value == nil {
+		return nil
 	}
-	_ = c.store.Put(ctx, verdicts(), map[string][]byte{key: []byte(value)})
+	if score, err := strconv.ParseFloat(string(value), 64); err == nil {
+		return &answer{score: score}
+	}
+	if Cause(value) == TooLarge {
+		return &answer{failure: &Failure{Cause: TooLarge}}
+	}
+	return nil
+}
+
+func (a answer) encode() []byte {
+	if a.failure != nil {
+		return []byte(TooLarge)
+	}
+	return strconv.AppendFloat(nil, a.score, 'g', -1, 64)
 }

@@ -28,9 +28,11 @@ type Config struct {
 	ChatModel string `env:"CHAT_JUDGE_MODEL" help:"The chat judge's model."`
 	ChatKey   string `env:"CHAT_JUDGE_KEY" secret:"true" help:"The chat judge's API key."`
 
+	ChatConcurrency int `env:"CHAT_JUDGE_CONCURRENCY" envDefault:"4" help:"Calls to the chat judge at once, over all pods that share a store."`
+
 	Wait        time.Duration `env:"JUDGE_WAIT" envDefault:"10s" help:"How long a turn waits for verdicts."`
 	Timeout     time.Duration `env:"JUDGE_TIMEOUT" envDefault:"30s" help:"How long one call to a judge may take."`
-	Concurrency int           `env:"JUDGE_CONCURRENCY" envDefault:"1" help:"Calls to the decision endpoint at once. Ollama serves one."`
+	Concurrency int           `env:"JUDGE_CONCURRENCY" envDefault:"1" help:"Calls to the decision endpoint at once, over all pods that share a store. Ollama serves one."`
 	Queue       int           `env:"JUDGE_QUEUE" envDefault:"4096" help:"Most passages of live traffic that may wait for a judge."`
 	ChunkTokens int           `env:"JUDGE_CHUNK_TOKENS" help:"Most tokens of text in one call; unset, 1500, or 400 for a classifier."`
 }
@@ -56,6 +58,8 @@ func (c Config) check() error {
 		return fmt.Errorf("BELAY_JUDGE_TIMEOUT is %v: it must be more than 0", c.Timeout)
 	case c.Concurrency < 1:
 		return fmt.Errorf("BELAY_JUDGE_CONCURRENCY is %d: it must be 1 or more", c.Concurrency)
+	case c.ChatConcurrency < 1:
+		return fmt.Errorf("BELAY_CHAT_JUDGE_CONCURRENCY is %d: it must be 1 or more", c.ChatConcurrency)
 	case c.Queue < 1:
 		return fmt.Errorf("BELAY_JUDGE_QUEUE is %d: it must be 1 or more", c.Queue)
 	case c.ChunkTokens != 0 && c.ChunkTokens < minChunkTokens:

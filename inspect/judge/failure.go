@@ -30,4 +30,6 @@ type Failure struct {
 	retryAfter time.Duration
 }
 
+func stopping() *Failure { return &Failure{Cause: Late, Detail: "belay is stopping"} }
+
 func (f *Failure) Error() string { return string(f.Cause) + ": " + f.Detail }

@@ -6,6 +6,7 @@ package judge
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"time"
@@ -18,8 +19,6 @@ const (
 	// Cloudflare has been seen to truncate, and a classifier's under 512.
 	chunkTokens           = 1500
 	classifierChunkTokens = 400
-
-	chatConcurrency = 4
 )
 
 // A Judge is the cascade: a decision model or classifier, and a chat model for
@@ -45,7 +44,8 @@ type Stats struct {
 	BreakerOpen bool
 }
 
-// New returns nil if the settings name no judge. Scores are cached in s.
+// New returns nil if the settings name no judge. Scores are cached in s. If
+// that is a [store.Fleet], its pods share the scores and the limits on concurrency.
 func New(c Config, s store.Store) (*Judge, error) {
 	if !c.Enabled() {
 		return nil, nil
@@ -64,10 +64,12 @@ func New(c Config, s store.Store) (*Judge, error) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	j := &Judge{config: c, stop: stop}
-	open := func(m model, concurrency int, about string, identity ...any) *lane {
+	fleet, _ := s.(*store.Fleet)
+	open := func(m model, concurrency int, about, server string, identity ...any) *lane {
 		l := &lane{
-			ctx: ctx, model: m, cache: newCache(s, identity...), jobs: map[string]*job{},
+			ctx: ctx, model: m, cache: newCache(s, server, identity), jobs: map[string]*job{},
 			timeout: c.Timeout, concurrency: concurrency, limit: c.Queue, again: j.again,
+			fleet: fleet, line: sha256.Sum256([]byte(server)),
 		}
 		j.lanes, j.about = append(j.lanes, l), append(j.about, about)
 		return l
@@ -83,7 +85,7 @@ func New(c Config, s store.Store) (*Judge, error) {
 	}
 	if chatURL != nil {
 		m := newChat(chatURL, c)
-		j.chat = open(m, chatConcurrency, fmt.Sprintf("the chat model %s at %s", c.ChatModel, m.endpoint), c.ChatURL, c.ChatModel, m.system)
+		j.chat = open(m, c.ChatConcurrency, fmt.Sprintf("the chat model %s at %s", c.ChatModel, m.endpoint), c.ChatURL, c.ChatModel, m.system)
 	}
 	j.first = j.lanes[0]
 	j.config.ChunkTokens = cmp.Or(j.config.ChunkTokens, chunkTokens)

@@ -2,9 +2,12 @@ package judge
 
 import (
 	"context"
+	"crypto/sha256"
 	"strings"
 	"sync"
 	"time"
+
+	"belay/inspect/store"
 )
 
 const (
@@ -31,6 +34,10 @@ type lane struct {
 	limit       int
 	// again asks about a failed passage once more, with nobody waiting.
 	again func(*job)
+	// fleet is nil for a pod on its own. Pods whose lanes have the same line share
+	// one limit on concurrency.
+	fleet *store.Fleet
+	line  [sha256.Size]byte
 
 	workers sync.WaitGroup
 
@@ -57,6 +64,9 @@ func (l *lane) ask(jobs []*job) {
 			told.tell(a)
 		}
 	}
+	if l.fleet != nil {
+		l.borrowFor(jobs)
+	}
 }
 
 func (j *job) tell(a answer) {
@@ -75,7 +85,7 @@ func (l *lane) admit(j *job, cached *answer) (*job, answer) {
 		l.stats.CacheHits++
 		return j, *cached
 	case l.ctx.Err() != nil:
-		return j, answer{failure: &Failure{Cause: Late, Detail: "belay is stopping"}}
+		return j, answer{failure: stopping()}
 	case j.rank != later && l.breaker.hopeless(time.Now()):
 		l.park(j)
 		return j, answer{failure: l.breaker.last}
@@ -106,8 +116,12 @@ func (l *lane) admit(j *job, cached *answer) (*job, answer) {
 }
 
 func (l *lane) promote(j *job, to rank, task string) {
-	if j.place != nil && to < j.rank {
+	switch {
+	case to >= j.rank:
+	case j.place != nil:
 		l.queue.move(j, to, task)
+	default:
+		j.rank = to // it may be waiting for the fleet
 	}
 }
 
@@ -146,9 +160,12 @@ func (l *lane) room(ctx context.Context) error {
 
 func (l *lane) work() {
 	for j, failure := l.next(); j != nil; j, failure = l.next() {
-		a := answer{failure: failure}
+		a, resolved := answer{failure: failure}, true
 		if failure == nil {
-			a = l.resolve(j)
+			a, resolved = l.resolve(j)
+		}
+		if !resolved {
+			continue
 		}
 		l.mu.Lock()
 		delete(l.jobs, j.key)
@@ -165,10 +182,7 @@ func (l *lane) work() {
 func (l *lane) next() (*job, *Failure) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.popped != nil {
-		close(l.popped)
-		l.popped = nil
-	}
+	l.madeRoom()
 	now := time.Now()
 	j := l.queue.pop(now)
 	if j == nil {
@@ -180,18 +194,39 @@ func (l *lane) next() (*job, *Failure) {
 	return j, nil
 }
 
-func (l *lane) resolve(j *job) answer {
-	// The answer may have come since the job was queued, here or in another pod.
-	if cached := l.cache.get(l.ctx, j.key)[0]; cached != nil {
-		return *cached
+// madeRoom wakes the batches that wait. The caller holds the lock.
+func (l *lane) madeRoom() {
+	if l.popped != nil {
+		close(l.popped)
+		l.popped = nil
 	}
-	a := l.call(newState(j.kind, j.text))
+}
+
+// resolve reports false if the job has gone back into the queue.
+func (l *lane) resolve(j *job) (answer, bool) {
+	// The answer may have come since the job was queued.
+	if cached := l.cache.get(l.ctx, j.key)[0]; cached != nil {
+		return *cached, true
+	}
+	if l.fleet != nil {
+		return l.share(j)
+	}
+	a, value := l.judge(j)
+	if value != nil {
+		l.cache.put(l.ctx, j.key, value)
+	}
+	return a, true
+}
+
+// judge calls the model. It returns the value to cache, if there is one.
+func (l *lane) judge(j *job) (a answer, value []byte) {
+	a = l.call(newState(j.kind, j.text))
 	failure := a.failure
 	if failure != nil && failure.Cause == TooLarge && divisible(j.text) {
 		failure = nil // the server works, and the asker will split the passage
 	}
 	if failure == nil {
-		l.cache.put(l.ctx, j.key, a)
+		value = a.encode()
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -200,7 +235,7 @@ func (l *lane) resolve(j *job) answer {
 		l.stats.Failures++
 		j.tries++
 	}
-	return a
+	return a, value
 }
 
 // call asks the model, with a little patience if it is busy.

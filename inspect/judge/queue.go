@@ -32,6 +32,17 @@ type job struct {
 	place *list.Element
 }
 
+// rankAt is the job's rank, or a lower one once its turns have stopped waiting.
+func (j *job) rankAt(now time.Time) rank {
+	switch {
+	case j.rank > live || now.Before(j.deadline):
+		return j.rank
+	case j.batch:
+		return bulk
+	}
+	return later
+}
+
 // A line holds one task's jobs of one rank. Batches go in order. Live traffic
 // goes newest first, since a request ends with what the model will act on.
 type line struct {
@@ -91,16 +102,13 @@ func (q *queue) pop(now time.Time) *job {
 		for turns := &q[r].turns; turns.Len() > 0; {
 			l := turns.Front().Value.(*line)
 			j := l.jobs.Front().Value.(*job)
-			switch {
-			case r > live || now.Before(j.deadline):
-				turns.MoveToBack(l.turn)
-				q.remove(j)
-				return j
-			case j.batch:
-				q.move(j, bulk, j.task)
-			default:
-				q.move(j, later, j.task)
+			if to := j.rankAt(now); to != r {
+				q.move(j, to, j.task)
+				continue
 			}
+			turns.MoveToBack(l.turn)
+			q.remove(j)
+			return j
 		}
 	}
 	return nil

@@ -4,7 +4,6 @@ package policy
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"belay/inspect/decision"
@@ -15,7 +14,7 @@ type Config struct {
 	AllowHosts      string `env:"ALLOW_HOSTS" help:"Tool hosts that are reachable, and inspected: host, host:port, *.domain or a CIDR range."`
 	AllowRecipients string `env:"ALLOW_RECIPIENTS" help:"Recipients that are always bound: addresses, *@domain, accounts, phone numbers, channels or URLs."`
 	Text            string `env:"POLICY" help:"YAML for what lists cannot say: rules, presets, classes, field trust and scopes."`
-	File            string `env:"POLICY_FILE" help:"A file of the same YAML, read after BELAY_POLICY."`
+	File            string `env:"POLICY_FILE" help:"A file of the same YAML, read after BELAY_POLICY, and again when it changes."`
 }
 
 // A Policy is a checked [Config]. It never changes, and its zero value is the
@@ -30,6 +29,10 @@ type Policy struct {
 	content    []content
 	marks      []Mark
 	rules      []rule
+
+	// cfg and file are what it was made of.
+	cfg  Config
+	file fileState
 }
 
 type classOverride struct {
@@ -43,22 +46,21 @@ type Mark struct{ Open, Close string }
 
 // New reads and checks a policy. An error names the setting or the file, the
 // line and the cause.
-func New(cfg Config) (*Policy, error) {
-	p := &Policy{}
+func New(cfg Config) (*Policy, error) { return build(cfg, readFile(cfg.File)) }
+
+func build(cfg Config, file fileState) (*Policy, error) {
+	p := &Policy{cfg: cfg, file: file}
 	if err := p.readLists(cfg.AllowHosts, cfg.AllowRecipients); err != nil {
 		return nil, err
 	}
 	if err := p.read("BELAY_POLICY", []byte(cfg.Text)); err != nil {
 		return nil, err
 	}
-	if cfg.File != "" {
-		text, err := os.ReadFile(cfg.File)
-		if err != nil {
-			return nil, fmt.Errorf("read the policy: %w", err)
-		}
-		if err := p.read(cfg.File, text); err != nil {
-			return nil, err
-		}
+	if file.failure != "" {
+		return nil, fmt.Errorf("read the policy: %s", file.failure)
+	}
+	if err := p.read(cfg.File, []byte(file.text)); err != nil {
+		return nil, err
 	}
 	if err := p.checkReferences(); err != nil {
 		return nil, err

@@ -1,5 +1,6 @@
 // Package store keeps the little state that is not on the wire: pins,
-// verdicts, holds, grants and the origins of passages. Start at [Store].
+// verdicts, holds, grants and the origins of passages. Start at [Store]. [Open]
+// gives one pod's, and [Join] shares it with a fleet.
 package store
 
 import (
@@ -17,6 +18,30 @@ type Table struct {
 	// lost in a crash and old entries are evicted. With zero, a write is on
 	// disk when it returns and only TTL removes it.
 	Max int
+	// Sharing says what a [Fleet] does with the table. Other stores ignore it.
+	Sharing Sharing
+}
+
+// A Sharing is a way in which pods share a table.
+type Sharing uint8
+
+const (
+	// Private entries stay in their pod.
+	Private Sharing = iota
+	// Copied entries are written in the pod, and to the server in the
+	// background. The server is asked only for what the pod lacks, so they should
+	// not change. Swap and List see only the pod's copy.
+	Copied
+	// Latest entries are copied too, but may change: the server is asked first.
+	Latest
+	// Central entries are only on the server, and fail with it. Max is not kept.
+	Central
+)
+
+// Here returns the table as this pod alone has it, which costs no round trip.
+func (t Table) Here() Table {
+	t.Sharing = Private
+	return t
 }
 
 // A Store maps keys to non-empty values. It is safe for concurrent use.

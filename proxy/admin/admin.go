@@ -18,6 +18,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"belay/inspect/decision"
+	"belay/inspect/store"
 	"belay/proxy/hold"
 )
 
@@ -127,6 +128,8 @@ func statusOf(err error) int {
 		return http.StatusConflict
 	case errors.Is(err, hold.ErrTerms):
 		return http.StatusBadRequest
+	case errors.Is(err, store.ErrLost):
+		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -35,7 +36,7 @@ const (
 	approvalTTL = time.Hour
 	// recheck is how soon a waiting call sees an answer that another process
 	// wrote to a shared store.
-	recheck = time.Second
+	recheck = 250 * time.Millisecond
 )
 
 // ErrCancelled, as the cause of a waiting call's context, ends its hold too.
@@ -48,6 +49,7 @@ type Desk struct {
 	store   store.Store
 	log     *decision.Log
 	webhook *webhook
+	pod     string
 
 	// draining ends with Drain.
 	draining context.Context
@@ -75,6 +77,9 @@ func New(cfg Config, s store.Store, log *decision.Log) (*Desk, error) {
 		return nil, err
 	}
 	d := &Desk{cfg: cfg, store: s, log: log, webhook: hook, answered: make(chan struct{})}
+	if _, shared := s.(*store.Fleet); shared {
+		d.pod, _ = os.Hostname() // it only helps a person to place the call
+	}
 	d.draining, d.drain = context.WithCancel(context.Background())
 	return d, nil
 }
@@ -161,6 +166,8 @@ func (d *Desk) await(ctx context.Context, id string, deadline time.Time) (decisi
 		switch {
 		case errors.Is(err, ErrUnknown):
 			return decision.Expired, nil
+		case errors.Is(err, store.ErrLost) && patience.Err() == nil:
+			// It may be back, with the answer, before the wait is over.
 		case err != nil:
 			return "", err
 		case h.State == decision.Approved:

@@ -47,7 +47,9 @@ type Grant struct {
 	Expires time.Time `json:"expires"`
 }
 
-func grants() store.Table { return store.Table{Name: "grants", TTL: MaxGrant} }
+func grants() store.Table {
+	return store.Table{Name: "grants", TTL: MaxGrant, Sharing: store.Central}
+}
 
 // subjects are the recipients that a hold is about: the unbound ones, unless a
 // rule objects to the call as a whole.

@@ -44,6 +44,8 @@ type Hold struct {
 	Expires time.Time        `json:"expires"`
 	Task    string           `json:"task,omitempty"`
 	Tool    string           `json:"tool"`
+	// Pod is the host name of the belay that opened it, in a fleet.
+	Pod string `json:"pod,omitempty"`
 	// Recipients is everyone that the call sends to, the unbound first. Omitted
 	// counts those past the most that a hold keeps.
 	Recipients []string `json:"recipients"`
@@ -62,7 +64,9 @@ type Hold struct {
 
 // holds maps an id to its [Hold]. The desk expires them itself, to log it; the
 // TTL clears the ended ones away.
-func (d *Desk) holds() store.Table { return store.Table{Name: "holds", TTL: d.cfg.TTL + approvalTTL} }
+func (d *Desk) holds() store.Table {
+	return store.Table{Name: "holds", TTL: d.cfg.TTL + approvalTTL, Sharing: store.Central}
+}
 
 func newHold(ask decision.Ask, ttl time.Duration) Hold {
 	r := ask.Record

@@ -17,7 +17,9 @@ import (
 // slots has an entry for each open hold, under its call and scope, so that a
 // retry finds its hold without reading the others. An entry is the time of
 // opening, which sorts, and the id.
-func (d *Desk) slots() store.Table { return store.Table{Name: "hold-slots", TTL: d.holds().TTL} }
+func (d *Desk) slots() store.Table {
+	return store.Table{Name: "hold-slots", TTL: d.holds().TTL, Sharing: store.Central}
+}
 
 func slotKey(key, scope string) string {
 	sum := sha256.Sum256([]byte(key + "\x00" + scope))
@@ -77,6 +79,7 @@ func (d *Desk) open(ctx context.Context, ask decision.Ask) (string, error) {
 			return holds[0].ID, nil
 		}
 		h := newHold(ask, d.cfg.TTL)
+		h.Pod = d.pod
 		if h.stored, err = json.Marshal(h); err != nil {
 			return "", err
 		}

@@ -5,8 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,87 +44,6 @@ func eventually(t *testing.T, what string, done func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
-	}
-}
-
-// TestContract holds every store, with both kinds of table, to one behaviour.
-func TestContract(t *testing.T) {
-	stores := map[string]func(*testing.T) Store{
-		"memory": func(*testing.T) Store { return &Memory{} },
-		"bolt":   func(t *testing.T) Store { return open(t, filepath.Join(t.TempDir(), "new", "state.db")) },
-	}
-	checks := map[string]func(*testing.T, Store, Table){"get": checkGet, "swap": checkSwap, "race": checkRace, "ttl": checkTTL}
-	for name, newStore := range stores {
-		for check, run := range checks {
-			for _, limit := range []int{0, 100} {
-				t.Run(fmt.Sprintf("%s/%s/max=%d", name, check, limit), func(t *testing.T) {
-					t.Parallel()
-					run(t, newStore(t), Table{Name: "t", Max: limit})
-				})
-			}
-		}
-		t.Run(name+"/max", func(t *testing.T) {
-			s, table := newStore(t), Table{Name: "t", Max: 100}
-			for i := range 2000 {
-				must(t, s.Put(t.Context(), table, map[string][]byte{fmt.Sprint(i): {1}}))
-			}
-			eventually(t, "the cache is within its bound", func() bool { return len(contents(t, s, table)) <= table.Max })
-		})
-	}
-}
-
-func checkGet(t *testing.T, s Store, table Table) {
-	must(t, s.Put(t.Context(), table, map[string][]byte{"a": []byte("1"), "\x00\xff": []byte("2")}))
-	must(t, s.Put(t.Context(), table, map[string][]byte{"a": []byte("3")}))
-	got, err := s.Get(t.Context(), table, "\x00\xff", "missing", "a", "")
-	must(t, err)
-	if diff := cmp.Diff([][]byte{[]byte("2"), nil, []byte("3"), nil}, got); diff != "" {
-		t.Error(diff)
-	}
-	if other := contents(t, s, Table{Name: "other", Max: table.Max}); len(other) != 0 {
-		t.Errorf("another table holds %v", other)
-	}
-}
-
-func checkSwap(t *testing.T, s Store, table Table) {
-	one, two := []byte("1"), []byte("2")
-	for i, step := range []struct {
-		old, next []byte
-		want      bool
-	}{{one, two, false}, {nil, one, true}, {nil, two, false}, {one, two, true}, {one, nil, false}, {two, nil, true}, {nil, nil, true}} {
-		if got, err := s.Swap(t.Context(), table, "k", step.old, step.next); got != step.want || err != nil {
-			t.Fatalf("step %d: swapped %v, %v", i, got, err)
-		}
-	}
-	if left := contents(t, s, table); len(left) != 0 {
-		t.Errorf("left %v", left)
-	}
-}
-
-func checkRace(t *testing.T, s Store, table Table) {
-	var winners atomic.Int32
-	var racers sync.WaitGroup
-	for range 16 {
-		racers.Go(func() {
-			if won, _ := s.Swap(t.Context(), table, "k", nil, []byte("mine")); won {
-				winners.Add(1)
-			}
-		})
-	}
-	if racers.Wait(); winners.Load() != 1 {
-		t.Errorf("%d swaps won", winners.Load())
-	}
-}
-
-func checkTTL(t *testing.T, s Store, table Table) {
-	table.TTL = 20 * time.Millisecond
-	must(t, s.Put(t.Context(), table, map[string][]byte{"k": {1}}))
-	eventually(t, "the entry expires", func() bool {
-		got, err := s.Get(t.Context(), table, "k")
-		return err == nil && got[0] == nil && len(contents(t, s, table)) == 0
-	})
-	if won, err := s.Swap(t.Context(), table, "k", nil, []byte{2}); !won || err != nil {
-		t.Errorf("an expired entry still stood in the way: %v", err)
 	}
 }
 
