@@ -80,10 +80,7 @@ func send(w http.ResponseWriter, api wiretest.API, reply wire.Reply, streamed bo
 }
 
 func (m *model) answer(dialect wire.Dialect, body []byte) (wire.Reply, error) {
-	if err := wire.Check(body, wiretest.Limits().Depth); err != nil {
-		return wire.Reply{}, err
-	}
-	req, err := dialect.ReadRequest(body)
+	req, err := wire.ReadRequest(dialect, body, wiretest.Limits().Depth)
 	if err != nil {
 		return wire.Reply{}, err
 	}

@@ -1,10 +1,13 @@
 package inspect
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"belay/inspect/store"
 	"belay/inspect/wire"
@@ -41,9 +44,10 @@ func (in *Inspector) recall(ctx context.Context, request *wire.Request) (h heldH
 	}
 	found, err = in.Store.Get(ctx, heldParts, h.Keys...)
 	h.lost = err != nil
+	h.parts = make([]wire.Part, 0, len(found))
 	for _, data := range found {
-		var part wire.Part
-		if json.Unmarshal(data, &part) != nil {
+		part, err := decodePart(data)
+		if err != nil {
 			return heldHistory{Refused: h.Refused, lost: true}
 		}
 		h.parts = append(h.parts, part)
@@ -71,41 +75,91 @@ func (t *Turn) Unanswered() []wire.Refusal { return t.held.Refused }
 
 // remember keeps the conversation, if a later request can continue from this reply.
 func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
-	if reply.ID == "" {
+	var names []string
+	if reply.ID != "" && t.request.Stored {
+		names = append(names, reply.ID)
+	}
+	// A turn that failed adds nothing, so the answers that it carried are still due.
+	if t.request.Appends && !reply.Failed {
+		names = append(names, t.request.Continues)
+	}
+	if names == nil {
 		return
 	}
-	parts := slices.DeleteFunc(slices.Clone(t.parts), func(p wire.Part) bool { return p.Role == wire.Definition })
-	parts = append(parts, wire.Part{Role: wire.Assistant, Text: reply.Text})
-	for i := range reply.Calls {
-		parts = append(parts, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
-	}
-	h := heldHistory{Refused: refused}
-	for _, part := range parts {
-		h.Keys = append(h.Keys, digest{}.withPart(part).String())
-	}
-	if err := t.store(h, parts, reply.ID); err != nil {
+	// One call can have several readings, and takes only one answer.
+	h := heldHistory{Refused: slices.CompactFunc(refused, func(a, b wire.Refusal) bool { return a.Call.ID == b.Call.ID })}
+	h.addRequest(t.parts, t.history)
+	h.addReply(reply, t.history.whole)
+	if err := t.store(h, names); err != nil {
 		t.recordStoreFault(err)
 	}
 }
 
-func (t *Turn) store(h heldHistory, parts []wire.Part, id string) error {
-	found, err := t.in.Store.Get(t.ctx, heldParts.Here(), h.Keys...)
+func (h *heldHistory) add(part wire.Part, key digest) {
+	h.parts, h.Keys = append(h.parts, part), append(h.Keys, key.String())
+}
+
+// addRequest leaves out what agents send again on every turn: the definitions,
+// and a prompt that is there already.
+func (h *heldHistory) addRequest(parts []wire.Part, names *history) {
+	prompts := map[string]bool{}
+	for i, part := range parts {
+		if part.Role == wire.Definition || part.Role == wire.System && prompts[part.Text] {
+			continue
+		}
+		if part.Role == wire.System {
+			prompts[part.Text] = true
+		}
+		h.add(part, names.upTo[i])
+	}
+}
+
+func (h *heldHistory) addReply(reply wire.Reply, before digest) {
+	parts := []wire.Part{{Role: wire.Assistant, Text: reply.Text}}
+	for i := range reply.Calls {
+		parts = append(parts, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
+	}
+	for _, part := range parts {
+		before = before.withPart(part)
+		h.add(part, before)
+	}
+}
+
+func (t *Turn) store(h heldHistory, names []string) error {
+	found, err := t.in.Store.Get(t.ctx, heldParts, h.Keys...)
 	if err != nil {
 		return err
 	}
 	missing := map[string][]byte{}
 	for i, data := range found {
 		if data == nil {
-			missing[h.Keys[i]], _ = json.Marshal(parts[i]) // plain data always encodes
+			missing[h.Keys[i]] = encodePart(h.parts[i])
 		}
 	}
 	if err := t.in.Store.Put(t.ctx, heldParts, missing); err != nil {
 		return err
 	}
-	data, _ := json.Marshal(h)
-	replies := map[string][]byte{digestOf(id).String(): data}
-	if t.request.Appends {
-		replies[digestOf(t.request.Continues).String()] = data
+	data, replies := encodeHeld(h), map[string][]byte{}
+	for _, name := range names {
+		replies[digestOf(name).String()] = data
 	}
 	return t.in.Store.Put(t.ctx, heldReplies, replies)
+}
+
+func encodeHeld(value any) []byte {
+	data, _ := json.Marshal(value, json.OmitZeroStructFields(true), jsontext.AllowInvalidUTF8(true)) // plain data always encodes
+	return data
+}
+
+// encodePart writes a line of JSON and then the text as it is, which is most
+// of a part and is read again on every turn.
+func encodePart(part wire.Part) []byte {
+	return append(append(encodeHeld(wire.Part{Role: part.Role, Call: part.Call, CallID: part.CallID, File: part.File, Inline: part.Inline}), '\n'), part.Text...)
+}
+
+func decodePart(data []byte) (part wire.Part, err error) {
+	head, text, _ := bytes.Cut(data, []byte("\n"))
+	err = json.Unmarshal(head, &part)
+	part.Text = string(text)
+	return part, err
 }

@@ -9,6 +9,7 @@ import (
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
+	"belay/inspect/wire/responses"
 	"belay/inspect/wire/sigv4"
 )
 
@@ -18,12 +19,12 @@ func (x *exchange) askModel() (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := wire.Check(body, x.limits.Depth); err != nil {
-		return nil, x.unreadable(err)
-	}
-	request, err := x.dialect.ReadRequest(body)
+	request, err := wire.ReadRequest(x.dialect, body, x.limits.Depth)
 	if err != nil {
 		return nil, x.unreadable(err)
+	}
+	if conversation := responses.AppendedTo(x.r.URL.Path); conversation != "" {
+		request.Continues, request.Appends = conversation, true
 	}
 	turn := x.inspector.Turn(x.r.Context(), x.Exchange, request)
 	if sigv4.Of(x.r) != nil {

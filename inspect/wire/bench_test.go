@@ -31,10 +31,7 @@ func BenchmarkRequest(b *testing.B) {
 		b.Run(api.Name, func(b *testing.B) {
 			b.SetBytes(int64(len(body)))
 			for b.Loop() {
-				if err := wire.Check(body, 200); err != nil {
-					b.Fatal(err)
-				}
-				if _, err := api.Dialect.ReadRequest(body); err != nil {
+				if _, err := wire.ReadRequest(api.Dialect, body, 200); err != nil {
 					b.Fatal(err)
 				}
 			}

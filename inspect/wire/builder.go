@@ -160,7 +160,7 @@ func (b *Builder) Finish(root *jsondoc.Node) (*Request, error) {
 	if err := root.Err(); err != nil {
 		return nil, err
 	}
-	b.Retained = b.Retained || len(b.Hosted) > 0
+	b.Retained = b.Retained || b.Stored || len(b.Hosted) > 0
 	return &b.Request, nil
 }
 

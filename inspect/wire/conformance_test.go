@@ -237,12 +237,9 @@ func TestLimits(t *testing.T) {
 
 func readRequest(t *testing.T, d wire.Dialect, body []byte) *wire.Request {
 	t.Helper()
-	if err := wire.Check(body, 200); err != nil {
-		t.Fatalf("%v\n%s", err, body)
-	}
-	req, err := d.ReadRequest(body)
+	req, err := wire.ReadRequest(d, body, 200)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%v\n%s", err, body)
 	}
 	return req
 }
@@ -317,7 +314,7 @@ func TestAmbiguousKeysNeverHideText(t *testing.T) {
 					body[:at] + `"` + twin + `":"hidden",` + body[at:],
 					body[:at] + `"` + key + `":"hidden","` + twin + body[at+1+len(key):],
 				} {
-					req, err := api.Dialect.ReadRequest([]byte(doubled))
+					req, err := wire.ReadRequest(api.Dialect, []byte(doubled), 200)
 					if err != nil && !strings.Contains(err.Error(), key) ||
 						err == nil && !slices.ContainsFunc(req.Parts, func(p wire.Part) bool { return p.Text == "hidden" }) {
 						t.Errorf("%s beside %s: error %v", twin, key, err)

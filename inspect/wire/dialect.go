@@ -12,8 +12,8 @@ import (
 // A Dialect is one model API. It keeps no state.
 type Dialect interface {
 	Name() string
-	// ReadRequest reads a body that has passed [Check].
-	ReadRequest(body []byte) (*Request, error)
+	// Request reads a request's body. Callers use [ReadRequest].
+	Request(root *jsondoc.Node) (*Request, error)
 	// Error returns a response that the API's clients raise and do not retry.
 	Error(status int, message string) (http.Header, []byte)
 
@@ -29,6 +29,16 @@ type Dialect interface {
 	Fault(message string) frame.Frame
 }
 
+// ReadRequest checks a request's body and reads it. The result shares body's
+// memory, so body must never change.
+func ReadRequest(d Dialect, body []byte, maxDepth int) (*Request, error) {
+	root, err := Parse(body, maxDepth)
+	if err != nil {
+		return nil, err
+	}
+	return d.Request(root)
+}
+
 // A Refusal is a call that was removed from a reply, and the text that took its
 // place.
 type Refusal struct {
@@ -40,6 +50,7 @@ type Refusal struct {
 // still holds a call that belay removed, and the provider demands its result.
 type Answerer interface {
 	// Answer returns a checked request body with a result for each refusal.
+	// No two refusals are of one call.
 	Answer(body []byte, refused []Refusal) []byte
 }
 
@@ -59,7 +70,9 @@ type Event struct {
 	// Stopped means that the model has finished. Last means that nothing of
 	// substance follows, as after an error.
 	Stopped, Last bool
-	Pieces        []Piece
+	// Failed means that the provider gave the turn up, and keeps none of it.
+	Failed bool
+	Pieces []Piece
 
 	// Patch holds the edits to Root.
 	Patch jsondoc.Patch

@@ -79,9 +79,10 @@ type relay struct {
 	limits  Limits
 	pipe    *Pipe
 
-	id    string
-	prose prose
-	calls proposals
+	id     string
+	failed bool
+	prose  prose
+	calls  proposals
 
 	waiting     []*Event
 	waitingSize int
@@ -143,6 +144,7 @@ func (r *relay) read(e *Event) error {
 	if e.ID != "" {
 		r.id = e.ID
 	}
+	r.failed = r.failed || e.Failed
 	for i := range e.texts {
 		r.prose.add(&e.texts[i])
 	}
@@ -169,7 +171,7 @@ func (r *relay) finish() error {
 }
 
 func (r *relay) rule() {
-	r.ruled, r.ruling = true, rule(r.id, &r.prose, r.calls.all, r.limits.Depth)
+	r.ruled, r.ruling = true, rule(Reply{ID: r.id, Failed: r.failed}, &r.prose, r.calls.all, r.limits.Depth)
 }
 
 // deliver sends on the events that need wait no longer, in order.

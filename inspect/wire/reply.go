@@ -6,6 +6,8 @@ type Reply struct {
 	ID    string
 	Text  string
 	Calls []Call
+	// Failed means that the provider gave the turn up, and keeps none of it.
+	Failed bool
 }
 
 // A Guard rules on a model's reply while it is relayed.

@@ -28,7 +28,7 @@ func Rewrite(body []byte, changes []Change) []byte {
 // encode returns the JSON that replaces a value whose first byte is given.
 func (c Change) encode(first byte) string {
 	switch {
-	case c.Part.Inline && strings.HasPrefix(c.Text, string(first)) && valid([]byte(c.Text)):
+	case c.Part.Inline && strings.HasPrefix(c.Text, string(first)) && jsondoc.Valid(c.Text):
 		return c.Text
 	case c.Part.TextBlock != "":
 		return jsondoc.Format(c.Part.TextBlock, c.Text)

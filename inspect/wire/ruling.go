@@ -31,9 +31,9 @@ type lane struct {
 	spoke   bool
 }
 
-// rule puts a reply to the guard. It returns nil if every call is delivered.
-func rule(id string, text *prose, calls []*proposal, maxDepth int) *Ruling {
-	reply := Reply{ID: id, Text: text.close()}
+// rule completes a reply and puts it to the guard. It returns nil if every call is delivered.
+func rule(reply Reply, text *prose, calls []*proposal, maxDepth int) *Ruling {
+	reply.Text = text.close()
 	var owners []*proposal
 	for _, call := range calls {
 		for _, reading := range call.readings(maxDepth) {

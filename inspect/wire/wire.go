@@ -98,6 +98,9 @@ type Request struct {
 	Hosted []Call
 	// Continues names history held at the provider, if any.
 	Continues string
+	// Stored means that the provider keeps this turn, so a later request may
+	// continue from it.
+	Stored bool
 	// Appends means that the provider adds this turn to that history, so the
 	// next request continues under the same name.
 	Appends bool

@@ -33,13 +33,8 @@ func (Dialect) Error(status int, message string) (http.Header, []byte) {
 	return wire.ErrorHeader(), []byte(jsondoc.Format(`{"type":"error","error":{"type":%s,"message":%s}}`, kind, message))
 }
 
-// ReadRequest implements [wire.Dialect].
-func (Dialect) ReadRequest(body []byte) (*wire.Request, error) {
-	return ReadRequest(jsondoc.Parse(body))
-}
-
-// ReadRequest reads a request that is already parsed.
-func ReadRequest(root *jsondoc.Node) (*wire.Request, error) {
+// Request implements [wire.Dialect].
+func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	messages := root.Get("messages")
 	if messages == nil {
 		return nil, errors.New(`the request has no "messages"`)
@@ -61,7 +56,7 @@ func ReadRequest(root *jsondoc.Node) (*wire.Request, error) {
 		}
 	}
 	b.Continues = root.Get("thread", "previous_message_id").Text()
-	b.Retained = b.Retained || root.Get("thread") != nil
+	b.Stored = root.Get("thread") != nil
 	return b.Finish(root)
 }
 

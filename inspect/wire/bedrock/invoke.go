@@ -22,19 +22,18 @@ func (Invoke) Name() string { return "bedrock-invoke" }
 // Framing implements [wire.Dialect].
 func (Invoke) Framing() frame.Framing { return eventStream{chunked: true} }
 
-// ReadRequest implements [wire.Dialect].
-func (Invoke) ReadRequest(body []byte) (*wire.Request, error) {
-	root := jsondoc.Parse(body)
+// Request implements [wire.Dialect].
+func (Invoke) Request(root *jsondoc.Node) (*wire.Request, error) {
 	if root.Get("anthropic_version") != nil {
-		return anthropic.ReadRequest(root)
+		return anthropic.Dialect{}.Request(root)
 	}
 	for _, message := range root.Get("messages").Items() {
 		for _, block := range message.Get("content").Items() {
 			if block.IsObject() && block.Get("type") == nil {
-				return readRequest(root)
+				return Converse{}.Request(root)
 			}
 		}
-		return chat.Dialect{}.ReadRequest(body)
+		return chat.Dialect{}.Request(root)
 	}
 	return nil, errors.New(`the request has no "messages"; belay does not read this model's own format, so call it through Converse`)
 }

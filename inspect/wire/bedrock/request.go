@@ -32,12 +32,8 @@ func (Converse) Error(status int, message string) (http.Header, []byte) {
 	return header, []byte(jsondoc.Format(`{"message":%s}`, message))
 }
 
-// ReadRequest implements [wire.Dialect].
-func (Converse) ReadRequest(body []byte) (*wire.Request, error) {
-	return readRequest(jsondoc.Parse(body))
-}
-
-func readRequest(root *jsondoc.Node) (*wire.Request, error) {
+// Request implements [wire.Dialect].
+func (Converse) Request(root *jsondoc.Node) (*wire.Request, error) {
 	b := &wire.Builder{TextBlock: textBlock}
 	for _, tool := range root.Get("toolConfig", "tools").Items() {
 		if spec := tool.Get("toolSpec"); spec != nil {

@@ -26,9 +26,8 @@ func (Dialect) Error(status int, message string) (http.Header, []byte) {
 	return wire.ErrorHeader(), []byte(jsondoc.Format(`{"error":{"message":%s,"type":%s,"param":null,"code":"belay_refused"}}`, message, kind))
 }
 
-// ReadRequest implements [wire.Dialect].
-func (Dialect) ReadRequest(body []byte) (*wire.Request, error) {
-	root := jsondoc.Parse(body)
+// Request implements [wire.Dialect].
+func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	messages, prompt := root.Get("messages"), root.Get("prompt")
 	if messages == nil && prompt == nil {
 		return nil, errors.New(`the request has no "messages"`)
@@ -46,6 +45,11 @@ func (Dialect) ReadRequest(body []byte) (*wire.Request, error) {
 	}
 	b.Retained = b.Retained || root.Get("store").True() || root.Get("web_search_options") != nil || root.Get("plugins") != nil
 	return b.Finish(root)
+}
+
+// ReadRequest reads a body that has passed [wire.Check].
+func (d Dialect) ReadRequest(body []byte) (*wire.Request, error) {
+	return d.Request(jsondoc.Parse(body))
 }
 
 // ReadTools adds a list of definitions in this API's form.

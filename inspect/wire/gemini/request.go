@@ -32,9 +32,8 @@ func (Dialect) Error(status int, message string) (http.Header, []byte) {
 	return wire.ErrorHeader(), []byte(jsondoc.Format(`{"error":{"code":%d,"message":%s,"status":%s}}`, status, message, kind))
 }
 
-// ReadRequest implements [wire.Dialect].
-func (Dialect) ReadRequest(body []byte) (*wire.Request, error) {
-	root := jsondoc.Parse(body)
+// Request implements [wire.Dialect].
+func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	root.AcceptSnakeCase()
 	// Code Assist wraps the request.
 	if root.Get("contents") == nil {

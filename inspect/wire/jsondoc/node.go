@@ -1,5 +1,5 @@
-// Package jsondoc reads a checked JSON document with gjson, and edits it
-// without disturbing the bytes around an edit. Start at [Parse].
+// Package jsondoc checks a JSON document, reads it with gjson, and edits it
+// without disturbing the bytes around an edit. Start at [Check].
 //
 // Parsers disagree about duplicate and case-variant keys. Asking for such a key
 // spoils the document, so callers read freely and ask [Node.Err] at the end.
@@ -9,6 +9,7 @@ package jsondoc
 import (
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -34,9 +35,12 @@ type document struct {
 	spare []Node
 }
 
-// Parse returns the root of a document whose syntax has been checked.
-func Parse(body []byte) *Node {
-	doc := &document{outline: newOutline(string(body))}
+// Parse returns the root of a document whose syntax has been checked. The nodes
+// share body's memory, so body must never change.
+func Parse(body []byte) *Node { return newOutline(body, math.MaxInt).root() }
+
+func (o outline) root() *Node {
+	doc := &document{outline: o}
 	doc.root = doc.node(gjson.Parse(strings.TrimRight(doc.short, space)))
 	return &doc.root
 }
@@ -76,7 +80,8 @@ func (n *Node) member(key string) *Node {
 	members := n.expand()
 	for i := range members {
 		m := &members[i]
-		if m.key != key && !strings.EqualFold(m.key, key) {
+		// Keys that are asked for are ASCII, and no other spelling is shorter.
+		if m.key != key && (len(m.key) < len(key) || !strings.EqualFold(m.key, key)) {
 			continue
 		}
 		if (found != nil || m.key != key) && n.doc.err == nil {

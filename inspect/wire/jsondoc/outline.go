@@ -1,64 +1,91 @@
 package jsondoc
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"sort"
-	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
+	"unsafe"
 )
 
 // longString is the length from which a string is left out of the outline.
 const longString = 128
 
-// An outline is a document with its long strings emptied. gjson scans a value
-// again at every level above it, and a model request is nearly all long
-// strings, so gjson is given the outline and the strings are read only once.
+// An outline is a document with its long strings emptied. A model request is
+// nearly all long strings, which general parsers read a byte at a time, and
+// gjson again at every level above them. So those parsers get the outline.
 type outline struct {
 	full, short string
 	gaps        []gap
+	// depth is how deeply the document nests.
+	depth int
+	// broken means that a string is not valid, and the outline is incomplete.
+	broken bool
 }
 
 // A gap says that from at on, the outline is short of the document by missing.
 type gap struct{ at, missing int }
 
-func newOutline(full string) outline {
-	o := outline{full: full, short: full}
+// newOutline stops once the document is deeper than maxDepth.
+func newOutline(body []byte, maxDepth int) outline {
+	o := outline{full: unsafe.String(unsafe.SliceData(body), len(body))}
 	var short strings.Builder
-	for next, copied := 0, 0; ; {
-		open := strings.IndexByte(full[next:], '"')
-		if open < 0 || len(full)-next < longString {
-			if o.gaps != nil {
-				o.short = short.String() + full[copied:]
+	copied, depth := 0, 0
+	for i := 0; i < len(body) && o.depth <= maxDepth; i++ {
+		switch body[i] {
+		case '{', '[':
+			depth++
+			o.depth = max(o.depth, depth)
+		case '}', ']':
+			depth--
+		case '"':
+			start := i + 1
+			if i = stringEnd(body, start); i < 0 {
+				o.broken = true
+				return o
 			}
-			return o
+			if i-start >= longString {
+				short.Grow(start - copied) // unlike a write, this doubles the room
+				short.Write(body[copied:start])
+				o.gaps, copied = append(o.gaps, gap{short.Len(), i - short.Len()}), i
+			}
 		}
-		start := next + open + 1
-		end := start + stringLength(full[start:])
-		if end-start >= longString {
-			short.WriteString(full[copied:start])
-			o.gaps, copied = append(o.gaps, gap{short.Len(), end - short.Len()}), end
-		}
-		next = min(end+1, len(full))
 	}
+	if o.short = o.full; o.gaps != nil {
+		short.Write(body[copied:])
+		o.short = short.String()
+	}
+	return o
 }
 
-// stringLength finds the quote that ends a string's content.
-func stringLength(content string) int {
-	for end := 0; ; end++ {
-		quote := strings.IndexByte(content[end:], '"')
-		if quote < 0 {
-			return len(content)
+// stringEnd finds the quote that ends the string whose content starts at i. It
+// returns -1 if there is none, or on a control character or a bad escape.
+func stringEnd(body []byte, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i < len(body); i++ {
+		// Eight bytes at a time: a byte borrows if it is a quote, a backslash or under a space.
+		for ; i+8 < len(body); i += 8 {
+			w := binary.LittleEndian.Uint64(body[i : i+8])
+			if found := (((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones) | (w - ones*' ')) &^ w & highs; found != 0 {
+				i += bits.TrailingZeros64(found) / 8
+				break
+			}
 		}
-		end += quote
-		escapes := 0
-		for escapes < end && content[end-escapes-1] == '\\' {
-			escapes++
-		}
-		if escapes%2 == 0 {
-			return end
+		switch c := body[i]; {
+		case c == '"':
+			return i
+		case c < ' ':
+			return -1
+		case c != '\\':
+		case i+1 < len(body) && escapes[body[i+1]] != 0:
+			i++
+		case i+5 < len(body) && body[i+1] == 'u' && hex(unsafe.String(&body[i+2], 4)) >= 0:
+			i += 5
+		default:
+			return -1
 		}
 	}
+	return -1
 }
 
 // place turns a place in the outline into one in the document.
@@ -67,42 +94,4 @@ func (o *outline) place(at int) int {
 		return at + o.gaps[past-1].missing
 	}
 	return at
-}
-
-// unescape returns the text of a checked string. It copies the runs between
-// escapes whole, which is several times faster than a byte at a time.
-func unescape(quoted string) string {
-	rest := quoted[1 : len(quoted)-1]
-	at := strings.IndexByte(rest, '\\')
-	if at < 0 {
-		return rest
-	}
-	var text strings.Builder
-	text.Grow(len(rest))
-	for ; at >= 0; at = strings.IndexByte(rest, '\\') {
-		text.WriteString(rest[:at])
-		r, length := escaped(rest[at:])
-		text.WriteRune(r)
-		rest = rest[at+length:]
-	}
-	text.WriteString(rest)
-	return text.String()
-}
-
-func escaped(text string) (r rune, length int) {
-	if text[1] != 'u' {
-		return rune("\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, text[1])]), 2
-	}
-	r = hex(text[2:6])
-	if utf16.IsSurrogate(r) && strings.HasPrefix(text[6:], `\u`) {
-		if pair := utf16.DecodeRune(r, hex(text[8:12])); pair != utf8.RuneError {
-			return pair, 12
-		}
-	}
-	return r, 6
-}
-
-func hex(digits string) rune {
-	code, _ := strconv.ParseUint(digits, 16, 16) // the document was checked
-	return rune(code)
 }

@@ -22,10 +22,9 @@ func (Dialect) Error(_ int, message string) (http.Header, []byte) {
 	return wire.ErrorHeader(), []byte(jsondoc.Format(`{"error":%s}`, message))
 }
 
-// ReadRequest implements [wire.Dialect]. A request with no messages is valid:
+// Request implements [wire.Dialect]. A request with no messages is valid:
 // it loads the model.
-func (Dialect) ReadRequest(body []byte) (*wire.Request, error) {
-	root := jsondoc.Parse(body)
+func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	b := &wire.Builder{}
 	chat.ReadTools(b, root.Get("tools"))
 	b.Text(wire.System, "", root.Get("system"))

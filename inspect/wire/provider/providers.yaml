@@ -52,6 +52,8 @@
     - POST */completions openai-chat
     - POST */responses openai-responses
     - POST */responses/compact openai-responses
+    - POST */v1/conversations openai-responses
+    - POST */v1/conversations/*/items openai-responses
     - POST */v1/messages anthropic-messages
     - POST */count-tokens:rawPredict harmless
     - POST */publishers/anthropic/*:rawPredict anthropic-messages
@@ -72,7 +74,6 @@
     - POST */responses/input_tokens harmless
     - POST */responses/*/cancel harmless
     - DELETE */responses/* harmless
-    - POST */v1/conversations harmless
     - "* */v1/conversations/* harmless"
     - POST */embeddings harmless
     - POST */moderations harmless

@@ -14,8 +14,8 @@ const blankScreen = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAA
 // Answer implements [wire.Answerer].
 func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
 	root := jsondoc.Parse(body)
-	input := root.Get("input")
-	// One call can have several readings, and takes only one answer.
+	input := inputOf(root)
+	// The agent may have learnt of the call from the provider, and answered it.
 	answered := map[string]bool{}
 	for _, item := range input.Items() {
 		answered[item.Get("call_id").Text()] = true
@@ -23,7 +23,7 @@ func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
 	var outputs []string
 	for _, r := range refused {
 		if !answered[r.Call.ID] {
-			outputs, answered[r.Call.ID] = append(outputs, output(r)), true
+			outputs = append(outputs, output(r))
 		}
 	}
 	if outputs == nil || !root.IsObject() {

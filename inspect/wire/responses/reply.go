@@ -26,7 +26,7 @@ func (Dialect) Read(e *wire.Event) {
 	case "":
 		readResponse(e, e.Root, func(n *jsondoc.Node) { e.Text(0, n) })
 	case "error":
-		e.Last = true
+		e.Last, e.Failed = true, true
 	case "response.completed", "response.incomplete", "response.failed":
 		e.Last = true
 		readResponse(e, e.Root.Get("response"), e.Aside)
@@ -55,7 +55,7 @@ func (Dialect) Read(e *wire.Event) {
 }
 
 func readResponse(e *wire.Event, response *jsondoc.Node, text func(*jsondoc.Node)) {
-	e.ID = response.Get("id").Text()
+	e.ID, e.Failed = response.Get("id").Text(), response.Get("status").Text() == "failed"
 	e.Aside(response.Get("output_text"))
 	for _, item := range response.Get("output").Items() {
 		readOutput(e, item, wire.Piece{Slot: wire.AnySlot, Form: wire.Whole, At: item}, text)

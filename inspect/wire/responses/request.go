@@ -4,6 +4,7 @@ package responses
 import (
 	"cmp"
 	"net/http"
+	"path"
 	"strings"
 
 	"belay/inspect/wire"
@@ -22,9 +23,8 @@ func (Dialect) Error(status int, message string) (http.Header, []byte) {
 	return chat.Dialect{}.Error(status, message)
 }
 
-// ReadRequest implements [wire.Dialect].
-func (Dialect) ReadRequest(body []byte) (*wire.Request, error) {
-	root := jsondoc.Parse(body)
+// Request implements [wire.Dialect].
+func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	b := &wire.Builder{TextBlock: `{"type":"input_text","text":%s}`}
 	readTools(b, root.Get("tools"))
 	b.Text(wire.System, "", root.Get("instructions"))
@@ -32,13 +32,26 @@ func (Dialect) ReadRequest(body []byte) (*wire.Request, error) {
 		// Where the stored prompt puts a variable is not on the wire.
 		readContent(b, wire.Quoted, "", variable)
 	}
-	for _, item := range root.Get("input").Items() {
+	for _, item := range inputOf(root).Items() {
 		readItem(b, item)
 	}
 	conversation := cmp.Or(root.Get("conversation", "id"), root.Get("conversation")).Text()
 	b.Continues, b.Appends = cmp.Or(conversation, root.Get("previous_response_id").Text()), conversation != ""
-	b.Retained = b.Retained || b.Appends || root.Get("store").Raw() != "false"
+	b.Stored = b.Appends || root.Get("store").Raw() != "false"
 	return b.Finish(root)
+}
+
+// inputOf returns what a request adds to the history. The Conversations API
+// has another name for it.
+func inputOf(root *jsondoc.Node) *jsondoc.Node { return cmp.Or(root.Get("input"), root.Get("items")) }
+
+// AppendedTo returns the conversation that a POST to urlPath adds items to, if any.
+func AppendedTo(urlPath string) string {
+	conversation, isItems := strings.CutSuffix(path.Clean(urlPath), "/items")
+	if parent, id := path.Split(conversation); isItems && strings.HasSuffix(parent, "/conversations/") {
+		return id
+	}
+	return ""
 }
 
 func readTools(b *wire.Builder, tools *jsondoc.Node) {

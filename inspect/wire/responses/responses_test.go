@@ -76,7 +76,7 @@ func TestAnswer(t *testing.T) {
 		`{"input":null}`:              `{"input":[` + output + `]}`,
 		`{"model":"m"}`:               `{"input":[` + output + `],"model":"m"}`,
 	} {
-		if got := (responses.Dialect{}).Answer([]byte(body), []wire.Refusal{refusal, refusal}); string(got) != want {
+		if got := (responses.Dialect{}).Answer([]byte(body), []wire.Refusal{refusal}); string(got) != want {
 			t.Errorf("%s: got %s", body, got)
 		}
 	}

@@ -51,10 +51,7 @@ type RequestCase struct {
 func CheckRequests(t *testing.T, d wire.Dialect, cases []RequestCase) {
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
-			if err := wire.Check([]byte(c.Body), Limits().Depth); err != nil {
-				t.Fatal(err)
-			}
-			req, err := d.ReadRequest([]byte(c.Body))
+			req, err := wire.ReadRequest(d, []byte(c.Body), Limits().Depth)
 			if err != nil {
 				req = &wire.Request{Parts: []wire.Part{{Text: err.Error()}}}
 			}
