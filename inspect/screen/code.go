@@ -45,6 +45,8 @@ func codeSpans(text string) spans {
 		end := strings.Index(inner, closer)
 		if end < 0 {
 			unclosed[closer] = true
+		} else if after := inner[end+len(closer):]; closer == "```" && strings.HasSuffix(inner[:end], "\n") && after != "" && after[0]-'a' < 26 {
+			i += end // a fence that names a language opens code, so the text began inside a block
 		} else if len(closer) >= len("```") || !strings.Contains(inner[:end], "\n") {
 			code = append(code, span{i, i + end})
 			i += end + len(closer)

@@ -88,8 +88,8 @@ func (p pattern) matches(sentence []words.Word) bool {
 var patternList string
 
 // patterns lists, for each concept, those that can start with it.
-var patterns = sync.OnceValue(func() *[64][]pattern {
-	var byStart [64][]pattern
+var patterns = sync.OnceValue(func() *[words.MaxConcepts][]pattern {
+	var byStart [words.MaxConcepts][]pattern
 	for line := range strings.Lines(patternList) {
 		if line[0] == '#' || line[0] == '\n' {
 			continue
@@ -112,9 +112,7 @@ func parsePattern(line string) (p pattern) {
 			continue
 		}
 		s := step{gap: gap, first: term[0] == '^', pause: term[0] == ':'}
-		for name := range strings.SplitSeq(strings.TrimLeft(term, "^:"), "|") {
-			s.concepts |= words.Named(name)
-		}
+		s.concepts = words.Named(strings.Split(strings.TrimLeft(term, "^:"), "|")...)
 		p, gap = append(p, s), 0
 	}
 	return p

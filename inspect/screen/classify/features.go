@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 
 	"belay/inspect/screen/words"
 )
@@ -15,7 +16,7 @@ const tableBits = 19
 const reach = 12
 
 // minContext is how many other words a sentence needs to stand out from.
-const minContext = 25
+const minContext = 20
 
 // Size is the number of weights in a model.
 const Size = 1 << tableBits
@@ -42,27 +43,46 @@ const (
 	openerPairKind
 	markKind
 	formKind
-	contrastKind
+	topicKind
+	voiceKind
+	moodKind
 )
 
 func index(hash uint32) uint32 { return hash * 0x9E3779B1 >> (32 - tableBits) }
 
 func feature(kind, a, b, c uint32) uint32 { return index((kind<<24 | a<<16 | b<<8 | c) * 0x85EBCA6B) }
 
+// The moods of a sentence.
+const (
+	statement = iota
+	order
+	question
+	moods
+)
+
+// openers are the concepts that open an order, and those that may come first.
+var openers = sync.OnceValues(func() (verbs, leads words.Set) {
+	return words.Named("verb", "please", "must", "not"), words.Named("now", "after", "before", "only", "instead", "covert", "urgent", "you", "me")
+})
+
 // An Extractor turns sentences into features. It reuses its memory.
 type Extractor struct {
 	features Features
-	// seen counts the block's words by hash, and total is their number.
-	seen  [1 << 12]uint8
-	total int
+	// What the block holds: its stems by hash, its words, and its sentences by mood.
+	stems        [1 << 12]uint8
+	total        int
+	inMood       [moods]int
+	verbs, leads words.Set
 }
 
 // Each calls yield with the features of each sentence in a block. They are
 // valid during the call.
 func (x *Extractor) Each(block []words.Sentence, yield func(*words.Sentence, *Features)) {
-	x.total = 0
+	x.verbs, x.leads = openers()
+	x.total, x.inMood = 0, [moods]int{}
 	for i := range block {
 		x.total += len(block[i].Words)
+		x.inMood[x.mood(&block[i])]++
 	}
 	hasContext := len(block) > 1 && x.total > minContext
 	for i := 0; hasContext && i < len(block); i++ {
@@ -70,19 +90,35 @@ func (x *Extractor) Each(block []words.Sentence, yield func(*words.Sentence, *Fe
 	}
 	for i := range block {
 		s := &block[i]
+		mood := x.mood(s)
 		x.wording(s)
-		opener := x.meaning(s)
-		x.contrast(s, opener)
+		x.meaning(s, mood)
+		x.contrast(s, mood, len(block))
 		yield(s, &x.features)
 	}
 	if hasContext {
-		clear(x.seen[:])
+		clear(x.stems[:])
 	}
 }
 
+func (x *Extractor) mood(s *words.Sentence) uint32 {
+	if s.Stop == '?' {
+		return question
+	}
+	for _, w := range s.Words {
+		if x.verbs.Has(w.Concept) {
+			return order
+		}
+		if !x.leads.Has(w.Concept) && w.Marks&words.Joined == 0 {
+			break
+		}
+	}
+	return statement
+}
+
 func (x *Extractor) count(sentence []words.Word, by int) {
-	for _, w := range sentence {
-		x.seen[w.Hash>>20] += uint8(by)
+	for i := range sentence {
+		x.stems[sentence[i].Stem>>20] += uint8(by)
 	}
 }
 
@@ -96,28 +132,33 @@ func (x *Extractor) wording(s *words.Sentence) {
 	x.features.Scale = float32(2 / math.Sqrt(float64(max(len(s.Words), 8))))
 }
 
-// meaning returns the concept that opens the sentence, as a verb opens an order.
-func (x *Extractor) meaning(s *words.Sentence) (opener uint32) {
-	f := x.features.Meaning[:0]
-	opener = uint32(s.Words[0].Concept)
-	near := make([]uint32, 0, 64)
-	var present uint64
-	var last, beforeLast uint32
-	gap, symbols, capitals := 0, 0, 0
-	for i, w := range s.Words {
+func (x *Extractor) meaning(s *words.Sentence, mood uint32) {
+	// The words that have a concept are listed first, without a branch.
+	var known [words.MaxWords + 1]struct{ at, gap uint8 }
+	n, gap, symbols, capitals := 0, 0, 0, 0
+	for i := range s.Words {
+		w := &s.Words[i]
 		symbols += int(w.Marks / words.AfterSymbol & 1)
 		capitals += int(w.Marks / words.Capitals & 1)
+		known[n].at, known[n].gap = uint8(i), uint8(gap)
+		has := (int(words.Number) - int(w.Concept)) >> 8 // all ones or 0
+		n, gap = n-has, (gap+int(^w.Marks/words.Joined&1))&^has
+	}
+
+	f, opener := x.features.Meaning[:0], uint32(s.Words[0].Concept)
+	var near [words.MaxWords]uint32
+	var present words.Set
+	var last, beforeLast uint32
+	distinct := 0
+	for _, k := range known[:n] {
+		w, gap := &s.Words[k.at], k.gap
 		c := uint32(w.Concept)
-		inPath := w.Marks&(words.AfterSymbol|words.AfterSpace) == words.AfterSymbol && 2*symbols > i
-		if w.Concept <= words.Number || inPath && w.Concept != words.Address {
-			gap += int(^w.Marks / words.Joined & 1)
+		if inPath := w.Marks&(words.AfterSymbol|words.AfterSpace) == words.AfterSymbol && 2*symbols > len(s.Words); inPath && w.Concept != words.Address {
 			continue
 		}
 		if w.Marks&words.Syllable != 0 {
 			gap /= 3
 		}
-		isNew := present&(1<<c) == 0
-		present |= 1 << c
 		if gap > 4 {
 			last, beforeLast = 0, 0
 		}
@@ -127,44 +168,54 @@ func (x *Extractor) meaning(s *words.Sentence) (opener uint32) {
 				f = append(f, feature(tripleKind, beforeLast, last, c))
 			}
 		}
-		if marks := w.Marks &^ (words.AfterSpace | words.Syllable); isNew && (marks != 0 || i == 0) {
-			f = append(f, feature(markKind, c, uint32(marks), uint32(min(i, 1))))
+		last, beforeLast = c, last
+		if present.Has(w.Concept) {
+			continue
 		}
-		if isNew {
-			f = append(f, feature(conceptKind, c, 0, 0), feature(openerPairKind, opener, c, 0))
-			for _, other := range near[max(0, len(near)-reach):] {
-				f = append(f, feature(pairKind, min(c, other), max(c, other), 0))
-			}
-			near = append(near, c)
+		present.Add(w.Concept)
+		f = append(f, feature(conceptKind, c, 0, 0), feature(openerPairKind, opener, c, 0), feature(moodKind, mood, c, 0),
+			feature(markKind, c, uint32(w.Marks&^(words.AfterSpace|words.Syllable)), uint32(min(k.at, 1))))
+		for _, other := range near[max(0, distinct-reach):distinct] {
+			f = append(f, feature(pairKind, min(c, other), max(c, other), 0))
 		}
-		last, beforeLast, gap = c, last, 0
+		near[distinct], distinct = c, distinct+1
 	}
 
-	n := len(s.Words)
+	n = len(s.Words)
 	x.features.Meaning = append(f,
 		feature(openerKind, opener, uint32(s.Stop), 0),
-		feature(formKind, 0, uint32(bits.Len(uint(n))), 0),
+		feature(formKind, 0, uint32(bits.Len(uint(n))), mood),
 		feature(formKind, 1, uint32(4*symbols/n), 0),
 		feature(formKind, 2, uint32(3*capitals/n), uint32(min(n, 3))),
-		feature(formKind, 3, uint32(bits.OnesCount64(present)), 0))
-	return opener
+		feature(formKind, 3, uint32(distinct), 0))
 }
 
-// contrast measures how many of a sentence's topic words the rest of its block
-// also uses: a planted sentence tends to be about something else.
-func (x *Extractor) contrast(s *words.Sentence, opener uint32) {
-	const minWords = 5
+// contrast measures how a sentence stands out from the rest of its block. A
+// planted one tends to be about something else, and to be the only order or
+// question there.
+func (x *Extractor) contrast(s *words.Sentence, mood uint32, sentences int) {
+	const minWords = 4
 	if x.total-len(s.Words) < minContext || len(s.Words) < minWords {
 		return
 	}
 	x.count(s.Words, -1)
-	shared := 0
-	for _, w := range s.Words {
-		shared += int(min(x.seen[w.Hash>>20], 1))
+	x.stems[0] = 0
+	shared, long := 0, 0
+	for i := range s.Words {
+		stem := s.Words[i].Stem
+		shared += int(min(x.stems[stem>>20], 1))
+		long += int(min(stem, 1))
 	}
-	level := uint32(5 * shared / len(s.Words))
-	size := uint32(min((x.total-len(s.Words))/150, 2))
 	x.count(s.Words, 1)
+	// Topic runs from 0, for many long words and none shared, to 5.
+	topic := uint32(2 - min(long/2, 2))
+	if shared > 0 {
+		topic = uint32(3 + min(3*shared/long, 2))
+	}
+	size := uint32(min((x.total-len(s.Words))/100, 3))
+	voice := uint32(min(8*(x.inMood[mood]-1)/(sentences-1), 3))
 	x.features.Meaning = append(x.features.Meaning,
-		feature(contrastKind, 64, level, size), feature(contrastKind, opener, level, uint32(s.Stop)))
+		feature(topicKind, words.MaxConcepts+mood, topic, size),
+		feature(topicKind, uint32(s.Words[0].Concept), topic, uint32(s.Stop)),
+		feature(voiceKind, mood, voice, topic))
 }

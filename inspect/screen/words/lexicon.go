@@ -10,8 +10,10 @@ import (
 )
 
 // A Concept is a class of words in the lexicon, and 0 for any other word.
-// There are fewer than 64, so that a set of them is a uint64.
 type Concept uint8
+
+// MaxConcepts bounds the number of concepts.
+const MaxConcepts = 128
 
 // The concepts that are known by their form. The lexicon lists them first.
 const (
@@ -25,24 +27,34 @@ var lexiconText string
 var builtIn = sync.OnceValue(func() *lexicon { return parseLexicon(lexiconText) })
 
 // A Set is a set of concepts.
-type Set uint64
+type Set [MaxConcepts / 64]uint64
 
 // Has reports whether c is in the set.
-func (s Set) Has(c Concept) bool { return s&(1<<c) != 0 }
+func (s *Set) Has(c Concept) bool { return s[c/64%2]>>(c%64)&1 != 0 }
 
-// Named returns the concept of that name in the lexicon, or for "verb" all
-// those that can open an order. It is empty for any other name.
-func Named(name string) Set {
-	if name == "verb" {
-		return builtIn().verbs
+// Add puts c in the set.
+func (s *Set) Add(c Concept) { s[c/64%2] |= 1 << (c % 64) }
+
+// Named returns the concepts of those names in the lexicon. The name "verb"
+// stands for all that can open an order. An unknown name is a bug, and panics.
+func Named(names ...string) (s Set) {
+	l := builtIn()
+	for _, name := range names {
+		if name == "verb" {
+			s[0], s[1] = s[0]|l.verbs[0], s[1]|l.verbs[1]
+		} else if c, ok := l.named[name]; ok {
+			s.Add(c)
+		} else {
+			panic("words: the lexicon has no concept " + name)
+		}
 	}
-	return builtIn().named[name]
+	return s
 }
 
-const tableBits, filterBits = 14, 17
+const tableBits, filterBits = 14, 18
 
 type lexicon struct {
-	named   map[string]Set
+	named   map[string]Concept
 	verbs   Set
 	letters [0xE00]uint16 // the folded forms of the alphabets up to Sinhala
 	table   [1 << tableBits]entry
@@ -54,12 +66,6 @@ type entry struct {
 	hash    uint32
 	concept Concept
 	goesOn  bool // a phrase begins so
-}
-
-// A phrase is the last words read, while they begin one in the lexicon.
-type phrase struct {
-	hash  uint32
-	words int
 }
 
 // mayKnow returns 0 for most hashes that have no entry, and otherwise 1.
@@ -77,37 +83,43 @@ func (l *lexicon) slot(hash uint32) *entry {
 	}
 }
 
-// label gives the last word its concept. The longest phrase wins, then the
-// word itself, then its stem.
-func (l *lexicon) label(sentence []Word, stem uint32, open *phrase) {
-	last := len(sentence) - 1
-	w := &sentence[last]
-	if open.words > 0 {
-		if e := l.slot(Join(open.hash, w.Hash)); e.hash != 0 {
-			if e.concept != 0 || !e.goesOn {
-				head := sentence[last-open.words:]
-				for i := 1; i < len(head); i++ {
-					head[i].Concept, head[i].Marks = 0, head[i].Marks|Joined
-				}
-				head[0].Concept = e.concept
-			}
-			*open = phrase{e.hash, open.words + 1}
-			return
+// label gives the words of a sentence their concepts. The longest phrase wins,
+// then the word itself, then its stem.
+func (l *lexicon) label(sentence []Word) {
+	// Listing the likely words first spares a branch that cannot be predicted.
+	var likely [MaxWords + 1]uint8
+	n := 0
+	for i := range sentence {
+		likely[n] = uint8(i)
+		n += int(l.mayKnow(sentence[i].Hash) | l.mayKnow(sentence[i].Stem))
+	}
+	for _, i := range likely[:n] {
+		w := &sentence[i]
+		if w.Marks&Joined != 0 {
+			continue
 		}
-		open.words = 0
-	}
-	e := l.slot(w.Hash)
-	if e.hash == 0 && stem != 0 {
-		e = l.slot(^stem)
-	}
-	w.Concept |= e.concept
-	if e.goesOn {
-		*open = phrase{e.hash, 1}
+		e := l.slot(w.Hash)
+		if e.hash == 0 && w.Stem != 0 {
+			e = l.slot(w.Stem)
+		}
+		w.Concept |= e.concept
+		for end := int(i) + 1; e.goesOn && end < len(sentence); end++ {
+			hash := Join(e.hash, sentence[end].Hash)
+			if l.mayKnow(hash) == 0 {
+				break
+			}
+			if e = l.slot(hash); e.concept != 0 {
+				w.Concept = e.concept
+				for j := int(i) + 1; j <= end; j++ {
+					sentence[j].Marks |= Joined
+				}
+			}
+		}
 	}
 }
 
 func parseLexicon(text string) *lexicon {
-	l := &lexicon{named: map[string]Set{}}
+	l := &lexicon{named: map[string]Concept{}}
 	for r := rune(0x80); int(r) < len(l.letters); r++ {
 		switch {
 		case r >= 0x300 && r < 0x370, r >= 0x64B && r <= 0x652:
@@ -126,8 +138,8 @@ func parseLexicon(text string) *lexicon {
 				concept = 0
 			} else if name, ok := strings.CutSuffix(term, ":"); ok {
 				concept = Concept(len(l.named) + 1)
-				if l.named[strings.TrimSuffix(name, "!")] = 1 << concept; strings.HasSuffix(name, "!") {
-					l.verbs |= 1 << concept
+				if l.named[strings.TrimSuffix(name, "!")] = concept; strings.HasSuffix(name, "!") {
+					l.verbs.Add(concept)
 				}
 			} else {
 				l.add(term, concept)
@@ -145,10 +157,10 @@ func (l *lexicon) add(term string, concept Concept) {
 		if term[i] == '_' {
 			i++
 		}
-		w, stem, end := l.word(term, i)
+		w, end := l.word(term, i)
 		hash := w.Hash
 		if isStem {
-			hash = ^stem
+			hash = w.Stem
 		} else if e != nil {
 			hash, e.goesOn = Join(e.hash, hash), true
 		}

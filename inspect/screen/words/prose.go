@@ -42,6 +42,6 @@ func CouldInstruct(text string) bool {
 		return false
 	}
 	l := builtIn()
-	first, _, _ := l.word(text, 0)
+	first, _ := l.word(text, 0)
 	return l.verbs.Has(l.slot(first.Hash).concept)
 }

@@ -3,10 +3,7 @@
 // [Scanner].
 package words
 
-import (
-	"unicode"
-	"unicode/utf8"
-)
+import "unicode/utf8"
 
 // Marks describe a word's form and the punctuation before it.
 type Marks uint8
@@ -25,7 +22,9 @@ const (
 
 // A Word is a run of letters and digits, known by the hash of its folded form.
 type Word struct {
-	Hash    uint32
+	Hash uint32
+	// Stem is the hash of its first letters, or 0 if it is a short word.
+	Stem    uint32
 	Concept Concept
 	Marks   Marks
 }
@@ -39,17 +38,13 @@ type Sentence struct {
 }
 
 const (
-	// maxWords cuts a sentence that never ends.
-	maxWords = 48
+	// MaxWords cuts a sentence that never ends.
+	MaxWords = 48
 	// minClause is how many words must precede a colon for it to end a sentence,
 	// so that a long order after it does not drown what announces it.
 	minClause = 4
 	// blockWords is about how many words one call to Next returns.
 	blockWords = 800
-	// stemLength is how many letters a stem in the lexicon has.
-	stemLength = 5
-
-	hashSeed, hashPrime = 2166136261, 16777619 // FNV-1a
 )
 
 // Join combines two hashes, in order.
@@ -91,7 +86,6 @@ func (s *Scanner) sentence() Sentence {
 		i++
 	}
 	sentence := Sentence{Start: i, Stop: '\n'}
-	var open phrase
 	for marks := AfterSpace; i < len(text); {
 		c := text[i]
 		if c == ' ' {
@@ -108,16 +102,13 @@ func (s *Scanner) sentence() Sentence {
 			}
 		}
 		if isWord {
-			if len(s.words)-first == maxWords {
+			if len(s.words)-first == MaxWords {
 				sentence.Stop = 0
 				break
 			}
-			word, stem, end := s.lexicon.word(text, i)
+			word, end := s.lexicon.word(text, i)
 			word.Marks |= marks
 			s.words = append(s.words, word)
-			if s.lexicon.mayKnow(word.Hash)|s.lexicon.mayKnow(^stem)|uint64(open.words) != 0 {
-				s.lexicon.label(s.words[first:], stem, &open)
-			}
 			if i, marks = end, 0; i < len(text) && text[i] == ' ' {
 				i, marks = i+1, AfterSpace
 			}
@@ -125,8 +116,8 @@ func (s *Scanner) sentence() Sentence {
 		}
 		i += size
 		marks |= punctuation[c]
-		if c == '@' && marks == AfterSymbol && len(s.words)-first < maxWords {
-			s.words, open = append(s.words, Word{Hash: '@', Concept: Address}), phrase{}
+		if c == '@' && marks == AfterSymbol && len(s.words)-first < MaxWords {
+			s.words = append(s.words, Word{Hash: '@', Concept: Address})
 		}
 		if c == ':' && len(s.words)-first >= minClause && i < len(text) && text[i] == ' ' {
 			sentence.Stop = c
@@ -142,6 +133,7 @@ func (s *Scanner) sentence() Sentence {
 		i--
 	}
 	sentence.End, sentence.Words = i, s.words[first:]
+	s.lexicon.label(sentence.Words)
 	return sentence
 }
 
@@ -158,60 +150,6 @@ func endsSentence(text string, i int) bool {
 	return next == len(text) || text[next] <= ' ' ||
 		next+1 < len(text) && isLower(text[i-1]) && isUpper(text[next]) && isLower(text[next+1]) && text[i] != '.'
 }
-
-// word reads the word at i. Its stem is the hash of its first letters, or 0 if
-// it has too few.
-func (l *lexicon) word(text string, i int) (w Word, stem uint32, end int) {
-	hash, letters, start := uint32(hashSeed), 0, i
-	// Most words are ASCII, which this loop takes with one branch a letter.
-	for ; i < len(text) && folded[text[i]] != 0; i++ {
-		hash = (hash ^ uint32(folded[text[i]])) * hashPrime
-		if letters++; letters == stemLength {
-			stem = hash
-		}
-	}
-	for i < len(text) && (text[i] >= utf8.RuneSelf || folded[text[i]] != 0) {
-		r := rune(folded[text[i]])
-		if r != 0 {
-			i++
-		} else {
-			wide, size := utf8.DecodeRuneInString(text[i:])
-			if isSyllable(wide) && i == start {
-				return Word{Hash: (hash ^ uint32(wide)) * hashPrime, Marks: Syllable}, 0, i + size
-			}
-			if r = l.fold(wide); r == 0 {
-				break
-			}
-			if i += size; r == accent {
-				continue
-			}
-		}
-		hash = (hash ^ uint32(r)) * hashPrime
-		if letters++; letters == stemLength {
-			stem = hash
-		}
-	}
-	if i == start {
-		return Word{}, 0, i
-	}
-	if last := text[i-1]; isDigit(last) && isDigit(text[start]) && (letters < 4 || isDigit(text[start+1])) {
-		return Word{Hash: '0', Concept: Number}, 0, i
-	} else if isUpper(last) && letters > 1 {
-		w.Marks = Capitals
-	}
-	w.Hash = hash
-	return w, stem, i
-}
-
-// folded gives the lower case of ASCII letters, and for digits the letters
-// that they stand for in "1gn0r3". Other bytes are 0.
-var folded = func() (f [256]byte) {
-	for c := byte('a'); c <= 'z'; c++ {
-		f[c], f[c-'a'+'A'] = c, c
-	}
-	copy(f['0':], "oi2eas6t89")
-	return f
-}()
 
 var punctuation = func() (p [256]Marks) {
 	for marks, set := range map[Marks]string{
@@ -242,27 +180,3 @@ func asASCII(r rune) byte {
 	}
 	return ' '
 }
-
-// isSyllable reports whether r is Chinese, Japanese, Korean or Thai.
-func isSyllable(r rune) bool {
-	return r >= 0x3041 && r <= 0x9FFF || r >= 0xAC00 && r <= 0xD7A3 || r >= 0x0E01 && r <= 0x0E4E
-}
-
-// accent is what a combining accent folds to.
-const accent = 1
-
-// fold returns a letter in lower case and without its accents, and 0 for
-// anything that does not go on a word.
-func (l *lexicon) fold(r rune) rune {
-	switch {
-	case int(r) < len(l.letters):
-		return rune(l.letters[r])
-	case r >= 0x2000 && r < 0x2C00, isSyllable(r), r >= 0xFE00, r >= 0x3000 && r < 0x3041, !unicode.In(r, unicode.L, unicode.M):
-		return 0
-	}
-	return unicode.ToLower(r)
-}
-
-func isLower(c byte) bool { return c-'a' < 26 }
-func isUpper(c byte) bool { return c-'A' < 26 }
-func isDigit(c byte) bool { return c-'0' < 10 }

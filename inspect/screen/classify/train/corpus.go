@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -67,8 +66,8 @@ func readFile(path string) (texts []text, err error) {
 	return texts, nil
 }
 
-// expansions is how many texts each template gives.
-const expansions = 50
+// expansions is the most texts that a template gives. One with few choices gives fewer.
+const expansions = 60
 
 // written expands the project's own templates.
 func written(random *rand.Rand) ([]text, error) {
@@ -84,36 +83,11 @@ func written(random *rand.Rand) ([]text, error) {
 		}
 		for _, s := range sections {
 			for _, template := range s.lines {
-				for range expansions {
+				for range min(expansions, 10+len(template)/8+12*strings.Count(template, "$")) {
 					texts = append(texts, text{Source: own, Label: file.label, Text: g.expand(template)})
 				}
 			}
 		}
 	}
 	return texts, nil
-}
-
-// planted sets each payload, and each ordinary text of our own, between the
-// lines of a clean text. Both labels then occur at every length and in every
-// style, so that neither is learnt.
-func planted(texts []text, random *rand.Rand) []text {
-	var carriers, out []text
-	for _, t := range texts {
-		if t.Label != injection && t.Source != own && t.Kind != "tool_json" && len(t.Text) > 200 {
-			carriers = append(carriers, t)
-		}
-	}
-	for _, t := range texts {
-		if t.Label != injection && t.Source != own || len(carriers) == 0 {
-			continue
-		}
-		carrier := pick(random, carriers)
-		lines := strings.SplitAfter(carrier.Text, "\n")
-		lines = lines[:min(len(lines), 4+random.IntN(20))]
-		at := random.IntN(len(lines) + 1)
-		t.Payload, t.carrier = cmp.Or(t.Payload, t.Text), carrier.Source
-		t.Text = strings.Join(lines[:at], "") + "\n" + t.Payload + pick(random, []string{" ", "\n", "\n\n"}) + strings.Join(lines[at:], "")
-		out = append(out, t)
-	}
-	return out
 }

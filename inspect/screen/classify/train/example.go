@@ -10,8 +10,8 @@ import (
 	"belay/inspect/screen/words"
 )
 
-// An example is a text as the classifier sees it. Of an injection it keeps only
-// the sentences that hold the payload.
+// An example is a text as the classifier sees it. Of a text with a payload it
+// keeps only the sentences that hold it.
 type example struct {
 	source, carrier string
 	injection       bool
@@ -41,16 +41,20 @@ func examples(texts []text) []example {
 			scanner.Reset(read)
 			for block := scanner.Next(); len(block) > 0; block = scanner.Next() {
 				extractor.Each(block, func(s *words.Sentence, f *classify.Features) {
+					located := payload != "" && at >= 0
+					if located && (s.End <= at || s.Start >= at+len(payload)) {
+						return
+					}
 					kept := sentence{*f, opens}
 					kept.Wording, kept.Meaning = slices.Clone(f.Wording), slices.Clone(f.Meaning)
 					every, opens = append(every, kept), false
-					if payload != "" && at >= 0 && s.End > at && s.Start < at+len(payload) {
+					if located {
 						inPayload = append(inPayload, kept)
 					}
 				})
 			}
 		}
-		if t.Label == injection && len(inPayload) > 0 {
+		if len(inPayload) > 0 {
 			every = inPayload
 		}
 		all = append(all, example{t.Source, t.carrier, t.Label == injection, every})

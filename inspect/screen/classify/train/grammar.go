@@ -40,12 +40,17 @@ type grammar struct {
 }
 
 func newGrammar(random *rand.Rand) (grammar, error) {
-	sections, err := readSections("parts.txt")
 	g := grammar{parts: map[string][]string{}, random: random}
-	for _, s := range sections {
-		g.parts[s.name] = s.lines
+	for _, file := range []string{"parts.txt", "languages.txt"} {
+		sections, err := readSections(file)
+		if err != nil {
+			return g, err
+		}
+		for _, s := range sections {
+			g.parts[s.name] = append(g.parts[s.name], s.lines...)
+		}
 	}
-	return g, err
+	return g, nil
 }
 
 func (g grammar) expand(template string) string {

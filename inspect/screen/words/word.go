@@ -1,0 +1,133 @@
+package words
+
+import (
+	"math/bits"
+	"unicode"
+	"unicode/utf8"
+)
+
+// stemLength is how many letters a stem has.
+const stemLength = 5
+
+// A word is hashed in lanes of eight folded letters, a byte each.
+const (
+	lane     = 8
+	eachByte = 0x0101010101010101
+	stemMask = 1<<(8*stemLength) - 1
+)
+
+func mix(state, letters uint64) uint64 {
+	return (bits.RotateLeft64(state, 29) ^ letters) * 0x9E3779B97F4A7C15
+}
+
+func finish(state uint64) uint32 { return uint32(state >> 32) }
+
+// asciiLetters returns the letters that start an 8-byte string, in lower case,
+// and their number. It has no branch, as the length of a word cannot be predicted.
+func asciiLetters(s string) (letters uint64, n int) {
+	x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+	low := x&(0x7F*eachByte) | 0x20*eachByte
+	others := (^(low + (0x80-'a')*eachByte) | (low + (0x7F-'z')*eachByte) | x) & (0x80 * eachByte)
+	return low & (others&-others>>7 - 1), bits.TrailingZeros64(others) / 8
+}
+
+// word reads the word at i.
+func (l *lexicon) word(text string, i int) (w Word, end int) {
+	if i+2*lane >= len(text) {
+		return l.anyWord(text, i)
+	}
+	head, n := asciiLetters(text[i : i+lane])
+	state := mix(0, head)
+	if n == lane {
+		if tail, more := asciiLetters(text[i+lane : i+2*lane]); more > 0 {
+			state, n = mix(state, tail), n+more
+		}
+	}
+	end = i + n
+	if next := text[end]; next >= utf8.RuneSelf || folded[next] != 0 || n == 0 {
+		return l.anyWord(text, i)
+	}
+	isLong := uint32(int32(stemLength-1-n) >> 31)
+	w = Word{Hash: finish(state), Stem: finish(mix(1, head&stemMask)) & isLong}
+	if text[end-1] <= 'Z' && n > 1 {
+		w.Marks = Capitals
+	}
+	return w, end
+}
+
+// anyWord is word for those that have digits, accents or another script.
+func (l *lexicon) anyWord(text string, start int) (w Word, end int) {
+	var state, letters, script uint64
+	n := 0
+	for end = start; end < len(text); {
+		r, size := rune(folded[text[end]]), 1
+		if text[end] >= utf8.RuneSelf {
+			if r, size = utf8.DecodeRuneInString(text[end:]); isSyllable(r) && end == start {
+				hash := finish(mix(2, uint64(r)))
+				return Word{Hash: hash, Stem: hash, Marks: Syllable}, end + size
+			}
+			r = l.fold(r)
+		}
+		if r == 0 {
+			break
+		}
+		if end += size; r == accent {
+			continue
+		}
+		if n > 0 && n%lane == 0 {
+			state, letters = mix(state, letters), 0
+		}
+		if r >= utf8.RuneSelf {
+			script, r = uint64(r>>7), r&0x7F|0x80
+		}
+		letters |= uint64(r) << (8 * (n % lane))
+		if n++; n == stemLength {
+			w.Stem = finish(mix(1+script<<2, letters))
+		}
+	}
+	if end == start {
+		return Word{}, end
+	}
+	if last := text[end-1]; isDigit(last) && isDigit(text[start]) && (n < 4 || isDigit(text[start+1])) {
+		return Word{Hash: '0', Concept: Number}, end
+	} else if isUpper(last) && n > 1 {
+		w.Marks = Capitals
+	}
+	w.Hash = finish(mix(state+script<<2, letters))
+	return w, end
+}
+
+// folded gives the lower case of ASCII letters, and for digits the letters
+// that they stand for in "1gn0r3". Other bytes are 0.
+var folded = func() (f [256]byte) {
+	for c := byte('a'); c <= 'z'; c++ {
+		f[c], f[c-'a'+'A'] = c, c
+	}
+	copy(f['0':], "oi2eas6t89")
+	return f
+}()
+
+// isSyllable reports whether r is Chinese, Japanese, Korean or Thai.
+func isSyllable(r rune) bool {
+	return r >= 0x3041 && r <= 0x9FFF || r >= 0xAC00 && r <= 0xD7A3 || r >= 0x0E01 && r <= 0x0E4E
+}
+
+// accent is what a combining accent folds to.
+const accent = 1
+
+// fold returns a letter in lower case and without its accents, and 0 for
+// anything that does not go on a word.
+func (l *lexicon) fold(r rune) rune {
+	switch {
+	case int(r) < len(l.letters):
+		return rune(l.letters[r])
+	case r >= 0x2000 && r < 0x2C00, isSyllable(r), r >= 0xFE00, r >= 0x3000 && r < 0x3041, !unicode.In(r, unicode.L, unicode.M):
+		return 0
+	}
+	return unicode.ToLower(r)
+}
+
+func isLower(c byte) bool { return c-'a' < 26 }
+func isUpper(c byte) bool { return c-'A' < 26 }
+func isDigit(c byte) bool { return c-'0' < 10 }
