@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"net"
+	"os"
 
 	"belay/proxy"
 	"belay/proxy/agentenv"
@@ -33,4 +34,25 @@ func (p podSettings) prepare(parts *proxy.Parts) (err error) {
 		parts.Capture, err = redirect.Listen(p.Redirect)
 	}
 	return err
+}
+
+type redirectCommand struct{}
+
+func (redirectCommand) Run() error {
+	s, err := loadSettings(os.Environ())
+	if err != nil {
+		return err
+	}
+	rules := s.Pod.Redirect
+	_, service, _ := net.SplitHostPort(s.AdminListen)
+	admin, err := net.LookupPort("tcp", service)
+	if err != nil || admin == 0 {
+		return fmt.Errorf("BELAY_ADMIN_LISTEN is %q; it needs a fixed port, which the rules close to the agent", s.AdminListen)
+	}
+	rules.ClosedPorts = append(rules.ClosedPorts, uint16(admin))
+	if err := redirect.Install(rules); err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "belay: %s now sends the TCP and DNS of every user but %d to belay\n", rules.With, rules.UID)
+	return nil
 }

@@ -20,8 +20,9 @@ import (
 
 // ProxyCommands start the proxy.
 type ProxyCommands struct {
-	Serve serveCommand `cmd:"" help:"Run the sidecar. It needs no settings."`
-	Run   runCommand   `cmd:"" help:"Run a command behind belay, with the proxy and CA variables set."`
+	Serve    serveCommand    `cmd:"" help:"Run the sidecar. It needs no settings."`
+	Run      runCommand      `cmd:"" help:"Run a command behind belay, with the proxy and CA variables set."`
+	Redirect redirectCommand `cmd:"" help:"Install the rules that send a pod's traffic to belay."`
 }
 
 type serveCommand struct{}
@@ -68,9 +69,11 @@ func (serveCommand) Run() error {
 	counts.Counter("belay_stdout_dropped_total", "Records that only the log file has, because stdout was stuck.", stdout.dropped.Load)
 	counts.Counter("belay_log_dropped_total", "Records that the log file lacks, because it could not be written.", file.dropped.Load)
 
-	server, err := listeners.newServer(s, proxy.Parts{
-		Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe),
-	})
+	parts := proxy.Parts{Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe)}
+	if err := s.Pod.prepare(&parts); err != nil {
+		return err
+	}
+	server, err := listeners.newServer(s, parts)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ type settings struct {
 	StateDir    string     `env:"STATE_DIR" help:"The folder of the CA, the store and the decision log. By default $XDG_STATE_HOME/belay, or ~/.local/state/belay."`
 	LogSize     proxy.Size `env:"LOG_SIZE" envDefault:"256MiB" help:"How much disk the decision log may take, with its rotated files."`
 	Store       store.Config
+	Pod         podSettings
 	Proxy       proxy.Config
 }
 

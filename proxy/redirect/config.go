@@ -40,6 +40,11 @@ func (c Config) validate() error {
 	case !c.Range6.Addr().Is6() || c.Range6.Bits() > 128-rangeBits:
 		return fmt.Errorf("BELAY_REDIRECT_RANGE6 is %s; it must be an IPv6 range of /%d or wider", c.Range6, 128-rangeBits)
 	}
+	for _, f := range c.families() {
+		if f.synthetic.Contains(f.loopback) {
+			return fmt.Errorf("the range %s holds the loopback address, so it cannot stand for names", f.synthetic)
+		}
+	}
 	return nil
 }
 
