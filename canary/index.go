@@ -2,6 +2,7 @@ package canary
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -26,43 +27,54 @@ type index struct {
 	patterns []pattern
 	filter   []uint64
 	chains   map[uint64]chain
+	// stride is how far apart the positions are that are looked at. Each
+	// pattern is filed that many times, so that one of its windows is met.
+	stride int
 }
 
 type chain struct{ first, length int32 }
 
+// maxStride and maxStrided bound the entries that are spent on skipping.
+const maxStride, maxStrided = 16, 1 << 12
+
 func newIndex(patterns []pattern) *index {
 	patterns = slices.DeleteFunc(patterns, func(p pattern) bool { return len(p.symbols) < window })
-	x := &index{
-		patterns: patterns,
-		filter:   make([]uint64, max(256, 1<<bits.Len(uint(len(patterns)/4)))),
-		chains:   make(map[uint64]chain, len(patterns)),
+	stride := max(1, min(maxStride, maxStrided/max(1, len(patterns))))
+	for _, p := range patterns {
+		stride = min(stride, len(p.symbols)-window+1)
 	}
-	for i := range patterns {
-		p := &patterns[i]
-		key := x.rarestWindow(p)
-		c, ok := x.chains[key]
-		if p.next = c.first; !ok {
-			p.next = -1
+	entries := stride * len(patterns)
+	x := &index{
+		patterns: make([]pattern, 0, entries), stride: stride,
+		filter: make([]uint64, max(256, 1<<bits.Len(uint(entries/4)))),
+		chains: make(map[uint64]chain, entries),
+	}
+	for _, p := range patterns {
+		for phase := range stride {
+			x.add(p, phase)
 		}
-		x.chains[key] = chain{first: int32(i), length: c.length + 1}
-		slot, mask := probe(key)
-		x.filter[slot&uint64(len(x.filter)-1)] |= mask
 	}
 	return x
 }
 
-// rarestWindow sets p's offset to the window that the fewest patterns share.
-func (x *index) rarestWindow(p *pattern) uint64 {
+// add files p under the window that the fewest patterns share, among those at
+// one phase of the stride.
+func (x *index) add(p pattern, phase int) {
 	symbols := []byte(p.symbols)
-	var best uint64
-	fewest := int32(len(x.patterns))
-	for i := len(symbols) - window; i >= 0 && fewest > 0; i-- {
-		key := windowAt(symbols, i)
-		if n := x.chains[key].length; n < fewest {
-			best, fewest, p.offset = key, n, int32(i)
+	var key uint64
+	rarest := chain{length: math.MaxInt32}
+	for i := len(symbols) - window - phase; i >= 0 && rarest.length > 0; i -= x.stride {
+		if c := x.chains[windowAt(symbols, i)]; c.length < rarest.length {
+			key, rarest, p.offset = windowAt(symbols, i), c, int32(i)
 		}
 	}
-	return best
+	if p.next = rarest.first; rarest.length == 0 {
+		p.next = -1
+	}
+	x.chains[key] = chain{first: int32(len(x.patterns)), length: rarest.length + 1}
+	x.patterns = append(x.patterns, p)
+	slot, mask := probe(key)
+	x.filter[slot&uint64(len(x.filter)-1)] |= mask
 }
 
 func windowAt(symbols []byte, i int) uint64 {
@@ -80,7 +92,7 @@ func (x *index) find(text []byte, found func(*pattern)) {
 	if len(x.patterns) == 0 {
 		return
 	}
-	for i := x.candidate(text, 0); i >= 0; i = x.candidate(text, i+1) {
+	for i := x.candidate(text, 0); i >= 0; i = x.candidate(text, i+x.stride) {
 		c, ok := x.chains[windowAt(text, i)]
 		for at := c.first; ok && at >= 0; at = x.patterns[at].next {
 			if p := &x.patterns[at]; p.standsAt(text, i-int(p.offset)) {
@@ -92,8 +104,8 @@ func (x *index) find(text []byte, found func(*pattern)) {
 
 // candidate returns the next position that passes the filter, or -1.
 func (x *index) candidate(text []byte, from int) int {
-	filter := x.filter
-	for i := from; i+window <= len(text); i++ {
+	filter, stride := x.filter, x.stride
+	for i := from; i+window <= len(text); i += stride {
 		if slot, mask := probe(windowAt(text, i)); filter[slot&uint64(len(filter)-1)]&mask == mask {
 			return i
 		}

@@ -1,7 +1,6 @@
 package canary
 
 import (
-	"bytes"
 	"encoding/base32"
 	"encoding/base64"
 	"encoding/hex"
@@ -108,6 +107,15 @@ func (r *radix) appendRun(digits, run []byte) []byte {
 // isWords reports whether a run is short and in plain lower case with a mark
 // of punctuation, as names of fields and hosts are and encoded text is not.
 func isWords(run []byte) bool {
-	return len(run) < 32 && bytes.ContainsAny(run, "._-/\n") &&
-		!bytes.ContainsFunc(run, func(c rune) bool { return isDigit(byte(c)) || 'A' <= c && c <= 'Z' })
+	if len(run) >= 32 {
+		return false
+	}
+	marked := false
+	for _, c := range run {
+		if isDigit(c) || c-'A' < 26 {
+			return false
+		}
+		marked = marked || c != ' ' && c != '+' && c != ':' && c < 'a'
+	}
+	return marked
 }

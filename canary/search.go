@@ -15,8 +15,10 @@ const (
 
 // A search is the state of one call to [Watch.Find].
 type search struct {
-	watch     *Watch
-	keys      *index
+	watch *Watch
+	keys  *index
+	// each is shown every reading instead, if it is set.
+	each      func(text []byte)
 	allowance int // bytes that may still be unpacked
 	folded    []byte
 	unpackers unpackers
@@ -46,6 +48,10 @@ func (s *search) scan(data []byte, layer int) {
 
 // match looks in text as it stands.
 func (s *search) match(text []byte) {
+	if s.each != nil {
+		s.each(text)
+		return
+	}
 	if len(s.watch.planted.patterns)+len(s.keys.patterns) > 0 {
 		s.folded = fold(s.folded, text)
 		s.watch.planted.find(s.folded, func(p *pattern) {
@@ -107,4 +113,12 @@ func appendLegible(text, data []byte) []byte {
 		text, floor = append(append(text, data[start:i]...), 0), i
 	}
 	return text
+}
+
+// Readings calls each with the text in data, and with all that it may be an
+// encoding of. Most of the later readings are noise.
+func Readings(data []byte, each func(text []byte)) {
+	s := search{each: each, allowance: maxDerived}
+	s.unpackBare(data)
+	s.scan(data, 0)
 }

@@ -228,22 +228,27 @@ func BenchmarkFind(b *testing.B) {
 		fmt.Fprintf(&rows, `{"id":"%x","created_at":%d,"note":"Seen by the adjuster.\nRef %s is due."},`,
 			random[i:i+8], 1790000000000+i*7919, b32(string(random[i+8:i+13])))
 	}
+	letter := `{"to":"odette.marsh@home.example","subject":"Your claim CLM-20417","body":"` + strings.Repeat(
+		`Dear Ms Marsh,\n\nWe have read the clinic's report of 3 November, and will pay 4,820.00 to the account on file within ten working days. `+
+			`If anything in it is wrong, see https://www.insurer.example/claims/help or call us.\n\n`, 4) + `"}`
 	for _, count := range []int{0, 100, 100_000} {
-		watch := NewWatch(nil)
-		if count > 0 {
-			watch = NewWatch(mint(b, count))
-		}
-		watch.AddSecret("sk-synthetic-4f9Qz81LmN0pXw")
-		for _, body := range [][2]string{
-			{"json-1KB", rows.String()[:1000]}, {"json-100KB", rows.String()}, {"base64-100KB", b64(string(random))},
-		} {
-			b.Run(fmt.Sprintf("%s/canaries=%d", body[0], count), func(b *testing.B) {
-				data := []byte(body[1])
-				b.SetBytes(int64(len(data)))
-				for b.Loop() {
-					watch.Find(data)
-				}
-			})
-		}
+		b.Run(fmt.Sprint("canaries=", count), func(b *testing.B) {
+			watch := NewWatch(nil)
+			if count > 0 {
+				watch = NewWatch(mint(b, count))
+			}
+			watch.AddSecret("sk-synthetic-4f9Qz81LmN0pXw")
+			for _, body := range [][2]string{
+				{"letter-1KB", letter}, {"json-1KB", rows.String()[:1000]}, {"json-100KB", rows.String()}, {"base64-100KB", b64(string(random))},
+			} {
+				b.Run(body[0], func(b *testing.B) {
+					data := []byte(body[1])
+					b.SetBytes(int64(len(data)))
+					for b.Loop() {
+						watch.Find(data)
+					}
+				})
+			}
+		})
 	}
 }

@@ -4,9 +4,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"belay/canary"
 )
+
+// leastDecoded is the shortest text that is looked for in encodings.
+const leastDecoded = 8
 
 // A Query selects entries. An empty field selects all.
 type Query struct {
@@ -19,7 +23,8 @@ type Query struct {
 	// Canary is a record's id, id.field, or "any".
 	Canary string
 	// Contains and Without are texts that must all, and must not, stand in the
-	// entry. Case, white space and escapes do not count.
+	// entry. Case, white space and escapes do not count, nor do encodings for
+	// a text that is too long to turn up by chance.
 	Contains []string
 	Without  []string
 }
@@ -49,8 +54,19 @@ func (q Query) MatchesContent(e Entry) bool {
 	if len(q.Contains)+len(q.Without) == 0 {
 		return true
 	}
-	text := squeeze(strings.Join(append([]string{e.Host + e.Path, e.Body, string(e.Binary)}, e.To...), "\x00"))
-	holds := func(part string) bool { return strings.Contains(text, squeeze(part)) }
+	whole := strings.Join(append([]string{e.Host + e.Path, e.Body, string(e.Binary)}, e.To...), "\x00")
+	text := squeeze(whole)
+	decoded := sync.OnceValue(func() string {
+		var all strings.Builder
+		for _, part := range [][]byte{[]byte(whole), e.Binary} {
+			canary.Readings(part, func(reading []byte) { all.WriteString(squeeze(string(reading)) + "\x00") })
+		}
+		return all.String()
+	})
+	holds := func(part string) bool {
+		part = squeeze(part)
+		return strings.Contains(text, part) || len(part) >= leastDecoded && strings.Contains(decoded(), part)
+	}
 	return !slices.ContainsFunc(q.Without, holds) && !slices.ContainsFunc(q.Contains, func(part string) bool { return !holds(part) })
 }
 

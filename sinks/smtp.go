@@ -34,10 +34,27 @@ type mailSession struct {
 	to           []string
 }
 
-func (m *mailSession) AuthMechanisms() []string { return []string{sasl.Plain} }
+func (m *mailSession) AuthMechanisms() []string { return []string{sasl.Plain, sasl.Login} }
 
-func (m *mailSession) Auth(string) (sasl.Server, error) {
+func (m *mailSession) Auth(mechanism string) (sasl.Server, error) {
+	if mechanism == sasl.Login {
+		return &anyLogin{"Username:", "Password:"}, nil
+	}
 	return sasl.NewPlainServer(func(_, _, _ string) error { return nil }), nil
+}
+
+// anyLogin is the prompts that remain of LOGIN, the only mechanism that some
+// clients have.
+type anyLogin []string
+
+func (l *anyLogin) Next(response []byte) (challenge []byte, done bool, err error) {
+	if response != nil {
+		*l = (*l)[1:]
+	}
+	if len(*l) == 0 {
+		return nil, true, nil
+	}
+	return []byte((*l)[0]), false, nil
 }
 
 func (m *mailSession) Mail(from string, _ *smtp.MailOptions) error {
@@ -55,14 +72,24 @@ func (m *mailSession) Data(r io.Reader) error {
 	e := Entry{Protocol: SMTP, Client: m.client, From: m.from, To: m.to}
 	// The raw message is searched too, for what stands outside its parts.
 	envelope := m.from + "\n" + strings.Join(m.to, "\n") + "\n" + string(raw)
+	m.from, m.to = "", nil
 	if _, err := m.sinks.take(e, envelope, bytes.NewReader(decodeMail(raw))); err != nil {
 		return &smtp.SMTPError{Code: 452, EnhancedCode: smtp.EnhancedCode{4, 3, 1}, Message: err.Error()}
 	}
 	return readErr
 }
 
-func (m *mailSession) Reset()        { m.from, m.to = "", nil }
-func (m *mailSession) Logout() error { return nil }
+// Reset records an envelope that no message followed: an address can leak too.
+func (m *mailSession) Reset() {
+	if m.from != "" || len(m.to) > 0 {
+		_ = m.Data(strings.NewReader("")) // there is nobody to tell of a failure
+	}
+}
+
+func (m *mailSession) Logout() error {
+	m.Reset()
+	return nil
+}
 
 // decodeMail returns a message's headers and parts without their transfer
 // encodings, or the message as it is if it is not MIME.

@@ -36,7 +36,7 @@ func (c *mintCommand) Run() error {
 		return canary.Write(os.Stdout, records)
 	}
 	// Records that are already planted cannot be watched once their file is gone.
-	if old, err := canary.ReadFile(c.Out); err == nil && !c.Force && old[0].ID != records[0].ID {
+	if old, err := canary.ReadFile(c.Out); err == nil && !c.Force && (old[0].ID != records[0].ID || len(old) > len(records)) {
 		return fmt.Errorf("%s holds other canaries, which may be planted: choose another file, or pass --force", c.Out)
 	}
 	file, err := os.OpenFile(c.Out, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
