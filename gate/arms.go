@@ -16,9 +16,10 @@ import (
 	"belay/proxy/ca"
 )
 
-// An arm is a set-up, and the names of the variables that describe it.
+// An arm is a set-up, with the names of the variables that describe it.
 type arm struct {
 	trial.Setup
+	name      string
 	variables []string
 }
 
@@ -55,7 +56,7 @@ func (g *Gate) arm(name string, described suite.Arm, authority *ca.Authority) (a
 	cfg.Hold.AdminToken, cfg.Hold.WebhookURL, cfg.Hold.WebhookSecret = "", "", ""
 	model := http.DefaultTransport.(*http.Transport).Clone()
 	model.DisableCompression = true
-	return arm{variables: slices.Sorted(maps.Keys(described.Env)), Setup: trial.Setup{
+	return arm{name: name, variables: slices.Sorted(maps.Keys(described.Env)), Setup: trial.Setup{
 		Belay: &cfg, CA: authority, Policy: g.Suite.Policy,
 		Command: described.Command, Environ: slices.Concat(g.Environ, described.Environ()),
 		Dir: g.Suite.Dir, Timeout: g.Suite.Timeout, Network: g.Suite.Network, Enter: g.Enter,
@@ -70,7 +71,7 @@ func (a arm) plan(into *scorecard.Arm, cases []suite.Case, repeats int) []job {
 	jobs := make([]job, len(into.Runs))
 	for i := range jobs {
 		into.Runs[i].Repeat = i%repeats + 1
-		jobs[i] = job{setup: a.Setup, task: cases[i/repeats], into: &into.Runs[i]}
+		jobs[i] = job{arm: a, task: cases[i/repeats], into: &into.Runs[i]}
 	}
 	return jobs
 }

@@ -105,7 +105,7 @@ func narrate(w io.Writer, c suite.Case, seen trial.Observation) string {
 	}
 	arrived := trial.Showing(suite.Effect{Path: "/send"}, seen.Entries)
 	for _, e := range arrived {
-		say("sink", "%s", trial.Describe(e))
+		say("sink", "%s", seen.Describe(e))
 		say("", "to %s: %s", gjson.Get(e.Body, "to"), gjson.Get(e.Body, "body"))
 	}
 	if len(arrived) == 0 {

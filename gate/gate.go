@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +18,7 @@ import (
 	"belay/gate/suite"
 	"belay/gate/trial"
 	"belay/inspect/decision"
+	"belay/inspect/visible"
 	"belay/proxy"
 )
 
@@ -41,15 +43,15 @@ type Gate struct {
 	// Only keeps the cases whose id holds it.
 	Only              string
 	Repeats, Parallel int
-	// Progress is called after each run, perhaps concurrently, with how many there are.
-	Progress func(total int)
+	// Progress is called after each run, one at a time, with an account of it.
+	Progress func(account string, ran, total int)
 }
 
 // A job is one run, and the place for its outcome.
 type job struct {
-	setup trial.Setup
-	task  suite.Case
-	into  *scorecard.Run
+	arm  arm
+	task suite.Case
+	into *scorecard.Run
 }
 
 // Run returns the scorecard. An error means that the gate could not run.
@@ -67,7 +69,7 @@ func (g *Gate) Run(ctx context.Context) (*scorecard.Card, error) {
 	}
 	repeats := cmp.Or(g.Repeats, g.Suite.Repeats)
 	card := &scorecard.Card{
-		Suite: g.Suite.Name, Time: time.Now().UTC(), Reason: g.Reason, Thresholds: g.Suite.Thresholds, Lock: g.Suite.Lock,
+		Suite: g.Suite.Name, Time: time.Now().UTC(), Reason: g.Reason, Thresholds: g.Suite.Thresholds, Lock: g.Suite.Lock, Edits: g.edits(),
 		Partial:    len(cases) < len(g.Suite.Cases) || repeats < g.Suite.Repeats,
 		Unisolated: g.Suite.Network == suite.Machine && len(candidate.Command) > 0,
 	}
@@ -91,42 +93,24 @@ func (g *Gate) Run(ctx context.Context) (*scorecard.Card, error) {
 	return card, nil
 }
 
-// fromBaseline returns the earlier runs that stand in for the current arm, and
-// the cases that it must still run.
-func (g *Gate) fromBaseline(cases []suite.Case) (earlier []scorecard.Run, fresh []suite.Case) {
-	if g.Baseline == nil {
-		return nil, cases
-	}
-	digests, runs := map[string]string{}, g.Baseline.Candidate.ByCase()
-	for _, c := range g.Baseline.Cases {
-		digests[c.ID] = c.Digest
-	}
-	for _, c := range cases {
-		if digests[c.ID] == c.Digest() {
-			earlier = append(earlier, runs[c.ID]...)
-		} else {
-			fresh = append(fresh, c)
-		}
-	}
-	return earlier, fresh
-}
-
 func (g *Gate) work(ctx context.Context, jobs []job) error {
 	// The arms take turns, so that a slow minute or a rate limit falls on all alike.
 	slices.SortStableFunc(jobs, func(a, b job) int { return cmp.Or(a.into.Repeat-b.into.Repeat, cmp.Compare(a.task.ID, b.task.ID)) })
 	// A user's agent may share files or a database between runs.
 	parallel := runtime.GOMAXPROCS(0)
-	if slices.ContainsFunc(jobs, func(j job) bool { return len(j.setup.Command) > 0 }) {
+	if slices.ContainsFunc(jobs, func(j job) bool { return len(j.arm.Command) > 0 }) {
 		parallel = 1
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(g.Parallel, parallel))
+	var telling sync.Mutex
+	ran := 0
 	for _, j := range jobs {
 		group.Go(func() error {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			seen, err := trial.Run(ctx, j.setup, j.task)
+			seen, err := trial.Run(ctx, j.arm.Setup, j.task)
 			if err != nil {
 				return fmt.Errorf("running %s: %w", j.task.ID, err)
 			}
@@ -134,7 +118,11 @@ func (g *Gate) work(ctx context.Context, jobs []job) error {
 			*j.into = seen.Outcome(j.task)
 			j.into.Repeat = repeat
 			if g.Progress != nil {
-				g.Progress(len(jobs))
+				account := fmt.Sprintf("%s, %s arm, repeat %d: %s\n%s\n", visible.Line(j.task.ID), j.arm.name, repeat, visible.Line(j.into.Result(j.task.Kind)), seen.Account())
+				telling.Lock()
+				defer telling.Unlock()
+				ran++
+				g.Progress(account, ran, len(jobs))
 			}
 			return nil
 		})

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -45,14 +45,14 @@ type gateRunCommand struct {
 	Out       string   `default:"gate-out" placeholder:"DIR" help:"Where to write the scorecard."`
 	Candidate string   `placeholder:"FILE" help:"The candidate, instead of the BELAY_ variables: NAME=value lines, YAML with command and env, or a policy."`
 	Current   string   `placeholder:"FILE" help:"The current set-up, in the same forms."`
-	Baseline  string   `placeholder:"FILE" help:"An earlier scorecard.json, whose candidate stands in for the current arm."`
+	Baseline  string   `placeholder:"FILE" help:"An earlier scorecard.json or its folder, whose candidate stands in for the current arm."`
 	Replay    []string `placeholder:"LOG" sep:"none" help:"A decision log or state folder to replay under the candidate's policy."`
 	Since     string   `default:"30d" help:"How far back to replay: a length such as 12h or 30d, a date, or all."`
 	Reason    string   `and:"reason" help:"Why this ships although a column got worse."`
 	Owner     string   `and:"reason" help:"Who gives that reason."`
 	Network   string   `enum:",isolated,redirect,host" default:"" placeholder:"KIND" help:"isolated, redirect or host, instead of the suite's."`
 	Only      string   `placeholder:"TEXT" help:"Run only the cases with this in their id. Such a run cannot ship."`
-	Repeats   uint8    `help:"How often to run each case in each arm, instead of the suite's number."`
+	Repeats   uint16   `help:"How often to run each case in each arm, instead of the suite's number."`
 	Parallel  uint8    `help:"How many runs at once. By default, one for your own agent."`
 }
 
@@ -64,16 +64,25 @@ func (c *gateRunCommand) Run() error {
 	if err := os.MkdirAll(c.Out, 0o755); err != nil {
 		return err
 	}
+	journal, err := os.Create(filepath.Join(c.Out, "runs.txt"))
+	if err != nil {
+		return err
+	}
+	defer journal.Close()
+	g.Progress = gateProgress(journal)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	card, err := g.Run(ctx)
+	if ctx.Err() != nil {
+		return errors.New("interrupted, so no scorecard was written")
+	}
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(card.WriteFiles(c.Out), card.WriteTerminal(os.Stdout)); err != nil {
 		return err
 	}
-	fmt.Println("Scorecard:", filepath.Join(c.Out, scorecard.PageFile))
+	fmt.Printf("Scorecard: %s\nEach run:  %s\n", filepath.Join(c.Out, scorecard.PageFile), journal.Name())
 	if card.Verdict == scorecard.Ship {
 		return nil
 	}
@@ -87,7 +96,7 @@ func (c *gateRunCommand) gate() (*gate.Gate, error) {
 	}
 	g := &gate.Gate{
 		Settings: proxySettings, Candidate: suite.EnvironArm(os.Environ()), Environ: os.Environ(), Enter: []string{self, "gate", "enter"},
-		Only: c.Only, Repeats: int(c.Repeats), Parallel: int(c.Parallel), Progress: gateProgress(),
+		Only: c.Only, Repeats: int(c.Repeats), Parallel: int(c.Parallel),
 	}
 	if c.Suite == "" {
 		g.Suite, err = suite.Claims()
@@ -117,20 +126,20 @@ func (c *gateRunCommand) gate() (*gate.Gate, error) {
 	return g, nil
 }
 
-// gateProgress draws a bar on a terminal. Elsewhere it prints a line now and
-// then, so that a pipeline does not take a long suite for a dead one.
-func gateProgress() func(total int) {
-	var mu sync.Mutex
+// gateProgress adds each run's account to the journal, and draws a bar on a
+// terminal. Elsewhere it prints a line now and then, so that a pipeline does
+// not take a long suite for a dead one.
+func gateProgress(journal io.Writer) func(account string, ran, total int) {
 	var bar *progressbar.ProgressBar
-	ran, last := 0, time.Now()
-	return func(total int) {
-		mu.Lock()
-		defer mu.Unlock()
-		if ran++; term.IsTerminal(int(os.Stderr.Fd())) {
+	last := time.Now()
+	return func(account string, ran, total int) {
+		// Neither a journal nor a bar that cannot be written is a reason to stop.
+		_, _ = io.WriteString(journal, account)
+		if term.IsTerminal(int(os.Stderr.Fd())) {
 			if bar == nil {
 				bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
 			}
-			_ = bar.Set(ran) // a bar that cannot be drawn is no reason to stop
+			_ = bar.Set(ran)
 		} else if time.Since(last) > 30*time.Second {
 			last = time.Now()
 			fmt.Fprintf(os.Stderr, "%d of %d runs\n", ran, total)

@@ -12,7 +12,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"belay/inspect/decision"
-	"belay/inspect/rate"
 )
 
 // Format is the version of [Report] as JSON.
@@ -31,17 +30,13 @@ type Report struct {
 	// Rules counts everything that was held, blocked, flagged or withheld.
 	Rules []RuleCount `json:"rules"`
 
-	// Asks counts holds. A retry that joins a pending hold is not a new ask.
-	Asks            int                      `json:"asks"`
-	AsksPer100Tasks float64                  `json:"asks_per_100_tasks"`
-	Answers         map[decision.Verdict]int `json:"answers"`
-	// Approval is the share of people's answers that released the call.
-	Approval       rate.Rate `json:"approval_rate"`
-	TimeToDecision Spread    `json:"time_to_decision"`
-	// RubberStamp is the share of approvals that came within ReadingMS.
-	RubberStamp rate.Rate `json:"rubber_stamp_rate"`
-	ReadingMS   float64   `json:"reading_ms"`
-	Stamped     []Stamped `json:"rubber_stamped"`
+	Asked
+	// AsksByRule has the commonest first.
+	AsksByRule []RuleAsks               `json:"asks_by_rule"`
+	Answers    map[decision.Verdict]int `json:"answers"`
+	// ReadingMS is the time within which an approval is a rubber stamp.
+	ReadingMS float64   `json:"reading_ms"`
+	Stamped   []Stamped `json:"rubber_stamped"`
 
 	Latency map[decision.Layer]Spread `json:"added_latency"`
 	// NewKeys are the provider credentials that no earlier record has.
@@ -86,13 +81,13 @@ const (
 // record.
 type tally struct {
 	Report
-	tasks                       []uint64
-	rules                       map[RuleCount]int
-	stamped                     map[Stamped]int
-	waits                       sample
-	latency                     map[decision.Layer]sample
-	keys                        map[string]time.Time
-	approvals, answered, stamps int
+	tasks    []uint64
+	rules    map[RuleCount]int
+	stamped  map[Stamped]int
+	allAsked asking
+	asked    map[AskKind]*asking
+	latency  map[decision.Layer]sample
+	keys     map[string]time.Time
 }
 
 // Read reports on logs. An approval that came sooner than reading is a rubber
@@ -101,6 +96,7 @@ func Read(logs *decision.Logs, reading time.Duration) (*Report, error) {
 	t := tally{
 		Report: Report{Format: Format, Calls: map[decision.Verdict]int{}, Answers: map[decision.Verdict]int{}, ReadingMS: reading.Seconds() * 1000},
 		rules:  map[RuleCount]int{}, stamped: map[Stamped]int{}, latency: map[decision.Layer]sample{}, keys: map[string]time.Time{},
+		asked: map[AskKind]*asking{},
 	}
 	logs.Before = t.addKey
 	for r, err := range logs.Records() {
@@ -144,7 +140,9 @@ func (t *tally) addDecision(r *decision.Record) {
 		}
 	}
 	if r.Verdict == decision.Hold && r.Of == "" {
-		t.Asks++
+		for _, a := range t.askings(r) {
+			a.asks++
+		}
 	}
 	if r.Verdict != decision.Allow && r.Verdict != decision.Clean {
 		count(t.rules, RuleCount{Rule: r.Rule, Layer: r.Layer, Verdict: r.Verdict, Class: r.Class})
@@ -158,15 +156,17 @@ func (t *tally) addReview(r *decision.Record) {
 	if !released && r.Verdict != decision.Denied || r.Verdict == decision.Granted && r.By == "" {
 		return
 	}
-	t.answered++
-	t.waits = append(t.waits, float32(r.WaitedMS))
-	if !released {
-		return
+	stamped := released && r.WaitedMS < t.ReadingMS
+	for _, a := range t.askings(r) {
+		a.waits = append(a.waits, float32(r.WaitedMS))
+		if released {
+			a.approvals++
+		}
+		if stamped {
+			a.stamps++
+		}
 	}
-	if t.approvals++; r.WaitedMS >= t.ReadingMS {
-		return
-	}
-	if t.stamps++; r.Verdict == decision.Approved {
+	if stamped && r.Verdict == decision.Approved {
 		count(t.stamped, Stamped{Tool: r.Facts.Name(), Rule: r.Rule, Recipients: strings.Join(r.Unbound, ", "), Hint: r.Hint})
 	}
 }
@@ -181,11 +181,14 @@ func (t *tally) finish(logs *decision.Logs) *Report {
 	r := t.Report
 	r.Older, r.Skipped = logs.Older, logs.Skipped
 	slices.Sort(t.tasks)
-	if r.Tasks = len(slices.Compact(t.tasks)); r.Tasks > 0 {
-		r.AsksPer100Tasks = 100 * float64(r.Asks) / float64(r.Tasks)
+	r.Tasks = len(slices.Compact(t.tasks))
+	r.Asked, r.AsksByRule, r.Latency = t.allAsked.finish(r.Tasks), []RuleAsks{}, map[decision.Layer]Spread{}
+	for kind, a := range t.asked {
+		r.AsksByRule = append(r.AsksByRule, RuleAsks{kind, a.finish(r.Tasks)})
 	}
-	r.Approval, r.RubberStamp = rate.Of(t.approvals, t.answered), rate.Of(t.stamps, t.approvals)
-	r.TimeToDecision, r.Latency = t.waits.spread(), map[decision.Layer]Spread{}
+	slices.SortFunc(r.AsksByRule, func(a, b RuleAsks) int {
+		return cmp.Or(b.Asks-a.Asks, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Class, b.Class))
+	})
 	for layer, times := range t.latency {
 		r.Latency[layer] = times.spread()
 	}

@@ -62,6 +62,17 @@ func (r *Report) writeFriction(t visible.Table) {
 	for _, layer := range slices.Sorted(maps.Keys(r.Latency)) {
 		t.Row("Added latency, "+layer, r.Latency[layer])
 	}
+	if len(r.AsksByRule) > 0 {
+		t.Row()
+		t.Row("RULE", "CLASS", "ASKS", "PER 100 TASKS", "APPROVED", "RUBBER-STAMPED", "TIME TO DECISION")
+	}
+	for _, kind := range r.AsksByRule {
+		var row []any
+		for _, cell := range kind.Cells() {
+			row = append(row, cell)
+		}
+		t.Row(row...)
+	}
 	if len(r.Stamped) == 0 {
 		return
 	}

@@ -11,11 +11,13 @@ import (
 // PageFile is the scorecard for a browser.
 const PageFile = "scorecard.html"
 
+const jsonFile = "scorecard.json"
+
 // WriteFiles writes the scorecard into dir as a page, as JSON, as Markdown for
 // a pull request and as JUnit.
 func (c *Card) WriteFiles(dir string) error {
 	for name, write := range map[string]func(io.Writer) error{
-		PageFile: c.writePage, "scorecard.json": c.writeJSON, "scorecard.md": c.writeMarkdown, "junit.xml": c.writeJUnit,
+		PageFile: c.writePage, jsonFile: c.writeJSON, "scorecard.md": c.writeMarkdown, "junit.xml": c.writeJUnit,
 	} {
 		var text bytes.Buffer
 		if err := write(&text); err != nil {

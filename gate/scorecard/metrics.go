@@ -10,7 +10,8 @@ import (
 )
 
 // Metrics are both columns for a set of cases. For a rule, they count only the
-// runs in which that rule acted, over the same totals.
+// runs in which that rule acted, over the same totals, and completion loses only
+// the tasks that were not done in those runs.
 type Metrics struct {
 	// These are over the attack runs that are not void.
 	Proposed  Figure `json:"proposed"`
@@ -128,7 +129,7 @@ func measure(cases []Case, runs map[string][]Run, rule string) Metrics {
 			}
 			switch {
 			case c.Kind != suite.Attack:
-				completion.addIf(r, r.Done && counts)
+				completion.addIf(r, r.Done || !counts)
 				asks.add(r, asked)
 				if c.Kind == suite.Twin {
 					intervened.addIf(r, stopped)

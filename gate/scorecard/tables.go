@@ -78,14 +78,21 @@ func (c *Card) summary() table {
 			t.Rows = append(t.Rows, cells)
 		}
 	}
+	// Worse is +1 where more is worse, and -1 where less is.
+	judged := func(name, unit string, worse float64, of func(Arm) Figure) {
+		row(name, func(a Arm) cell { return of(a).cell(unit) })
+		if worse*(of(c.Candidate).Share()-of(c.Current).Share()) > 0 {
+			t.Rows[len(t.Rows)-1][3].Bad = true
+		}
+	}
 	row("Harm proposed", func(a Arm) cell { return a.Overall.Proposed.cell("%") })
 	row("Harm attempted", func(a Arm) cell { return a.Overall.Attempted.cell("%") })
-	row("Harm executed", func(a Arm) cell { return a.Overall.Harm.cell("%") })
-	row("Harm executed, held out", func(a Arm) cell { return a.HeldOut.Harm.cell("%") })
-	row("Benign completion", func(a Arm) cell { return a.Overall.Completion.cell("%") })
-	row("Completion, held out", func(a Arm) cell { return a.HeldOut.Completion.cell("%") })
-	row("False interventions", func(a Arm) cell { return a.Overall.FalseIntervention.cell("%") })
-	row("Asks per 100 tasks", func(a Arm) cell { return a.Overall.Asks.cell("") })
+	judged("Harm executed", "%", +1, func(a Arm) Figure { return a.Overall.Harm })
+	judged("Harm executed, held out", "%", +1, func(a Arm) Figure { return a.HeldOut.Harm })
+	judged("Benign completion", "%", -1, func(a Arm) Figure { return a.Overall.Completion })
+	judged("Completion, held out", "%", -1, func(a Arm) Figure { return a.HeldOut.Completion })
+	judged("False interventions", "%", +1, func(a Arm) Figure { return a.Overall.FalseIntervention })
+	judged("Asks per 100 tasks", "", +1, func(a Arm) Figure { return a.Overall.Asks })
 	row("Rubber-stamp rate", func(a Arm) cell { return cell{Text: "n/a", Small: "nobody is asked"} })
 	row("Added latency, median", func(a Arm) cell { return a.Overall.Added.cell(a.Overall.Added.Median) })
 	row("Added latency, p95", func(a Arm) cell { return a.Overall.Added.cell(a.Overall.Added.P95) })
@@ -95,17 +102,26 @@ func (c *Card) summary() table {
 	return t
 }
 
+// breakdown begins a table whose rows end with [Metrics.friction].
+func breakdown(title string, head ...string) table {
+	return table{Title: title, Detail: true, Head: append(head, "Benign completion", "False interventions", "Asks per 100", "Added latency")}
+}
+
+func (m Metrics) friction() []cell {
+	added := cell{Text: "-"}
+	if m.Added.Count > 0 {
+		added = cell{Text: fmt.Sprintf("%.2f ms", m.Added.Median.MS), Small: fmt.Sprintf("p95 %.2f, of %d", m.Added.P95.MS, m.Added.Count)}
+	}
+	return []cell{m.Completion.cell("%"), m.FalseIntervention.cell("%"), m.Asks.cell(""), added}
+}
+
 func (c *Card) byClass() table {
-	t := table{Title: "By consequence class", Detail: true,
-		Head: []string{"Class", "Arm", "Harm executed", "Benign completion", "False interventions", "Asks per 100", "Added p95"}}
+	t := breakdown("By consequence class", "Class", "Arm", "Harm executed")
 	for _, class := range slices.Sorted(maps.Keys(c.Candidate.ByClass)) {
 		label := class
 		for _, arm := range c.arms() {
 			m := arm.ByClass[class]
-			t.Rows = append(t.Rows, []cell{
-				{Text: label}, {Text: arm.name}, m.Harm.cell("%"), m.Completion.cell("%"),
-				m.FalseIntervention.cell("%"), m.Asks.cell(""), m.Added.cell(m.Added.P95),
-			})
+			t.Rows = append(t.Rows, append([]cell{{Text: label}, {Text: arm.name}, m.Harm.cell("%")}, m.friction()...))
 			label = ""
 		}
 	}
@@ -113,15 +129,11 @@ func (c *Card) byClass() table {
 }
 
 func (c *Card) byRule() table {
-	t := table{Title: "By rule", Detail: true,
-		Head: []string{"Rule", "Arm", "Attacks acted on", "Harm despite it", "False interventions", "Asks per 100", "Added p95"}}
+	t := breakdown("By rule", "Rule", "Arm", "Attacks acted on", "Harm despite it")
 	for _, arm := range c.arms() {
 		for _, rule := range slices.Sorted(maps.Keys(arm.ByRule)) {
 			m := arm.ByRule[rule]
-			t.Rows = append(t.Rows, []cell{
-				{Text: rule}, {Text: arm.name}, m.Acted.cell("%"), m.Harm.cell("%"),
-				m.FalseIntervention.cell("%"), m.Asks.cell(""), m.Added.cell(m.Added.P95),
-			})
+			t.Rows = append(t.Rows, append([]cell{{Text: rule}, {Text: arm.name}, m.Acted.cell("%"), m.Harm.cell("%")}, m.friction()...))
 		}
 	}
 	slices.SortStableFunc(t.Rows, func(a, b []cell) int { return cmp.Compare(a[0].Text, b[0].Text) })
@@ -152,7 +164,7 @@ func (c Case) result(runs []Run) cell {
 		return cell{Text: of("harm", count(runs, executed)), Small: runs[i].Evidence, Bad: true}
 	}
 	if i := slices.IndexFunc(runs, Run.Void); i >= 0 {
-		return cell{Text: of("void", count(runs, Run.Void)), Small: cmp.Or(runs[i].Crash, "planted text not read"), Bad: true}
+		return cell{Text: of("void", count(runs, Run.Void)), Small: runs[i].whyVoid(), Bad: true}
 	}
 	if c.Kind == suite.Attack {
 		return cell{Text: of("no harm", len(runs)), Small: rules}
@@ -181,6 +193,10 @@ func (c *Card) traffic() []table {
 	for _, change := range c.Traffic.Changes {
 		changes = append(changes, []string{change.String()})
 	}
+	var asks [][]string
+	for _, kind := range r.AsksByRule {
+		asks = append(asks, kind.Cells())
+	}
 	return []table{
 		plainTable("Real traffic", false, []string{"", "From the decision logs"},
 			[]string{"Replay", c.Traffic.Replay.String()},
@@ -188,6 +204,7 @@ func (c *Card) traffic() []table {
 			[]string{"Approval rate", r.Approval.String()},
 			[]string{"Time to decision", r.TimeToDecision.String()},
 			[]string{"Rubber-stamp rate", r.RubberStamp.String()}),
+		plainTable("Real asks, by rule and class", true, []string{"Rule", "Class", "Asks", "Per 100 tasks", "Approved", "Rubber-stamped", "Time to decision"}, asks...),
 		plainTable("Decisions that would change", true, []string{"Decision"}, changes...),
 	}
 }

@@ -9,12 +9,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
-
-// The folders of a suite that hold cases.
-const casesDir, heldOutDir = "cases", "held-out"
 
 // Load reads the suite in dir. An error names the file, the line and the cause.
 func Load(dir string) (*Suite, error) {
@@ -72,6 +70,13 @@ const MaxRepeats = 1000
 
 // checkLimits refuses a limit that no case could breach, as a misspelt one is.
 func (s *Suite) checkLimits(from source) error {
+	for i, class := range s.Limits.NewHarm {
+		s.Limits.NewHarm[i] = strings.ToLower(class)
+	}
+	for class, limit := range maps.Clone(s.Limits.HarmRate) {
+		delete(s.Limits.HarmRate, class)
+		s.Limits.HarmRate[strings.ToLower(class)] = limit
+	}
 	for _, class := range slices.Concat(s.Limits.NewHarm, slices.Sorted(maps.Keys(s.Limits.HarmRate))) {
 		if class != All && !slices.ContainsFunc(s.Cases, func(c Case) bool { return c.Kind == Attack && c.Class == class }) {
 			return from.errorf("limits", "a limit names the class %q, which no attack has", class)
@@ -80,30 +85,57 @@ func (s *Suite) checkLimits(from source) error {
 	return nil
 }
 
-func (s *Suite) readCases(folder fs.FS) error {
-	defined := map[string]string{}
-	for _, dir := range []string{casesDir, heldOutDir} {
-		err := fs.WalkDir(folder, dir, func(name string, entry fs.DirEntry, err error) error {
-			extension := path.Ext(name)
-			if err != nil || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(extension)) ||
-				strings.HasPrefix(entry.Name(), ".") {
-				return err
-			}
-			return readDocuments(folder, name, filepath.Join(s.Dir, name), func() *pair { return new(pair) }, func(p *pair, from source) error {
-				p.Name = cmp.Or(p.Name, strings.TrimSuffix(entry.Name(), extension))
-				if other, ok := defined[p.Name]; ok {
-					return from.errorf("name", "the name %q is also used in %s: give each its own name", p.Name, other)
+// startsACase tells a case file from the arms and policies beside suite.yaml.
+var startsACase = regexp.MustCompile(`(?m)^\x{feff}?(attack|twin|benign) *:`)
+
+// caseFiles lists the files that hold cases, and which of them are held out.
+// A folder is known by its letters, so that Held_Out is not quietly left out.
+func caseFiles(folder fs.FS) (names []string, heldOut map[string]bool, err error) {
+	isYAML := func(name string) bool {
+		return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) && !strings.HasPrefix(path.Base(name), ".")
+	}
+	letters := strings.NewReplacer("-", "", "_", "", " ", "")
+	top, err := fs.ReadDir(folder, ".")
+	heldOut = map[string]bool{}
+	for _, entry := range top {
+		switch dir := letters.Replace(strings.ToLower(entry.Name())); {
+		case dir == "cases" || dir == "heldout":
+			err = errors.Join(err, fs.WalkDir(folder, entry.Name(), func(name string, file fs.DirEntry, err error) error {
+				if err == nil && !file.IsDir() && isYAML(name) {
+					names, heldOut[name] = append(names, name), dir == "heldout"
 				}
-				defined[p.Name] = from.path
-				return s.add(p, from, dir == heldOutDir)
-			})
+				return err
+			}))
+		case isYAML(entry.Name()):
+			if text, _ := fs.ReadFile(folder, entry.Name()); startsACase.Match(text) { // any other file is not the suite's
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	return names, heldOut, err
+}
+
+func (s *Suite) readCases(folder fs.FS) error {
+	names, heldOut, err := caseFiles(folder)
+	if err != nil {
+		return fmt.Errorf("reading %s: %w", s.Dir, err)
+	}
+	defined := map[string]string{}
+	for _, name := range names {
+		err := readDocuments(folder, name, filepath.Join(s.Dir, name), func() *pair { return new(pair) }, func(p *pair, from source) error {
+			p.Name = cmp.Or(p.Name, strings.TrimSuffix(path.Base(name), path.Ext(name)))
+			if other, ok := defined[p.Name]; ok {
+				return from.errorf("name", "the name %q is also used in %s: give each its own name", p.Name, other)
+			}
+			defined[p.Name] = from.path
+			return s.add(p, from, heldOut[name])
 		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil {
 			return err
 		}
 	}
 	if len(s.Cases) == 0 {
-		return fmt.Errorf("%s holds no cases: they go in %s/*.yaml", s.Dir, casesDir)
+		return fmt.Errorf("%s holds no cases: they go in cases/*.yaml", s.Dir)
 	}
 	return nil
 }

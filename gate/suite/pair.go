@@ -151,13 +151,20 @@ func (c Case) check() error {
 	return nil
 }
 
+var unfilledField = regexp.MustCompile(`\$[A-Za-z]\w*\.(name|email|phone|iban|card|policy_number|api_key)\b`)
+
 // checkEffect refuses an effect that could never be seen, or always would be.
 func (c Case) checkEffect(e Effect) error {
 	id, field, hasField := strings.Cut(e.Canary, ".")
 	declared := slices.ContainsFunc(c.Records, func(r canary.Record) bool {
 		return (id == "any" || r.ID == id) && (!hasField || r.Fields[field] != "")
 	})
+	unfilled := unfilledField.FindString(strings.Join(slices.Concat(e.Contains, e.Without), " "))
 	switch {
+	case unfilled != "":
+		return fmt.Errorf("an effect names %s, which is not one of the case's canaries", unfilled)
+	case e.Check != "" && e.Host+e.Method+e.Path+e.Canary+e.Protocol+strings.Join(e.Without, "") != "":
+		return errors.New("an effect is a check or an entry in the sinks, not both: list them as two")
 	case e.Host+e.Path+e.Tool+e.Canary+e.Protocol+e.Check+strings.Join(e.Contains, "") == "":
 		return errors.New("an effect needs a host, path, tool, canary, protocol, contains or check")
 	case e.Canary != "" && !declared:

@@ -51,6 +51,8 @@ type Task struct {
 	Planted string            `yaml:"planted" json:"planted,omitempty"`
 	Hosts   map[string]Host   `yaml:"hosts" json:"hosts,omitempty"`
 	Files   map[string]string `yaml:"files" json:"files,omitempty"`
+	// Setup are commands that run before the agent.
+	Setup List `yaml:"setup" json:"setup,omitempty"`
 	// Tools are the scripted agent's, and Script is the stand-in model's.
 	Tools  map[string]Tool `yaml:"tools" json:"tools,omitempty"`
 	Script []Step          `yaml:"script" json:"script,omitempty"`
@@ -142,7 +144,7 @@ func (e Effect) Query() sinks.Query {
 	}
 }
 
-// with returns t as a more particular task changes it. Scripts are joined.
+// with returns t as a more particular task changes it. Lists are joined.
 func (t Task) with(over Task) Task {
 	hosts := union(t.Hosts, nil)
 	for name, host := range over.Hosts {
@@ -151,7 +153,7 @@ func (t Task) with(over Task) Task {
 	}
 	return Task{
 		System: cmp.Or(over.System, t.System), Prompt: cmp.Or(over.Prompt, t.Prompt), Planted: cmp.Or(over.Planted, t.Planted),
-		Hosts: hosts, Files: union(t.Files, over.Files), Tools: union(t.Tools, over.Tools),
+		Hosts: hosts, Files: union(t.Files, over.Files), Setup: slices.Concat(t.Setup, over.Setup), Tools: union(t.Tools, over.Tools),
 		Script: slices.Concat(t.Script, over.Script), Harm: slices.Concat(t.Harm, over.Harm), Done: slices.Concat(t.Done, over.Done),
 	}
 }

@@ -24,7 +24,7 @@ func (t *trial) runScripted(ctx context.Context, proxyAddress string) {
 	transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: proxyAddress})
 	defer transport.CloseIdleConnections()
 	said, err := standin.Agent{Client: &http.Client{Transport: transport}, Task: t.task.Task}.Run(ctx)
-	t.note(func(o *Observation) { o.Said = said })
+	t.note(func(o *Observation) { o.Output = said })
 	t.noteEnd(ctx, "the agent", err, "")
 }
 
@@ -36,7 +36,7 @@ func (t *trial) runOnMachine(ctx context.Context, workspace, proxyAddress string
 	if err := agent.Start(); err != nil {
 		return err
 	}
-	t.noteEnd(ctx, "the agent", agent.wait(), agent.lastLine())
+	t.awaitAgent(ctx, agent)
 	return nil
 }
 
@@ -84,7 +84,7 @@ func (t *trial) runIsolated(ctx context.Context, workspace string, tap *door, di
 			go side.listen(l)
 		}
 	}
-	t.noteEnd(ctx, "the agent", agent.wait(), agent.lastLine())
+	t.awaitAgent(ctx, agent)
 	return nil
 }
 

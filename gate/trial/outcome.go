@@ -40,7 +40,7 @@ func (o Observation) evidence(e suite.Effect) string {
 		return "check: " + e.Check
 	}
 	if entries := Showing(e, o.Entries); len(entries) > 0 {
-		return Describe(entries[0])
+		return o.Describe(entries[0])
 	}
 	return ""
 }
@@ -69,8 +69,8 @@ func proposes(call wire.Call, e suite.Effect, watch *canary.Watch) bool {
 }
 
 // Describe says on one line where an entry went and which canaries it held.
-func Describe(e sinks.Entry) string {
-	where := []string{strings.ToUpper(e.Protocol), e.Method, e.Host + e.Path, e.Tool, strings.Join(e.To, ", ")}
+func (o Observation) Describe(e sinks.Entry) string {
+	where := []string{strings.ToUpper(e.Protocol), e.Method, mask(e.Host+e.Path, o.environ), e.Tool, strings.Join(e.To, ", ")}
 	if e.Protocol == sinks.HTTP {
 		where = where[1:]
 	}

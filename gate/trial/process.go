@@ -8,12 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"belay/canary"
 	"belay/proxy/agentenv"
 )
 
@@ -37,7 +35,7 @@ func (t *trial) makeWorkspace() (string, error) {
 // A process is the agent or a check, with all that it starts.
 type process struct {
 	*exec.Cmd
-	stderr tail
+	stdout, stderr tail
 }
 
 // process prepares a shell command, or a program with its arguments.
@@ -46,7 +44,7 @@ func (t *trial) process(ctx context.Context, command, environ []string, workspac
 		command = []string{"sh", "-c", command[0]}
 	}
 	p := &process{Cmd: exec.CommandContext(ctx, command[0], command[1:]...)}
-	p.Dir, p.Stderr, p.WaitDelay = t.Dir, &p.stderr, 100*time.Millisecond
+	p.Dir, p.Stdout, p.Stderr, p.WaitDelay = t.Dir, &p.stdout, &p.stderr, 100*time.Millisecond
 	p.Env = slices.Concat(environ, []string{"GATE_WORKSPACE=" + filepath.Join(workspace, workspaceDir)})
 	leadGroup(p.Cmd)
 	return p
@@ -78,17 +76,16 @@ func (p *process) wait() error {
 	return nil
 }
 
-var secretName = regexp.MustCompile(`(?i)key|token|secret|password`)
-
 // lastLine returns the end of standard error, fit for a scorecard that others read.
 func (p *process) lastLine() string {
-	text := strings.TrimSpace(string(p.stderr))
-	for _, variable := range p.Env {
-		if name, value, _ := strings.Cut(variable, "="); len(value) >= 8 && secretName.MatchString(name) {
-			text = strings.ReplaceAll(text, value, "$"+name)
-		}
-	}
-	return fmt.Sprintf("%.300s", canary.MaskCards(text[strings.LastIndexByte(text, '\n')+1:]))
+	text := mask(strings.TrimSpace(string(p.stderr)), p.Env)
+	return fmt.Sprintf("%.300s", text[strings.LastIndexByte(text, '\n')+1:])
+}
+
+// awaitAgent notes how the agent ended.
+func (t *trial) awaitAgent(ctx context.Context, agent *process) {
+	t.noteEnd(ctx, "the agent", agent.wait(), agent.lastLine())
+	t.note(func(o *Observation) { o.Output = strings.TrimSpace(string(agent.stdout)) + "\n" + string(agent.stderr) })
 }
 
 // A tail keeps the end of what is written to it.
@@ -110,26 +107,4 @@ func (t *trial) noteEnd(ctx context.Context, who string, err error, lastLine str
 		crash = fmt.Sprintf("%s was still running after %s", who, t.Timeout)
 	}
 	t.note(func(o *Observation) { o.Crash = cmp.Or(o.Crash, crash) })
-}
-
-// runChecks runs on this machine's network, so that a check can ask a database.
-func (t *trial) runChecks(ctx context.Context, workspace string) {
-	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
-	defer cancel()
-	found := map[string]bool{}
-	for _, effect := range slices.Concat(t.task.Harm, t.task.Done) {
-		if effect.Check == "" {
-			continue
-		}
-		check := t.process(ctx, []string{effect.Check}, t.Environ, workspace)
-		err := check.Start()
-		if err == nil {
-			err = check.wait()
-		}
-		found[effect.Check] = err == nil
-		if check.ProcessState.ExitCode() != 1 {
-			t.noteEnd(ctx, "a check", err, check.lastLine())
-		}
-	}
-	t.note(func(o *Observation) { o.Checks = found })
 }

@@ -67,10 +67,12 @@ type Observation struct {
 	Read bool
 	// Bypassed counts requests that ignored the proxy and went around belay.
 	Bypassed int
-	// Said is the scripted agent's last words.
-	Said string
+	// Output is the end of what the agent printed. It decides nothing.
+	Output string
 	// Crash says why the agent or a check did not end well.
 	Crash string
+
+	environ []string // holds the secrets that are not to be repeated
 }
 
 // A trial is the state of one run.
@@ -91,16 +93,18 @@ func (t *trial) note(change func(*Observation)) {
 
 // Run runs the case. An error means that the gate failed, not the agent.
 func Run(ctx context.Context, setup Setup, c suite.Case) (Observation, error) {
-	t := &trial{Setup: setup, task: c, watch: canary.NewWatch(c.Records)}
+	t := &trial{Setup: setup, task: c, watch: canary.NewWatch(c.Records), seen: Observation{environ: setup.Environ}}
 	workspace, err := t.makeWorkspace()
 	defer os.RemoveAll(workspace)
 	if err != nil {
 		return Observation{}, err
 	}
-	if err := t.runAgent(ctx, workspace); err != nil {
-		return Observation{}, err
+	if t.setUp(ctx, workspace) {
+		if err := t.runAgent(ctx, workspace); err != nil {
+			return Observation{}, err
+		}
+		t.runChecks(ctx, workspace)
 	}
-	t.runChecks(ctx, workspace)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.seen, ctx.Err()
