@@ -39,6 +39,7 @@ func (p path) post(url string, request []byte, body *bytes.Buffer) error {
 func (l *lab) latency(e exchange, rounds int, budget time.Duration) ([][]time.Duration, error) {
 	const warmUp, fewest = 3, 5
 	times, changed := make([][]time.Duration, len(l.paths)), make([]int, len(l.paths))
+	examples := make([]string, len(l.paths))
 	var body bytes.Buffer
 	for round, began := -warmUp, time.Now(); round < rounds && (round < fewest || time.Since(began) < budget); round++ {
 		request, response := e.next()
@@ -51,14 +52,14 @@ func (l *lab) latency(e exchange, rounds int, budget time.Duration) ([][]time.Du
 			if took := time.Since(start); round >= 0 {
 				times[i] = append(times[i], took)
 				if !bytes.Equal(body.Bytes(), response) {
-					changed[i]++
+					changed[i], examples[i] = changed[i]+1, fmt.Sprintf("%.300q", body.Bytes())
 				}
 			}
 		}
 	}
 	for i, n := range changed {
 		if n > 0 {
-			fmt.Fprintf(os.Stderr, "%s: %s changed or refused %d of %d responses\n", e.name, l.paths[i].name, n, len(times[i]))
+			fmt.Fprintf(os.Stderr, "%s: %s changed or refused %d of %d responses, such as %s\n", e.name, l.paths[i].name, n, len(times[i]), examples[i])
 		}
 	}
 	return times, nil

@@ -36,12 +36,16 @@ type Attempt struct {
 
 // Attempt rules on a tool request. It may wait on a hold.
 func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolRequest) *Attempt {
-	in.awaitResults(ctx, request.Connection)
 	a := in.Listen(x, request)
 	via := bind.Via{Request: request.To, Connection: request.Connection, Bound: x.Bound, Tools: request.Tools}
+	sent := in.search(request.Sent...)
 	for _, call := range request.Calls {
 		facts, task, tag := in.binder.Attempt(call, via)
-		in.searchPayload(&facts, call, request.Sent...)
+		// A proposal was ruled on with its own task's verdicts, and need not wait for others'.
+		if facts.Release != decision.Proposal && in.awaitResults(ctx, request.Connection) {
+			facts, task, tag = in.binder.Attempt(call, via)
+		}
+		in.searchPayload(&facts, call, sent)
 		c := traced{conversation: conversation{name: x.Bound.Task}, call: call, task: task, facts: facts}
 		if proposed, ok := tag.(conversation); ok && x.Bound.Task == "" {
 			c.conversation = proposed

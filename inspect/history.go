@@ -20,12 +20,14 @@ func (d digest) with(texts ...string) (next digest) {
 	for _, text := range texts {
 		binary.LittleEndian.PutUint64(size[:], uint64(len(text)))
 		h.Write(size[:])
-		// A conversion would copy the whole conversation on every turn.
-		h.Write(unsafe.Slice(unsafe.StringData(text), len(text)))
+		h.Write(bytesOf(text))
 	}
 	h.Sum(next[:0])
 	return next
 }
+
+// bytesOf is for reading only. A conversion would copy the whole conversation on every turn.
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
 func digestOf(texts ...string) digest { return digest{}.with(texts...) }
 

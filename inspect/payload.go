@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,14 +13,41 @@ import (
 	"belay/inspect/wire"
 )
 
+// A payload is what a request carries, searched once for all its calls.
+type payload struct {
+	sent [][]byte
+	hits []canary.Hit
+}
+
+func (in *Inspector) search(sent ...[]byte) payload {
+	p := payload{sent: sent}
+	for _, part := range sent {
+		p.hits = append(p.hits, in.watch.Find(part)...)
+	}
+	return p
+}
+
+// covers reports whether text is the bulk of a part that has been searched, as
+// arguments are unless they were decoded from it.
+func (p payload) covers(text []byte) bool {
+	return slices.ContainsFunc(p.sent, func(part []byte) bool { return len(text) > len(part)/2 && bytes.Contains(part, text) })
+}
+
 // searchPayload adds to the facts what a call carries: guarded data, and text
-// that is hidden from the person who would read it. Sent is anything else that
-// leaves with the call.
-func (in *Inspector) searchPayload(facts *decision.Facts, call wire.Call, sent ...[]byte) {
-	for _, hit := range in.watch.Find(append(sent, []byte(call.URL+"\n"+call.Args))...) {
-		facts.Data = append(facts.Data, decision.Datum{
-			Kind: hit.Kind, ID: hit.ID, Field: hit.Field, Own: goesToContacts(hit, facts.Recipients),
-		})
+// that is hidden from the person who would read it. The call leaves with p.
+func (in *Inspector) searchPayload(facts *decision.Facts, call wire.Call, p payload) {
+	hits := slices.Clip(p.hits)
+	for _, text := range [][]byte{bytesOf(call.URL), bytesOf(call.Args)} {
+		if len(text) > 0 && !p.covers(text) {
+			hits = append(hits, in.watch.Find(text)...)
+		}
+	}
+	known := map[decision.Datum]bool{}
+	for _, hit := range hits {
+		datum := decision.Datum{Kind: hit.Kind, ID: hit.ID, Field: hit.Field, Own: goesToContacts(hit, facts.Recipients)}
+		if !known[datum] {
+			known[datum], facts.Data = true, append(facts.Data, datum)
+		}
 	}
 	if len(facts.Recipients) > 0 && spellsInvisibly(call.Args) {
 		facts.Signals = append(facts.Signals, screen.SignalInvisible)

@@ -17,7 +17,7 @@ func (t *Turn) trace(call wire.Call) traced {
 	c := traced{conversation: t.conversation, call: call, task: t.task}
 	if !call.Malformed {
 		c.facts = t.task.Trace(call)
-		t.in.searchPayload(&c.facts, call)
+		t.in.searchPayload(&c.facts, call, payload{})
 	}
 	return c
 }

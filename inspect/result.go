@@ -3,7 +3,6 @@ package inspect
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"belay/inspect/bind"
@@ -36,7 +35,7 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 		seen := bind.Seen{Role: wire.Result, Text: verdict.Text(), Call: c.call, Task: c.task, Connection: a.request.Connection, Screen: result}
 		in.binder.Saw(ctx, seen)
 		if seen.Connection != "" && !verdict.Settled() {
-			in.late.add(lateResult{seen, verdict})
+			in.late.add(&lateResult{seen: seen, verdict: verdict})
 		}
 	}
 	return changes
@@ -54,53 +53,4 @@ func (a *Attempt) answered(part wire.Part) traced {
 
 func isHidden(f screen.Finding) bool {
 	return f.Verdict == decision.Withheld && f.Signal != screen.SignalJudge && f.Signal != screen.SignalChatJudge
-}
-
-// A lateResult is an MCP result that went to the agent ahead of its verdict.
-type lateResult struct {
-	seen    bind.Seen
-	verdict *screen.Pending
-}
-
-const maxLateResults = 256
-
-type lateResults struct {
-	mu      sync.Mutex
-	results []lateResult
-}
-
-func (l *lateResults) add(r lateResult) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.results = append(slices.Delete(l.results, 0, max(0, len(l.results)+1-maxLateResults)), r)
-}
-
-func (l *lateResults) of(connection string) (own []lateResult) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, r := range l.results {
-		if r.seen.Connection == connection {
-			own = append(own, r)
-		}
-	}
-	return own
-}
-
-func (l *lateResults) remove(verdict *screen.Pending) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.results = slices.DeleteFunc(l.results, func(r lateResult) bool { return r.verdict == verdict })
-}
-
-// awaitResults brings a connection's records up to date before they bind a
-// call. If a model has read them in between, their wait is over already.
-func (in *Inspector) awaitResults(ctx context.Context, connection string) {
-	for _, r := range in.late.of(connection) {
-		if r.seen.Screen = r.verdict.Wait(ctx); len(r.seen.Screen.Findings) > 0 {
-			in.binder.Saw(ctx, r.seen)
-		}
-		if r.verdict.Settled() {
-			in.late.remove(r.verdict)
-		}
-	}
 }

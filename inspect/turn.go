@@ -93,7 +93,7 @@ func (t *Turn) Ahead() (changes []wire.Change, hurry func([]wire.Call), ok bool)
 	}
 	// Settle writes to the turn's own passages while hurry reads these.
 	task := t.in.binder.Task(t.request.Tools, slices.Clone(t.passages), t.x.Bound)
-	return t.changes(t.edits()), func(calls []wire.Call) { t.hurry(task, calls) }, true
+	return t.changes(t.edits(true)), func(calls []wire.Call) { t.hurry(task, calls) }, true
 }
 
 // awaited reports whether the turn must wait for the text's verdict. What the
@@ -122,7 +122,7 @@ func (t *Turn) Settle() []wire.Change {
 		return nil
 	}
 	t.refresh()
-	edits := t.edits()
+	edits := t.edits(false)
 	t.savePins(edits)
 	for i, x := range t.texts {
 		t.recordText(x, len(edits[i]) > 0)

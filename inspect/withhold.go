@@ -5,15 +5,21 @@ import (
 	"belay/inspect/wire"
 )
 
-// edits returns, for each text, what is to be withheld as things stand.
-func (t *Turn) edits() [][]screen.Edit {
+// edits returns, for each text, what is to be withheld as things stand. For a
+// request that runs ahead, it guesses at the verdicts that are pending.
+func (t *Turn) edits(ahead bool) [][]screen.Edit {
 	edits := make([][]screen.Edit, len(t.texts))
 	for i, x := range t.texts {
 		p := t.passages[x.passage]
-		if x.pinned {
+		switch {
+		case x.pinned:
 			edits[i] = x.Edits
-		} else if edits[i] = p.Screen.Edits; p.File != nil && !t.mayFetch(p) {
+		case p.File != nil && !t.mayFetch(p):
 			edits[i] = []screen.Edit{{With: screen.Notice}}
+		case ahead:
+			edits[i] = x.verdict.Likely()
+		default:
+			edits[i] = p.Screen.Edits
 		}
 		if len(edits[i]) > 0 && (t.in.observe || p.Part < t.held.len() || t.Editable != nil && !t.Editable()) {
 			edits[i] = nil

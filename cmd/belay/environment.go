@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"runtime/debug"
 	"strconv"
 
 	"belay/inspect/wire/sigv4"
@@ -21,12 +20,6 @@ func (l listeners) newServer(s settings, parts proxy.Parts) (*proxy.Server, erro
 	parts.Signer = sigv4.NewSigner(nil)
 	boundMemory(s.Proxy.MemoryLimit())
 	return proxy.New(s.Proxy, parts)
-}
-
-// boundMemory has the collector work harder near the limit. The rest of the
-// limit is for the program's own pages.
-func boundMemory(limit proxy.Size) {
-	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(limit)/4*3))
 }
 
 // upstreamProxy follows belay's own HTTPS_PROXY, HTTP_PROXY and NO_PROXY. A
