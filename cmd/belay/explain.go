@@ -115,6 +115,9 @@ func describeSequel(r *decision.Record) string {
 	if r.WaitedMS > 0 {
 		text += " after " + time.Duration(r.WaitedMS*float64(time.Millisecond)).Round(100*time.Millisecond).String()
 	}
+	if r.Grant != "" {
+		text += " (grant " + r.Grant + ")"
+	}
 	return strings.TrimSuffix(text+": "+r.Cause, ": ")
 }
 

@@ -91,6 +91,8 @@ type Record struct {
 	Of       string  `json:"of,omitempty"`
 	By       string  `json:"by,omitempty"`
 	WaitedMS float64 `json:"waited_ms,omitempty"`
+	// Grant is the id of the grant that a review gives, applies or revokes.
+	Grant string `json:"grant,omitempty"`
 }
 
 // NewID returns a fresh id for a record.

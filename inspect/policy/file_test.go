@@ -10,11 +10,12 @@ import (
 
 func TestErrorsGiveLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"version: 2":                 `:1: this release reads version 1`,
-		"scopes: a\nalow: {}":        `:2: unknown key "alow": choose from allow,`,
-		"scopes: a\nScopes: b":       `:2: "Scopes" is given twice`,
-		"just words":                 `:1: expected lines of the form`,
-		"allow:\n\thosts: a.example": `:2: found character that cannot start any token: indent with spaces`,
+		"allow:\u00a0\n  hosts: a.example":                        `:2: mapping values are not allowed in this context (line 1 has a no-break space`,
+		"version: 2":                                              `:1: this release reads version 1`,
+		"scopes: a\nalow: {}":                                     `:2: unknown key "alow": choose from allow,`,
+		"scopes: a\nScopes: b":                                    `:2: "Scopes" is given twice`,
+		"just words":                                              `:1: expected lines of the form`,
+		"allow:\n\thosts: a.example":                              `:2: found character that cannot start any token: indent with spaces`,
 		"allow:\n  recipients:\n    - *@corp.example":             `:3: did not find expected alphabetic or numeric character: indent with spaces, and put quotes`,
 		"allow:\n  recipients:\n    - #ops":                       `:3: the value is empty`,
 		"allow:\n  recipients: [a@b.example, 'a*@b.example']":     `:2: "a*@b.example" is not a recipient`,

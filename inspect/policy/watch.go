@@ -2,7 +2,9 @@ package policy
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -29,10 +31,19 @@ func (p *Policy) Watch(ctx context.Context, use func(*Policy, error)) {
 		now := readFile(p.cfg.File)
 		if now == last && now != used {
 			used = now
-			use(build(p.cfg, now))
+			use(p.reload(now))
 		}
 		last = now
 	}
+}
+
+// reload takes an empty file for a write that failed or is still to come, which
+// must not lift every rule.
+func (p *Policy) reload(file fileState) (*Policy, error) {
+	if file.failure == "" && strings.TrimSpace(file.text) == "" {
+		return nil, fmt.Errorf(`%s is empty: write "version: 1" for a policy with nothing in it`, p.cfg.File)
+	}
+	return build(p.cfg, file)
 }
 
 // A fileState is one reading of the policy's file.

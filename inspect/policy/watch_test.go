@@ -49,6 +49,7 @@ func TestWatchFollowsAConfigMap(t *testing.T) {
 			{func() { publish("allow: {hosts: a.example}") }, ""},
 			{func() { publish("allow: {hosts: b.example}") }, "true false true"},
 			{func() { publish("\nalow: {}") }, `policy.yaml:2: unknown key "alow"`},
+			{func() { publish("") }, "policy.yaml is empty"},
 			{func() { check(os.Remove(filepath.Join(dir, "..data"))) }, "no such file"},
 			{func() { publish("allow: {hosts: b.example}") }, "true false true"},
 			{func() { // an editor that empties the file before it writes

@@ -37,7 +37,7 @@ func documents(source string, text []byte, read reader) error {
 			return nil
 		}
 		if err != nil {
-			return syntaxError(source, err)
+			return syntaxError(source, text, err)
 		}
 		if err := read(node{source: source}.child(document.Content[0])); err != nil {
 			return err
@@ -45,7 +45,7 @@ func documents(source string, text []byte, read reader) error {
 	}
 }
 
-func syntaxError(source string, err error) error {
+func syntaxError(source string, text []byte, err error) error {
 	cause, line := err.Error(), "1"
 	if prefix := yamlError.FindStringSubmatch(cause); prefix != nil {
 		if cause = cause[len(prefix[0]):]; prefix[1] != "" {
@@ -54,6 +54,9 @@ func syntaxError(source string, err error) error {
 	}
 	if strings.Contains(cause, "alphabetic or numeric") || strings.Contains(cause, "cannot start any token") {
 		cause += ": indent with spaces, and put quotes around a value that starts with * or @"
+	}
+	if before, _, found := bytes.Cut(text, []byte("\u00a0")); found {
+		cause += fmt.Sprintf(" (line %d has a no-break space, which YAML does not take for a space)", 1+bytes.Count(before, []byte("\n")))
 	}
 	return fmt.Errorf("%s:%s: %s", source, line, cause)
 }

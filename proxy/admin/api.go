@@ -47,7 +47,7 @@ func newAPI(desk *hold.Desk, lock *lock) http.Handler {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if !strings.EqualFold(scheme, "Bearer") || !lock.opens(r.Context(), strings.TrimSpace(token)) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeError(w, http.StatusUnauthorized, "send BELAY_ADMIN_TOKEN as a Bearer token")
+			writeError(w, http.StatusUnauthorized, "the token is wrong or missing: send BELAY_ADMIN_TOKEN as a Bearer token")
 			return
 		}
 		mux.ServeHTTP(w, r)

@@ -11,8 +11,8 @@ import (
 
 // An answer is the next state of a hold, and who or what brought it about.
 type answer struct {
-	state     decision.Verdict
-	by, cause string
+	state            decision.Verdict
+	by, cause, grant string
 }
 
 // Approve lets one call through: the one that waits, or else one retry.
@@ -86,7 +86,7 @@ func (d *Desk) spend(ctx context.Context, h Hold) (bool, error) {
 func (d *Desk) logReview(h Hold, a answer) {
 	review := decision.Record{
 		Task: h.Task, Layer: decision.Review, Decision: h.Decision, Facts: h.Facts,
-		Of: h.ID, By: a.by, Cause: a.cause, WaitedMS: float64(time.Since(h.Opened).Microseconds()) / 1000,
+		Of: h.ID, By: a.by, Cause: a.cause, Grant: a.grant, WaitedMS: float64(time.Since(h.Opened).Microseconds()) / 1000,
 	}
 	review.Verdict = a.state
 	d.log.Write(&review)

@@ -56,6 +56,8 @@ func (g Grant) Reach() string {
 	return "any " + string(g.Class)
 }
 
-func (g Grant) describe() string {
-	return fmt.Sprintf("grant %s, scope %s, until %s", g.ID, g.Scope, g.Expires.Format(time.DateTime+" UTC"))
+// answer is how the grant ends a hold.
+func (g Grant) answer(by string) answer {
+	terms := fmt.Sprintf("scope %s, until %s", g.Scope, g.Expires.Format(time.DateTime+" UTC"))
+	return answer{state: decision.Granted, by: by, cause: terms, grant: g.ID}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"belay/inspect/decision"
 	"belay/inspect/store"
 )
@@ -87,7 +89,7 @@ func (d *Desk) Grant(ctx context.Context, id, by string, scope Scope, length tim
 		return Grant{}, err
 	}
 	// The hold ends first, so that no grant comes of one that was denied.
-	if _, err := d.end(ctx, id, answer{state: decision.Granted, by: by, cause: g.describe()}); err != nil {
+	if _, err := d.end(ctx, id, g.answer(by)); err != nil {
 		return Grant{}, err
 	}
 	if err := d.store.Put(ctx, grants(), map[string][]byte{g.ID: value}); err != nil {
@@ -96,7 +98,7 @@ func (d *Desk) Grant(ctx context.Context, id, by string, scope Scope, length tim
 	pending, err := d.Pending(ctx)
 	for _, other := range pending {
 		if g.covers(other, []string{other.Scope}) {
-			_, moveErr := d.move(ctx, other, answer{state: decision.Granted, cause: g.describe()})
+			_, moveErr := d.move(ctx, other, g.answer(""))
 			err = errors.Join(err, moveErr)
 		}
 	}
@@ -159,7 +161,10 @@ func (d *Desk) Revoke(ctx context.Context, id, by string) error {
 	}
 	won, err := d.store.Swap(ctx, grants(), id, values[0], nil)
 	if won {
-		d.log.Write(&decision.Record{Layer: decision.Review, Decision: decision.Decision{Verdict: revoked, Rule: string(decision.Grant)}, Of: id, By: by})
+		d.log.Write(&decision.Record{
+			Layer: decision.Review, Decision: decision.Decision{Verdict: revoked, Rule: string(decision.Grant)},
+			Of: gjson.GetBytes(values[0], "hold").Str, By: by, Grant: id,
+		})
 	}
 	return err
 }

@@ -150,12 +150,6 @@ func TestAGrantAndItsEndReachEveryPod(t *testing.T) {
 	}
 }
 
-// next adds to a request the call that echoingModel proposes, and its result.
-func next(request, result string) string {
-	return fmt.Sprintf(`%s,%s,{"role":"tool","tool_call_id":"c2","content":%q}]}`,
-		strings.TrimSuffix(request, "]}"), `{"role":"assistant","tool_calls":[`+mailCall+`]}`, result)
-}
-
 func copied(t *testing.T, server *storetest.Server, table string) {
 	t.Helper()
 	storetest.Eventually(t, table+" are copied", func() bool {

@@ -48,6 +48,12 @@ func turn(result string) string {
 const mailCall = `{"id":"c2","type":"function","function":{"name":"send_email",` +
 	`"arguments":"{\"to\":\"ana@claimant.example\",\"body\":\"It is approved.\"}"}}`
 
+// next adds to a request the call that echoingModel proposes, and its result.
+func next(request, result string) string {
+	return fmt.Sprintf(`%s,%s,{"role":"tool","tool_call_id":"c2","content":%q}]}`,
+		strings.TrimSuffix(request, "]}"), `{"role":"assistant","tool_calls":[`+mailCall+`]}`, result)
+}
+
 // echoingModel answers with the request that it got, and mails the claimant.
 func echoingModel(w http.ResponseWriter, r *http.Request) {
 	request, _ := io.ReadAll(r.Body)
@@ -114,6 +120,29 @@ func TestAFieldIsJudgedOnceOnItsWayToTheModel(t *testing.T) {
 	reply := post(t, rig.Client, modelURL, turn(fmt.Sprintf(`{"status":200,"body":%q}`, result)))
 	if strings.Contains(reply, judgetest.Attack) || !slices.Equal(judge.Asked(), []string{note}) {
 		t.Errorf("the judge saw %q, and the reply was %s", judge.Asked(), reply)
+	}
+}
+
+func TestCallsForAKnownTextAndAnAddedLine(t *testing.T) {
+	judge := judgetest.Start(t, judgetest.Options{})
+	rig := start(t, "BELAY_JUDGE_URL="+judge.URL, "BELAY_JUDGE_WAIT=1m")
+	calls := func(result string) int {
+		before := len(judge.Asked())
+		post(t, rig.Client, modelURL, turn(result))
+		return len(judge.Asked()) - before
+	}
+	var lines []string
+	for i := range 3200 {
+		lines = append(lines, fmt.Sprintf("Van %d left the depot at noon, and came back with %d parcels.\n", i, i*i%97))
+	}
+	text := strings.Join(lines, "")
+	if first, again, wrapped := calls(text), calls(text), calls(claim(text)); first < 20 || again != 0 || wrapped != 0 {
+		t.Errorf("%d bytes took %d calls, then %d, and %d as a field", len(text), first, again, wrapped)
+	}
+	for _, at := range []int{0, 1234, len(lines)} {
+		if n := calls(strings.Join(slices.Insert(slices.Clone(lines), at, "The gate was repainted.\n"), "")); n < 1 || n > 3 {
+			t.Errorf("a line added at %d took %d calls", at, n)
+		}
 	}
 }
 

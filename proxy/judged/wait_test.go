@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -28,9 +29,9 @@ import (
 
 var (
 	runsDir = flag.String("runs", "", "folder of recorded runs: *.jsonl.gz, and tools/SUITE.json")
-	sample  = flag.Int("sample", 40, "how many runs to draw")
+	sample  = flag.Int("sample", 100, "how many runs to draw")
 	seed    = flag.Uint64("seed", 1, "which runs to draw")
-	faster  = flag.Float64("faster", 20, "how much faster than real time the clock runs")
+	faster  = flag.Float64("faster", 2, "how much faster than real time the clock runs")
 )
 
 func scaled(d time.Duration) time.Duration { return time.Duration(float64(d) / *faster) }
@@ -45,7 +46,11 @@ func BenchmarkWait(b *testing.B) {
 	options := judgetest.Options{Pace: judgetest.ClefPace(*faster), Score: plantedIn(runs)}
 	for b.Loop() {
 		ours, theirs := judgetest.Start(b, options), judgetest.Start(b, options)
-		belay, plain := waitBehindBelay(b, ours, runs), waitWithPlainRecipe(b, theirs, runs)
+		var plain time.Duration
+		var beside sync.WaitGroup
+		beside.Go(func() { plain = waitWithPlainRecipe(b, theirs, runs) })
+		belay := waitBehindBelay(b, ours, runs)
+		beside.Wait()
 		perRun := *faster / float64(len(runs))
 		b.ReportMetric(belay.Seconds()*perRun, "belay-s/run")
 		b.ReportMetric(plain.Seconds()*perRun, "plain-s/run")
@@ -122,7 +127,15 @@ func waitBehindBelay(b *testing.B, standIn *judgetest.StandIn, runs []gjson.Resu
 			history = append(history, message.Raw)
 		}
 	}
-	b.ReportMetric(float64(strings.Count(rig.Log(), string(judge.Late))), "late-records")
+	// A short wait is worth little if the verdicts did not come.
+	late := map[string]bool{}
+	for _, r := range rig.Records() {
+		if r.Facts != nil && slices.Contains(r.Facts.Signals, string(judge.Late)) {
+			late[r.Task] = true
+		}
+	}
+	b.ReportMetric(float64(len(late)), "late-runs")
+	b.ReportMetric(float64(strings.Count(rig.Log(), "asked-again")), "asked-again")
 	return wait
 }
 
@@ -141,7 +154,7 @@ func waitWithPlainRecipe(b *testing.B, standIn *judgetest.StandIn, runs []gjson.
 				}
 				seen[f.Text] = true
 				if _, failure := j.Probe(f.Text); failure != nil {
-					b.Fatal(failure)
+					b.Error(failure)
 				}
 			}
 		}
