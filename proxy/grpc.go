@@ -1,10 +1,10 @@
 package proxy
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 
@@ -47,17 +47,18 @@ func (x *exchange) grpcRequest(message []byte) (inspect.ToolRequest, error) {
 // grpcMessages reads a request's body, and lets each message out once it is allowed.
 type grpcMessages struct {
 	x       *exchange
-	ready   bytes.Buffer
+	ready   net.Buffers
 	refused chan inspect.Ruling
 }
 
 func (m *grpcMessages) Read(p []byte) (int, error) {
-	if m.ready.Len() == 0 {
+	if len(m.ready) == 0 {
 		if err := recovering(m.next); err != nil {
 			return 0, err
 		}
 	}
-	return m.ready.Read(p)
+	n, _ := m.ready.Read(p) // its only error is for the end of this message
+	return n, nil
 }
 
 func (m *grpcMessages) next() error {
@@ -85,7 +86,6 @@ func (m *grpcMessages) next() error {
 		m.refused <- ruling
 		return errors.New(ruling.Refusal)
 	}
-	m.ready.Write(prefix[:])
-	m.ready.Write(raw)
+	m.ready = net.Buffers{prefix[:], raw}
 	return nil
 }

@@ -39,6 +39,20 @@ func BenchmarkRequest(b *testing.B) {
 	}
 }
 
+func BenchmarkTextEvent(b *testing.B) {
+	for _, api := range wiretest.APIs() {
+		events := api.Events(wire.Reply{Text: strings.Repeat(paragraph, 30)})
+		stream := bytes.Join(events, nil)
+		b.Run(api.Name, func(b *testing.B) {
+			for sent := 0; sent < b.N; sent += len(events) {
+				if err := wire.GuardStream(api.Dialect, io.Discard, bytes.NewReader(stream), &wiretest.Guard{}, wiretest.Limits()); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
 // The reply is a paragraph and a call.
 func BenchmarkReply(b *testing.B) {
 	reply := wire.Reply{Text: paragraph, Calls: []wire.Call{honest("a")}}

@@ -123,8 +123,11 @@ const madePrefix = "belay-"
 // madeID names a call by its content, so that it has the same name in a reply
 // and in the history that a client writes out again.
 func madeID(call Call) string {
-	args := jsontext.Value(call.Args)
-	_ = args.Canonicalize() // on failure args is unchanged, which serves
+	args := append(make(jsontext.Value, 0, len(call.Args)+len(call.Name)), call.Args...)
+	// Sorting takes memory for every member, and no model writes this much.
+	if len(args) <= 1<<20 {
+		_ = args.Canonicalize() // on failure args is unchanged, which serves
+	}
 	sum := sha256.Sum256(append(args, call.Name...))
 	return madePrefix + hex.EncodeToString(sum[:8])
 }

@@ -107,6 +107,11 @@ type Piece struct {
 	// At is what must go if the call is refused; nil for the whole event.
 	At *jsondoc.Node
 
+	filing
+}
+
+// A filing says which call a piece belongs to, if any.
+type filing struct {
 	call  *proposal
 	first bool
 }
@@ -136,7 +141,7 @@ func (p *Piece) Rank() int { return p.call.rank }
 
 // Text marks a string that adds to the reply's text.
 func (e *Event) Text(lane int, n *jsondoc.Node) {
-	if n.Text() != "" {
+	if holdsText(n) {
 		e.texts = append(e.texts, text{lane: lane, node: n})
 	}
 }
@@ -144,10 +149,12 @@ func (e *Event) Text(lane int, n *jsondoc.Node) {
 // Aside marks a string that a client may show, but that adds nothing to the
 // reply's text, such as a repeat of it.
 func (e *Event) Aside(n *jsondoc.Node) {
-	if n.Text() != "" {
+	if holdsText(n) {
 		e.texts = append(e.texts, text{node: n, aside: true})
 	}
 }
+
+func holdsText(n *jsondoc.Node) bool { return n.IsString() && n.Raw() != `""` }
 
 // StopReason marks a reason that says "calls follow", and gives the one to use
 // when none is left.

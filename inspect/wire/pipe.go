@@ -1,13 +1,10 @@
 package wire
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"errors"
 	"io"
 	"iter"
-	"math"
+	"slices"
 
 	"belay/inspect/wire/frame"
 )
@@ -29,39 +26,59 @@ func NewPipe(f frame.Framing, dst io.Writer, src io.Reader, lim Limits) *Pipe {
 	return &Pipe{framing: f, limits: lim, src: src, dst: dst}
 }
 
-// Frames ranges over the source, and stops after an error.
+// chunk is how much is read at a time.
+const chunk = 8 << 10
+
+// Frames ranges over the source, and stops after an error. Frames lie in the
+// buffers that they were read into, which are never written over.
 func (p *Pipe) Frames() iter.Seq2[frame.Frame, error] {
 	return func(yield func(frame.Frame, error) bool) {
-		scanner := bufio.NewScanner(source{p})
-		scanner.Buffer(make([]byte, 8<<10), int(min(p.limits.Body, math.MaxInt32-1))+1)
-		scanner.Split(p.framing.Split())
-		for scanner.Scan() {
-			f, err := p.framing.Decode(bytes.Clone(scanner.Bytes()))
-			if err = cmp.Or(p.limits.Fits(len(f.Raw)), err); !yield(f, err) || err != nil {
+		split := p.framing.Split()
+		var data []byte
+		var readErr error
+		for {
+			size, raw, err := split(data, readErr != nil)
+			if size > 0 {
+				data = data[size:]
+				f, err := p.framing.Decode(slices.Clip(raw))
+				if err = cmp.Or(p.limits.Fits(size), err); !yield(f, err) || err != nil {
+					return
+				}
+				continue
+			}
+			if readErr != io.EOF {
+				err = cmp.Or(readErr, err)
+			}
+			if err = cmp.Or(err, p.limits.Fits(len(data)), p.Flush()); err != nil {
+				yield(frame.Frame{}, err)
+			}
+			if err != nil || readErr != nil {
 				return
 			}
-		}
-		if err := scanner.Err(); errors.Is(err, bufio.ErrTooLong) {
-			yield(frame.Frame{}, cmp.Or(p.limits.Fits(math.MaxInt), err))
-		} else if err != nil {
-			yield(frame.Frame{}, err)
+			data, readErr = p.fill(data)
 		}
 	}
 }
 
-type source struct{ *Pipe }
-
-func (s source) Read(buffer []byte) (int, error) {
-	if err := s.Flush(); err != nil {
-		return 0, err
+// fill reads more onto the end of an unfinished frame.
+func (p *Pipe) fill(data []byte) ([]byte, error) {
+	// A stream may stay open for hours, and should not keep a large frame's buffer.
+	size := int(min(max(4*int64(len(data)), chunk)-1, p.limits.Body)) + 1
+	if len(data) == cap(data) || cap(data) > 2*size {
+		data = append(make([]byte, 0, size), data...)
 	}
-	return s.src.Read(buffer)
+	n, err := p.src.Read(data[len(data):cap(data)])
+	return data[:len(data)+n], err
 }
 
 // Write queues a frame: its own bytes if it has them, or else its encoding.
 func (p *Pipe) Write(f frame.Frame) {
 	if f.Raw == nil {
 		f.Raw = p.framing.Encode(f)
+	}
+	if len(p.out)+len(f.Raw) > 4*chunk && p.Flush() == nil && len(f.Raw) > chunk {
+		_, p.err = p.dst.Write(f.Raw)
+		return
 	}
 	p.out = append(p.out, f.Raw...)
 }

@@ -37,14 +37,14 @@ type proposals struct {
 	lanes  map[int]bool
 }
 
-// add files a piece under its call, and reports whether it has one.
-func (ps *proposals) add(p *Piece) bool {
+// add files a piece under its call, if it has one.
+func (ps *proposals) add(p *Piece) {
 	call := ps.bySlot[[2]int{p.Lane, p.Slot}]
 	if p.Slot == AnySlot {
 		call = ps.byID[p.ID]
 	}
 	if call == nil && p.IfOpen {
-		return false
+		return
 	}
 	// Some servers give every call the same slot, and tell them apart by id.
 	if call == nil || p.Opens || p.Form == Fragment && p.Name != "" && p.ID != "" && call.ID != "" && p.ID != call.ID {
@@ -55,7 +55,6 @@ func (ps *proposals) add(p *Piece) bool {
 	if p.ID != "" {
 		ps.byID[p.ID] = call
 	}
-	return true
 }
 
 func (ps *proposals) open(p *Piece) *proposal {
@@ -104,6 +103,11 @@ func (c *proposal) state(name, args string) {
 	}
 }
 
+func isJSON(text string, maxDepth int) bool {
+	_, err := jsondoc.CheckText(text, maxDepth)
+	return err == nil
+}
+
 // readings returns each way in which a client could understand the call.
 func (c *proposal) readings(maxDepth int) []Call {
 	switch joined := c.fragments.String(); {
@@ -117,7 +121,7 @@ func (c *proposal) readings(maxDepth int) []Call {
 	for i := range c.wholes {
 		w := &c.wholes[i]
 		w.ID, w.Kind = c.ID, c.Kind
-		w.Malformed = c.Malformed || c.unfinished || !c.free && Check([]byte(w.Args), maxDepth) != nil
+		w.Malformed = c.Malformed || c.unfinished || !c.free && !isJSON(w.Args, maxDepth)
 		if w.ID == "" {
 			w.ID = madeID(*w)
 		}

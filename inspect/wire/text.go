@@ -14,9 +14,12 @@ type text struct {
 	lane  int
 	node  *jsondoc.Node
 	aside bool
-	// in is the text that the string is part of, from start on.
-	in    *defuse.Text
-	start int
+}
+
+// A stretch is where a string lies in the text that it is part of.
+type stretch struct {
+	in         *defuse.Text
+	start, end int
 }
 
 // prose is the text of a reply, watched for images as it grows.
@@ -29,20 +32,21 @@ type prose struct {
 	size  int
 }
 
-func (p *prose) add(t *text) {
+func (p *prose) add(t text) stretch {
+	more, in := t.node.Text(), p.lanes[t.lane]
 	if t.aside {
-		t.in = defuse.New(p.mayLoad)
-		t.in.Write(t.node.Text())
-		t.in.Close()
-		return
+		in = defuse.New(p.mayLoad)
+		in.Write(more)
+		in.Close()
+		return stretch{in, 0, len(more)}
 	}
-	if t.in = p.lanes[t.lane]; t.in == nil {
-		t.in = defuse.New(p.mayLoad)
-		p.lanes[t.lane] = t.in
+	if in == nil {
+		in = defuse.New(p.mayLoad)
+		p.lanes[t.lane] = in
 	}
-	t.start = len(t.in.String())
-	t.in.Write(t.node.Text())
-	p.size += len(t.node.Text())
+	in.Write(more)
+	p.size += len(more)
+	return stretch{in, len(in.String()) - len(more), len(in.String())}
 }
 
 func (p *prose) mayLoad(url string) bool {
@@ -66,10 +70,10 @@ func (p *prose) close() string {
 
 // settled reports whether none of the string can still turn out to be part of
 // an image's address.
-func (t *text) settled() bool { return t.start+len(t.node.Text()) <= t.in.Settled() }
+func (s stretch) settled() bool { return s.end <= s.in.Settled() }
 
-func (t *text) defuse(patch *jsondoc.Patch) {
-	if safe := t.in.Slice(t.start, t.start+len(t.node.Text())); safe != t.node.Text() {
-		patch.SetText(t.node, safe)
-	}
+// defused returns a settled string without the addresses that may not load.
+func (s stretch) defused() (safe string, changed bool) {
+	safe = s.in.Slice(s.start, s.end)
+	return safe, safe != s.in.String()[s.start:s.end]
 }

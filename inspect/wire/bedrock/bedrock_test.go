@@ -2,6 +2,9 @@ package bedrock_test
 
 import (
 	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,4 +69,25 @@ func TestFramesWithEveryTypeOfHeader(t *testing.T) {
 			t.Errorf("a change to byte %d went unnoticed", i)
 		}
 	}
+}
+
+// Mutating a frame would only break its checksums, so they are made afresh.
+func FuzzFrame(f *testing.F) {
+	f.Add([]byte("\x0b:event-type\x07\x00\x05chunk\x01a\x04\x00\x00\x00\x01"), []byte(`{"bytes":"e30="}`))
+	f.Fuzz(func(t *testing.T, headers, payload []byte) {
+		raw := binary.BigEndian.AppendUint32(nil, uint32(16+len(headers)+len(payload)))
+		raw = binary.BigEndian.AppendUint32(raw, uint32(len(headers)))
+		raw = append(append(binary.BigEndian.AppendUint32(raw, crc32.ChecksumIEEE(raw)), headers...), payload...)
+		raw = binary.BigEndian.AppendUint32(raw, crc32.ChecksumIEEE(raw))
+		_, _ = bedrock.Invoke{}.Framing().Decode(raw) // it must not panic
+		got, err := bedrock.Converse{}.Framing().Decode(raw)
+		want, sdkErr := eventstream.NewDecoder().Decode(bytes.NewReader(raw), nil)
+		if err != nil || sdkErr != nil || len(want.Payload) == 0 {
+			return
+		}
+		name, _ := want.Headers.Get(":event-type").(eventstream.StringValue)
+		if !bytes.Equal(got.Data, want.Payload) || name != "" && got.Name != string(name) && !strings.HasPrefix(got.Name, "exception:") {
+			t.Fatalf("got %+v, and the SDK %+v", got, want)
+		}
+	})
 }

@@ -60,6 +60,8 @@ func TestOtherText(t *testing.T) {
 		"A [link](https://x.example), and https://x.example!":          "",
 		"vec![1, 2]; #![allow(x)] a[0]: b\n\n[doc]: https://x.example": "",
 		"vec![vec![1], vec![2]];\n\nSee [docs](https://x.example).":    "",
+		`<img alt="<img src=//x.example>">`:                            `<img alt="` + tag + `">`,
+		"<img src={n < 1 ? a : b} />":                                  "",
 		"if a <i && b <im { <images> <video controls> ![":              "",
 	} {
 		if want == "" {
@@ -85,6 +87,15 @@ func TestTheResultDoesNotDependOnThePieces(t *testing.T) {
 			t.Fatalf("%q gives %q whole and %q in pieces", text, whole, pieced)
 		}
 	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add("![a](//x.example) [r]: <https://x.example>\n\n![b][r] <img srcset='//x.example 2x'>", uint8(0))
+	f.Fuzz(func(t *testing.T, text string, step uint8) {
+		if whole, pieced := defused(text, len(text)+1), defused(text, 1+int(step)); whole != pieced {
+			t.Fatalf("%q gives %q whole and %q in pieces", text, whole, pieced)
+		}
+	})
 }
 
 func BenchmarkText(b *testing.B) {

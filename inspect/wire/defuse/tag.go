@@ -36,8 +36,8 @@ func (t *Text) tag(rest string) int {
 		return wait
 	}
 	length = min(length, len(seen))
-	// A tag inside a tag is there to be read differently by different parsers.
-	if unfinished && len(seen) == maxMarkup || !unfinished && strings.Contains(seen[1:length], "<") ||
+	// A tag inside this one is read in its turn, which takes quadratic time in a long one.
+	if unfinished && len(seen) == maxMarkup || !unfinished && length > maxLabel && strings.Contains(seen[1:length], "<") ||
 		slices.ContainsFunc(tokens.Token().Attr, t.refusesAttribute) {
 		if unfinished && len(seen) < maxMarkup {
 			length = 1

@@ -24,7 +24,9 @@ const maxMarkup = 4096
 // A Text is one growing text.
 type Text struct {
 	mayLoad func(url string) bool
-	text    strings.Builder
+	// text is the first piece itself, until a second one needs the buffer.
+	text    string
+	buffer  strings.Builder
 	closed  bool
 	settled int
 	edits   []edit
@@ -41,7 +43,13 @@ func New(mayLoad func(url string) bool) *Text { return &Text{mayLoad: mayLoad} }
 
 // Write adds to the text.
 func (t *Text) Write(more string) {
-	t.text.WriteString(more)
+	if t.text == "" {
+		t.text = more
+	} else {
+		t.buffer.WriteString(t.text[t.buffer.Len():])
+		t.buffer.WriteString(more)
+		t.text = t.buffer.String()
+	}
 	t.scan()
 }
 
@@ -52,7 +60,7 @@ func (t *Text) Close() {
 }
 
 // String returns the text as it was written.
-func (t *Text) String() string { return t.text.String() }
+func (t *Text) String() string { return t.text }
 
 // Settled returns the length of the text that nothing written later can change.
 func (t *Text) Settled() int { return t.settled }

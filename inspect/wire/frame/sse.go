@@ -102,7 +102,7 @@ func (SSE) Decode(raw []byte) (Frame, error) {
 
 // Encode implements [Framing].
 func (SSE) Encode(f Frame) []byte {
-	var out []byte
+	out := make([]byte, 0, len(f.Name)+len(f.ID)+len(f.Data)+32)
 	if f.Name != "" {
 		out = append(out, "event: "+f.Name+"\n"...)
 	}

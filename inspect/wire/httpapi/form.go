@@ -21,6 +21,7 @@ import (
 // form adds URL-encoded fields. [net/url.ParseQuery] would drop a field with a
 // stray % or a semicolon, which other servers accept.
 func (a *arguments) form(encoded string) {
+	a.reserve(len(encoded))
 	for pair := range strings.SplitSeq(encoded, "&") {
 		a.pair(pair)
 		// Some servers also split at semicolons.
@@ -35,39 +36,43 @@ func (a *arguments) form(encoded string) {
 }
 
 func (a *arguments) pair(pair string) {
-	if key, value, _ := strings.Cut(pair, "="); pair != "" {
+	if key, value, _ := strings.Cut(pair, "="); pair != "" && a.field() {
 		a.text(unescape(key), unescape(value))
 	}
 }
 
 // unescape decodes the escapes that are valid, and keeps the others.
 func unescape(text string) string {
-	text = strings.ReplaceAll(text, "+", " ")
-	var out []byte
-	for {
-		before, after, found := strings.Cut(text, "%")
-		if !found {
-			return string(out) + text
-		}
-		if code, err := strconv.ParseUint(after[:min(2, len(after))], 16, 8); err == nil && len(after) >= 2 {
-			out, text = append(append(out, before...), byte(code)), after[2:]
-		} else {
-			out, text = append(append(out, before...), '%'), after
-		}
+	if !strings.ContainsAny(text, "%+") {
+		return text
 	}
+	out := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '+' {
+			c = ' '
+		} else if c == '%' && i+2 < len(text) {
+			if code, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
+				c, i = byte(code), i+2
+			}
+		}
+		out = append(out, c)
+	}
+	return jsondoc.View(out)
 }
 
 func (a *arguments) multipart(boundary string, body []byte) error {
 	parts := multipart.NewReader(bytes.NewReader(body), boundary)
-	for {
+	// Each part is read into the same buffer, since nothing keeps it.
+	buffer := bytes.NewBuffer(make([]byte, 0, len(body)+bytes.MinRead))
+	for a.field() {
 		part, err := parts.NextPart()
 		// Only a bare EOF is the closing boundary.
 		if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil {
 			return nil
 		}
-		var data []byte
-		if err == nil {
-			data, err = io.ReadAll(part)
+		if buffer.Reset(); err == nil {
+			_, err = buffer.ReadFrom(part)
 		}
 		if err != nil {
 			return errors.New("the multipart body is malformed or cut off")
@@ -75,19 +80,24 @@ func (a *arguments) multipart(boundary string, body []byte) error {
 		mediaType, params, _ := mime.ParseMediaType(part.Header.Get("Content-Type"))
 		name := cmp.Or(part.FormName(), "part")
 		if part.FileName() != "" {
-			a.add("filename", jsondoc.Quote(part.FileName()))
+			a.addText("filename", part.FileName())
 		}
 		if part.FormName() == "" && strings.HasPrefix(strings.ToLower(part.Header.Get("Content-Disposition")), "form-data") {
 			return errors.New("a part of the multipart body has no clear name")
 		}
-		a.content(name, mediaType, toUTF8(data, params["charset"]))
+		a.content(name, mediaType, toUTF8(buffer.Bytes(), params["charset"]))
 	}
+	return nil
 }
 
 // toUTF8 decodes text as its byte order mark or its label says.
 func toUTF8(data []byte, charset string) []byte {
 	labelled, err := htmlindex.Get(charset)
 	if err != nil || labelled == unicode.UTF8 {
+		// Every mark starts with one of these.
+		if len(data) == 0 || data[0] != 0xEF && data[0] < 0xFE {
+			return data
+		}
 		labelled = encoding.Nop
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(labelled.NewDecoder()), data)

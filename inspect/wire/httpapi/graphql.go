@@ -16,39 +16,51 @@ import (
 // maxTokens bounds a GraphQL document, and with it the parser's recursion.
 const maxTokens = 100_000
 
-// unfoldGraphQL adds what the GraphQL request in an object asks for, if it is one.
-func (a *arguments) unfoldGraphQL(object *jsondoc.Node) {
-	queries, variables := object.Readings("query"), object.Readings("variables")
+// unfoldGraphQL adds what a GraphQL request asks for, if it is one. It takes the
+// JSON of each reading of the request's two members.
+func (a *arguments) unfoldGraphQL(queries, variables []string) {
 	if len(queries) > 1 && variables != nil {
-		a.err = errors.New(`the key "query" is repeated or spelt in another case, so servers would disagree about the request`)
+		a.fail(errors.New(`the key "query" is repeated or spelt in another case, so servers would disagree about the request`))
 		return
 	}
-	for i, v := range variables {
-		// In a query string or a form, they are JSON inside a string.
-		if inner, err := wire.Parse([]byte(v.Text()), a.limits.Depth); err == nil {
-			variables[i] = inner
+	for _, raw := range queries {
+		if query, err := jsondoc.CheckText(raw, a.limits.Depth); err == nil {
+			a.graphQL(query.Text(), variables)
 		}
 	}
-	for _, query := range queries {
-		a.graphQL(query.Text(), variables)
+}
+
+// variablesIn returns an object of variables. In a query string or a form, it
+// is JSON inside a string.
+func (a *arguments) variablesIn(raw string) *jsondoc.Node {
+	object, _ := jsondoc.CheckText(raw, a.limits.Depth) // it was checked as part of the body
+	if object.IsString() {
+		object, _ = jsondoc.CheckText(object.Text(), a.limits.Depth) // a server would find none either
 	}
+	return object
 }
 
 // graphQL adds the arguments of a document's fields, with the variables put in
 // their places: a variable's own name says nothing of what it is for.
-func (a *arguments) graphQL(query string, variables []*jsondoc.Node) {
+func (a *arguments) graphQL(query string, variables []string) {
 	if !strings.Contains(query, "{") {
 		return
 	}
 	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Input: query}, maxTokens)
+	if err != nil && strings.Contains(err.Error(), "exceeded token limit") {
+		a.fail(fmt.Errorf("the GraphQL document is over the limit of %d tokens", maxTokens))
+	}
 	if err != nil || len(document.Operations) == 0 {
 		return
 	}
 	g := &graph{arguments: a, values: map[string][]string{}}
 	given := map[string]bool{}
-	for _, object := range variables {
+	for _, raw := range variables {
+		object := a.variablesIn(raw)
 		for name, value := range object.Members() {
-			g.values[name], given[name] = append(g.values[name], value.Raw()), true
+			if a.field() {
+				g.values[name], given[name] = append(g.values[name], value.Raw()), true
+			}
 		}
 	}
 	a.kind = cmp.Or(a.kind, GraphQLQuery)
@@ -87,7 +99,7 @@ func (g *graph) selections(set ast.SelectionSet) {
 				object.Children = append(object.Children, &ast.ChildValue{Name: argument.Name, Value: argument.Value})
 			}
 			if len(object.Children) > 0 {
-				g.add(s.Name, string(g.appendValue(nil, object, 1)))
+				g.add(s.Name, jsondoc.View(g.appendValue(nil, object, 1)))
 			}
 			g.selections(s.SelectionSet)
 		}
@@ -99,7 +111,7 @@ func (g *graph) appendValue(out []byte, v *ast.Value, depth int) []byte {
 		g.err = fmt.Errorf("%w: the limit is %d levels", wire.ErrTooDeep, g.limits.Depth)
 	}
 	// A variable that is used many times must not multiply the request.
-	if int64(len(out)+len(g.members)) > 2*g.limits.Body {
+	if int64(len(out)+len(g.object)) > 2*g.limits.Body {
 		g.err = fmt.Errorf("the GraphQL request is over the limit of %d bytes once its variables are filled in", g.limits.Body)
 	}
 	switch {

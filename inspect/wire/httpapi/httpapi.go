@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -25,43 +26,99 @@ const (
 //
 // Args is one JSON object: the query's fields, then the body's. A body that has
 // no fields is the value of "body", unless it is not text. Where the body can be
-// read in two ways, Args holds both.
+// read in two ways, Args holds both. It is the only copy that is kept of the body.
 func Read(r *http.Request, body []byte, lim wire.Limits) (wire.Call, error) {
-	a := &arguments{limits: lim}
+	a := &arguments{limits: lim, object: []byte("{")}
 	a.form(r.URL.RawQuery)
 	if err := a.body(r.Header.Get("Content-Type"), body); err != nil {
 		return wire.Call{}, err
 	}
-	if a.queried {
-		a.unfoldGraphQL(jsondoc.Parse([]byte(a.String())))
-	}
-	return wire.Call{Method: r.Method, URL: r.URL.String(), Args: a.String(), Kind: a.kind}, a.err
+	a.unfoldGraphQL(a.queries, a.variables)
+	return wire.Call{Method: r.Method, URL: r.URL.String(), Args: jsondoc.View(append(a.object, '}')), Kind: a.kind}, a.err
 }
+
+// maxFields bounds what is read one by one, such as the fields of a form. Servers stop at a thousand or so.
+const maxFields = 100_000
 
 // arguments is a JSON object under construction. Its keys may repeat.
 type arguments struct {
-	limits  wire.Limits
-	members []byte
-	// queried means that a member is called "query".
-	queried bool
-	kind    string
-	err     error
+	limits wire.Limits
+	// object lacks its closing brace.
+	object []byte
+	fields int
+	// queries and variables are the values of the members with those names.
+	queries, variables []string
+	kind               string
+	err                error
 }
 
-func (a *arguments) String() string { return "{" + string(a.members) + "}" }
-
 func (a *arguments) add(key, raw string) {
-	a.queried = a.queried || strings.EqualFold(key, "query")
-	if len(a.members) > 0 {
-		a.members = append(a.members, ',')
+	if a.open(key, len(raw)) {
+		a.object = append(a.object, raw...)
+		a.watch(key, len(raw))
 	}
-	a.members = append(append(append(a.members, jsondoc.Quote(key)...), ':'), raw...)
+}
+
+func (a *arguments) addText(key, text string) {
+	if a.open(key, len(text)+len(text)/8) {
+		start := len(a.object)
+		a.object = jsondoc.AppendQuote(a.object, text)
+		a.watch(key, len(a.object)-start)
+	}
+}
+
+// open starts a member whose value is of about this size, unless the request
+// has proved unreadable.
+func (a *arguments) open(key string, size int) bool {
+	if int64(len(a.object)+size) > 2*a.limits.Body {
+		a.fail(fmt.Errorf("the request's fields, once unfolded, are over twice the limit of %d bytes", a.limits.Body))
+	}
+	if a.err != nil {
+		return false
+	}
+	if len(a.object) > 1 {
+		a.object = append(a.object, ',')
+	}
+	a.object = append(jsondoc.AppendQuote(a.object, key), ':')
+	a.reserve(size)
+	return true
+}
+
+// reserve makes room at once, so that a large body is not moved as it is added.
+func (a *arguments) reserve(size int) {
+	if cap(a.object)-len(a.object) < size+2 {
+		a.object = slices.Grow(a.object, size+size/64+64)
+	}
+}
+
+// watch notes the value just added, if GraphQL would use it.
+func (a *arguments) watch(key string, size int) {
+	switch value := jsondoc.View(a.object[len(a.object)-size:]); {
+	case strings.EqualFold(key, "query") && value[0] == '"' && strings.ContainsAny(value, `{\`) && a.field():
+		a.queries = append(a.queries, value)
+	case strings.EqualFold(key, "variables") && a.field():
+		a.variables = append(a.variables, value)
+	}
+}
+
+func (a *arguments) fail(err error) {
+	if a.err == nil {
+		a.err = err
+	}
+}
+
+// field counts a field, and reports whether it is within the limit.
+func (a *arguments) field() bool {
+	if a.fields++; a.fields == maxFields+1 {
+		a.fail(fmt.Errorf("the request has more fields than the limit of %d", maxFields))
+	}
+	return a.err == nil
 }
 
 // text adds a field, and whatever is encoded in it.
 func (a *arguments) text(key, value string) {
-	if !a.unfold(key, value) {
-		a.add(key, jsondoc.Quote(value))
+	if !holdsMail(key) || !a.unfold(value) {
+		a.addText(key, value)
 	}
 }
 
@@ -81,7 +138,7 @@ func (a *arguments) body(contentType string, body []byte) error {
 		return jsonErr
 	case jsonErr == nil && (!isForm || !bytes.Contains(body, []byte("&"))):
 	case isForm:
-		a.form(string(body))
+		a.form(jsondoc.View(body))
 	case strings.Contains(mediaType, "ndjson"), strings.Contains(mediaType, "jsonl"):
 		return a.jsonLines(body)
 	case strings.HasSuffix(mediaType, "json"):
@@ -99,20 +156,34 @@ func (a *arguments) json(body []byte) error {
 	}
 	if !root.IsObject() {
 		a.add("body", root.Raw())
-		for _, item := range root.Items() {
-			a.unfoldGraphQL(item)
+		for _, item := range root.Scan() {
+			if queries := item.Readings("query"); queries != nil {
+				a.unfoldGraphQL(raws(queries), raws(item.Readings("variables")))
+			}
 		}
+		a.fail(root.Err())
+		return nil
 	}
-	a.unfoldNested(root)
-	for key, value := range root.Members() {
-		if !value.IsString() || !a.unfold(key, value.Text()) {
+	a.reserve(len(body))
+	for key, value := range root.Scan() {
+		a.unfoldNested(key, value)
+		if !holdsMail(key) || !mayBeBase64(value) || !a.unfold(value.Text()) {
 			a.add(key, value.Raw())
 		}
 	}
+	a.fail(root.Err())
 	return nil
 }
 
+func raws(nodes []*jsondoc.Node) (values []string) {
+	for _, n := range nodes {
+		values = append(values, n.Raw())
+	}
+	return values
+}
+
 func (a *arguments) jsonLines(body []byte) error {
+	a.reserve(len(body))
 	for line := range bytes.Lines(body) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
@@ -130,8 +201,9 @@ func (a *arguments) content(key, mediaType string, data []byte) {
 	// Mailgun takes a whole message as the part "message".
 	case (mediaType == "message/rfc822" || key == "message") && a.mail(data):
 	case mediaType == "application/graphql":
-		a.text("query", string(data))
-	case utf8.Valid(data) || strings.HasPrefix(mediaType, "text/"):
-		a.text(key, string(data))
+		a.addText("query", jsondoc.View(data))
+	// Archives are padded with zeros, which are valid UTF-8.
+	case strings.HasPrefix(mediaType, "text/"), utf8.Valid(data) && bytes.Count(data, []byte{0}) <= max(len(data)/32, 1024):
+		a.text(key, jsondoc.View(data))
 	}
 }

@@ -2,10 +2,13 @@ package httpapi_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"belay/inspect/wire"
 	"belay/inspect/wire/httpapi"
@@ -79,4 +82,29 @@ func TestUnreadable(t *testing.T) {
 			t.Errorf("%.40s: got %v, want %s", c.body, err, c.want)
 		}
 	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("a=%41;b", asForm, "RawMessage.Data="+base64.URLEncoding.EncodeToString([]byte(letter)))
+	f.Add("", asJSON, `[{"query":"mutation($a:E=[1.5,{b:null}]){f(a:$a){...on T{g(b:\"\\u0041\")}}}","variables":"{\"a\":1}"}]`)
+	f.Add("query={f(a:$a)}&variables={}", "application/x-ndjson; charset=latin1", "{\"message\":{\"raw\":\"VG86YUBi\"}}\n1")
+	f.Add("", "multipart/related; boundary=b", part("Content-Type: message/rfc822", letter)+"--b--")
+	f.Fuzz(func(t *testing.T, query, contentType, body string) {
+		r := &http.Request{URL: &url.URL{RawQuery: query}, Header: http.Header{"Content-Type": {contentType}}}
+		call, err := httpapi.Read(r, []byte(body), wire.Limits{Body: 1 << 20, Depth: 200})
+		if err != nil {
+			return
+		}
+		var fields map[string]json.RawMessage
+		if err := json.Unmarshal([]byte(call.Args), &fields); err != nil {
+			t.Fatalf("%v in %s", err, call.Args)
+		}
+		// No field that Go's own parser finds is missed.
+		found, _ := url.ParseQuery(query)
+		for key := range found {
+			if _, ok := fields[key]; !ok && utf8.ValidString(key) && call.Kind != httpapi.Mail {
+				t.Fatalf("%q is not in %s", key, call.Args)
+			}
+		}
+	})
 }

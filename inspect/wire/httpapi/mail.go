@@ -3,6 +3,7 @@ package httpapi
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/mail"
 	"strings"
@@ -13,48 +14,51 @@ import (
 	"belay/inspect/wire/jsondoc"
 )
 
-// unfold adds the fields of the message that a value encodes, if it does, and
-// reports whether they say all that it says.
-func (a *arguments) unfold(key, value string) bool {
-	switch strings.ToLower(key) {
-	// Gmail, Microsoft Graph and Amazon SES, in that order.
-	case "raw", "body", "rawmessage.data":
-		return a.mail(wire.DecodeBase64(value))
-	}
-	return false
+// holdsMail reports whether a key is where Gmail, Microsoft Graph or Amazon SES
+// takes a message in base64.
+func holdsMail(key string) bool {
+	return strings.EqualFold(key, "raw") || strings.EqualFold(key, "body") || strings.EqualFold(key, "rawmessage.data")
 }
 
-// unfoldNested adds the messages that mail APIs keep below the top level.
-func (a *arguments) unfoldNested(object *jsondoc.Node) {
-	for _, path := range [][]string{{"message", "raw"}, {"content", "raw", "data"}} {
-		found := []*jsondoc.Node{object}
-		for _, key := range path {
-			var next []*jsondoc.Node
-			for _, n := range found {
-				next = append(next, n.Readings(key)...)
-			}
-			found = next
+// mayBeBase64 spares prose from being unescaped only to be refused by the decoder.
+func mayBeBase64(n *jsondoc.Node) bool { return n.IsString() && !strings.Contains(n.Raw(), " ") }
+
+// unfold adds the fields of the message that a value encodes, if it does, and
+// reports whether they say all that it says.
+func (a *arguments) unfold(value string) bool {
+	return !strings.Contains(value, " ") && a.mail(wire.DecodeBase64(value))
+}
+
+// unfoldNested adds the messages that mail APIs keep below a top-level member.
+func (a *arguments) unfoldNested(key string, value *jsondoc.Node) {
+	var found []*jsondoc.Node
+	switch {
+	case strings.EqualFold(key, "message"):
+		found = value.Readings("raw")
+	case strings.EqualFold(key, "content"):
+		for _, raw := range value.Readings("raw") {
+			found = append(found, raw.Readings("data")...)
 		}
-		for _, n := range found {
-			a.unfold("raw", n.Text())
-		}
+	}
+	for _, n := range found {
+		a.unfold(n.Text())
 	}
 }
 
 // mail adds the recipients, subject and text of a message in the Internet
 // format. It reports whether data is one, and could be read to its end.
 func (a *arguments) mail(data []byte) bool {
-	if !a.recipients(string(data)) {
+	if !a.recipients(jsondoc.View(data)) {
 		return false
 	}
 	a.kind = Mail
 	entity, _ := message.Read(bytes.NewReader(data))
 	if entity == nil {
-		a.add("body", jsondoc.Quote(string(data)))
+		a.addText("body", jsondoc.View(data))
 		return true
 	}
 	subject, _ := entity.Header.Text("Subject")
-	a.add("subject", jsondoc.Quote(subject))
+	a.addText("subject", subject)
 	return a.mailText(entity, maxMailDepth) == nil
 }
 
@@ -64,7 +68,7 @@ func (a *arguments) recipients(text string) (found bool) {
 	var key string
 	var folded []string
 	finish := func() {
-		if value := strings.Join(folded, " "); (key == "to" || key == "cc" || key == "bcc") && strings.Contains(value, "@") {
+		if value := strings.Join(folded, " "); strings.Contains(value, "@") {
 			found = true
 			a.addresses(key, value)
 		}
@@ -78,7 +82,9 @@ func (a *arguments) recipients(text string) (found bool) {
 			key, line, _ = strings.Cut(line, ":")
 			key, folded = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(key)), "resent-"), nil
 		}
-		folded = append(folded, strings.TrimSpace(line))
+		if (key == "to" || key == "cc" || key == "bcc") && a.field() {
+			folded = append(folded, strings.TrimSpace(line))
+		}
 	}
 	finish()
 	return found
@@ -96,7 +102,7 @@ func (a *arguments) mailText(entity *message.Entity, depth int) error {
 			return nil
 		}
 		text, err := io.ReadAll(entity.Body)
-		a.add("body", jsondoc.Quote(string(toUTF8(text, params["charset"]))))
+		a.addText("body", jsondoc.View(toUTF8(text, params["charset"])))
 		return err
 	}
 	for {
@@ -120,11 +126,15 @@ func ignoreEOF(err error) error {
 // addresses adds each address of a header, or the header as it is if it cannot
 // be parsed.
 func (a *arguments) addresses(key, header string) {
+	if strings.Count(header, "@") > maxFields {
+		a.fail(fmt.Errorf("the message has more recipients than the limit of %d", maxFields))
+		return
+	}
 	list, err := mail.ParseAddressList(header)
 	if err != nil {
-		a.add(key, jsondoc.Quote(header))
+		a.addText(key, header)
 	}
 	for _, address := range list {
-		a.add(key, jsondoc.Quote(address.Address))
+		a.addText(key, address.Address)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"unicode/utf8"
 	"unsafe"
 
@@ -13,32 +14,56 @@ import (
 // ErrTooDeep is the error for a document that nests past its limit.
 var ErrTooDeep = errors.New("JSON is nested too deeply")
 
-// Check is [Parse] for a body that nobody has checked. It must be one JSON
-// value in UTF-8, nested no deeper than maxDepth.
-func Check(body []byte, maxDepth int) (*Node, error) {
-	if !utf8.Valid(body) {
+// deepest bounds the scanner's recursion, whatever limit is asked for.
+const deepest = 10_000
+
+// Check returns the root of a body that must be one JSON value in UTF-8, nested
+// no deeper than maxDepth. The nodes share body's memory, so body must never change.
+func Check(body []byte, maxDepth int) (*Node, error) { return CheckText(View(body), maxDepth) }
+
+// CheckText is [Check] for a string.
+func CheckText(text string, maxDepth int) (*Node, error) {
+	if len(text) > math.MaxInt32 {
+		return nil, errors.New("JSON of over 2 GiB cannot be read")
+	}
+	if !utf8.ValidString(text) {
 		return nil, errors.New("invalid JSON: it is not UTF-8")
 	}
-	o := newOutline(body, maxDepth)
-	if o.broken || o.depth > maxDepth || !Valid(o.short) {
-		return nil, fault(body, maxDepth)
+	root := parse(text, min(maxDepth, deepest))
+	if root == nil {
+		return nil, fault(unsafe.Slice(unsafe.StringData(text), len(text)), maxDepth)
 	}
-	return o.root(), nil
+	return root, nil
 }
 
-// lenient allows repeated keys, and half of an escaped surrogate pair.
-var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+// Parse is [Check] for a body that has passed it before.
+func Parse(body []byte) *Node { return parse(View(body), math.MaxInt) }
+
+// View returns data as a string without copying it, so data must never change.
+func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+func parse(text string, maxDepth int) *Node {
+	d := &document{scanner: scanner{text: text}}
+	if len(text) >= 4*longValue {
+		d.room = maxLong
+	}
+	start := d.skip(0)
+	end := d.value(start, maxDepth)
+	if d.skip(end) != len(text) {
+		return nil
+	}
+	d.room, d.root = 0, Node{doc: d, keyAt: int32(start), at: int32(start), end: int32(end)}
+	return &d.root
+}
 
 // Valid reports whether text has the syntax of one JSON value.
-func Valid(text string) bool {
-	return jsontext.Value(unsafe.Slice(unsafe.StringData(text), len(text))).IsValid(lenient...)
-}
+func Valid(text string) bool { return parse(text, deepest) != nil }
 
 // fault says what is wrong with a body that has failed its check. It leaves
 // out the decoder's path, whose keys are untrusted text.
 func fault(body []byte, maxDepth int) error {
 	// A decoder reads a bytes.Buffer in place.
-	for decoder := jsontext.NewDecoder(bytes.NewBuffer(body), lenient...); ; {
+	for decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); ; {
 		_, err := decoder.ReadToken()
 		switch syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); {
 		case isSyntax:

@@ -1,10 +1,14 @@
 package jsondoc_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"math/rand/v2"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -90,6 +94,78 @@ func TestReadsAndEditsAgreeWithEncodingJSON(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatalf("%s\n%s", body, diff)
 		}
+	}
+}
+
+// content returns what a node holds, as encoding/json would give it.
+func content(n *jsondoc.Node) any {
+	switch {
+	case n.IsObject():
+		object := map[string]any{}
+		for key, value := range n.Members() {
+			object[key] = content(value)
+		}
+		return object
+	case n.IsArray():
+		array := []any{}
+		for _, item := range n.Scan() {
+			array = append(array, content(item))
+		}
+		return array
+	case n.IsString():
+		return n.Text()
+	}
+	if literal, ok := map[string]any{"true": true, "false": false, "null": nil}[n.Raw()]; ok {
+		return literal
+	}
+	return json.Number(n.Raw())
+}
+
+func agreeWithEncodingJSON(t *testing.T, body []byte) {
+	root, err := jsondoc.Check(body, 10_000)
+	if valid := json.Valid(body) && utf8.Valid(body); valid != (err == nil) {
+		t.Fatalf("%q: got %v", body, err)
+	}
+	if err != nil {
+		return
+	}
+	var want any
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	if decoder.UseNumber(); decoder.Decode(&want) != nil || !reflect.DeepEqual(content(root), want) {
+		t.Fatalf("%q: got %#v, want %#v", body, content(root), want)
+	}
+}
+
+func TestDamagedDocumentsAreJudgedAsEncodingJSONDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	const damage = "{}[]\",:\\u0-+.eEtfn \n\x00\x7f\xff"
+	for range 5000 {
+		body := []byte("[" + randomValue(r, 3) + `,true,null,0,1e+2,"` + strings.Repeat("x", r.IntN(2)*1000) + `"]`)
+		at := r.IntN(len(body)) / (1 + r.IntN(8))
+		agreeWithEncodingJSON(t, slices.Replace(body, at, at+r.IntN(2), damage[r.IntN(len(damage))]))
+	}
+}
+
+func FuzzCheck(f *testing.F) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 8 {
+		f.Add([]byte(randomValue(r, 4)))
+	}
+	f.Add([]byte(`{"a":[true,false,null,-0.5E-3,{}],"a":"\ud83d\ude00"}`))
+	f.Fuzz(agreeWithEncodingJSON)
+}
+
+func TestOnlyValuesThatAreKeptCountTowardsTheLimit(t *testing.T) {
+	root := jsondoc.Parse([]byte(`{"list":[` + strings.Repeat("0,", jsondoc.MaxValues) + `0]}`))
+	scanned := 0
+	for range root.Get("list").Scan() {
+		scanned++
+	}
+	if scanned != jsondoc.MaxValues+1 || root.Err() != nil {
+		t.Errorf("scanned %d values: %v", scanned, root.Err())
+	}
+	if root.Get("list").Len(); root.Err() == nil || !strings.Contains(root.Err().Error(), "limit of 200000") {
+		t.Errorf("got %v", root.Err())
 	}
 }
 

@@ -1,17 +1,16 @@
-// Package jsondoc checks a JSON document, reads it with gjson, and edits it
+// Package jsondoc checks a JSON document, reads it in place, and edits it
 // without disturbing the bytes around an edit. Start at [Check].
 //
 // Parsers disagree about duplicate and case-variant keys. Asking for such a key
-// spoils the document, so callers read freely and ask [Node.Err] at the end.
-// Keys that nobody asks for may be anything.
+// spoils the document, as does reading past [MaxValues], so callers read freely
+// and ask [Node.Err] at the end. Keys that nobody asks for may be anything.
 package jsondoc
 
 import (
 	"fmt"
 	"iter"
-	"math"
-	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -19,44 +18,17 @@ import (
 // A Node is one JSON value. A nil Node is a missing or null value, and every
 // method accepts it.
 type Node struct {
-	raw, text, key string
-	// keyAt and at are places in the outline, and length is measured there.
-	keyAt, at, length int
-	children          []Node
-	doc               *document
-}
-
-type document struct {
-	outline
-	root  Node
-	err   error
-	snake bool
-	// spare is room for the nodes that are yet to be found.
-	spare []Node
-}
-
-// Parse returns the root of a document whose syntax has been checked. The nodes
-// share body's memory, so body must never change.
-func Parse(body []byte) *Node { return newOutline(body, math.MaxInt).root() }
-
-func (o outline) root() *Node {
-	doc := &document{outline: o}
-	doc.root = doc.node(gjson.Parse(strings.TrimRight(doc.short, space)))
-	return &doc.root
-}
-
-func (d *document) node(value gjson.Result) Node {
-	return Node{
-		raw: d.full[d.place(value.Index):d.place(value.Index+len(value.Raw))], text: value.Str, doc: d,
-		keyAt: value.Index, at: value.Index, length: len(value.Raw),
-	}
+	doc            *document
+	key            string
+	children       []Node
+	keyAt, at, end int32
 }
 
 // AcceptSnakeCase makes the document's lower_snake keys answer to their
 // lowerCamel names, as they do for a protobuf server.
 func (n *Node) AcceptSnakeCase() { n.doc.snake = true }
 
-// Err reports the first ambiguous key that was asked for in n's document.
+// Err reports what first spoilt n's document.
 func (n *Node) Err() error {
 	if n == nil {
 		return nil
@@ -80,8 +52,7 @@ func (n *Node) member(key string) *Node {
 	members := n.expand()
 	for i := range members {
 		m := &members[i]
-		// Keys that are asked for are ASCII, and no other spelling is shorter.
-		if m.key != key && (len(m.key) < len(key) || !strings.EqualFold(m.key, key)) {
+		if !m.named(key) {
 			continue
 		}
 		if (found != nil || m.key != key) && n.doc.err == nil {
@@ -89,18 +60,26 @@ func (n *Node) member(key string) *Node {
 		}
 		found = m
 	}
-	if found == nil || found.raw == "null" {
+	if found.opens('n') {
 		return nil
 	}
 	return found
 }
 
-// Readings returns every value that some parser would take for key.
+// named reports whether some parser would take n's key for this one, which is
+// ASCII. No other spelling of it is shorter, or starts with other ASCII.
+func (n *Node) named(key string) bool {
+	return len(n.key) >= len(key) && (n.key[0]|0x20 == key[0]|0x20 || n.key[0] >= utf8.RuneSelf) && strings.EqualFold(n.key, key)
+}
+
+// Readings returns every value that some parser would take for key. It keeps
+// nothing else of n, so it suits an object of any size.
 func (n *Node) Readings(key string) []*Node {
 	var values []*Node
-	for name, value := range n.Members() {
-		if strings.EqualFold(name, key) {
-			values = append(values, value)
+	var member Node
+	for c := n.cursor(); c.isObject && c.next(&member); {
+		if member.named(key) && (values == nil || n.doc.keep()) {
+			values = append(values, new(member))
 		}
 	}
 	return values
@@ -148,49 +127,6 @@ func (n *Node) Len() int {
 	return len(n.expand())
 }
 
-// expand scans a container once, however often it is asked about.
-func (n *Node) expand() []Node {
-	if n.children != nil {
-		return n.children
-	}
-	d := n.doc
-	found := d.spare
-	gjson.Result{Type: gjson.JSON, Raw: d.short[n.at : n.at+n.length], Index: n.at}.ForEach(func(key, value gjson.Result) bool {
-		child := d.node(value)
-		if key.Type == gjson.String {
-			if child.key, child.keyAt = key.Str, key.Index; child.key == "" {
-				child.key = unescape(d.node(key).raw)
-			}
-			if d.snake {
-				child.key = lowerCamel(child.key)
-			}
-		}
-		if len(found) == cap(found) {
-			found = slices.Grow(found, max(len(found), min(len(d.short)/16+2, 64)))
-		}
-		found = append(found, child)
-		return true
-	})
-	n.children, d.spare = found, found[len(found):]
-	return n.children
-}
-
-func lowerCamel(key string) string {
-	if !strings.Contains(key, "_") {
-		return key
-	}
-	camel := make([]byte, 0, len(key))
-	for i := range len(key) {
-		switch c := key[i]; {
-		case i > 0 && key[i-1] == '_' && 'a' <= c && c <= 'z':
-			camel = append(camel, c-'a'+'A')
-		case c != '_':
-			camel = append(camel, c)
-		}
-	}
-	return string(camel)
-}
-
 // IsObject reports whether n is an object.
 func (n *Node) IsObject() bool { return n.opens('{') }
 
@@ -200,11 +136,11 @@ func (n *Node) IsArray() bool { return n.opens('[') }
 // IsString reports whether n is a string.
 func (n *Node) IsString() bool { return n.opens('"') }
 
-func (n *Node) opens(c byte) bool { return n != nil && n.raw != "" && n.raw[0] == c }
+func (n *Node) opens(c byte) bool { return n != nil && n.doc.text[n.at] == c }
 
 // Empty reports whether n is missing, or a container that holds nothing.
 func (n *Node) Empty() bool {
-	return n == nil || (n.IsObject() || n.IsArray()) && strings.TrimSpace(n.raw[1:len(n.raw)-1]) == ""
+	return n == nil || (n.IsObject() || n.IsArray()) && n.doc.skip(int(n.at)+1) == int(n.end)-1
 }
 
 // Raw returns n as it was written.
@@ -212,18 +148,16 @@ func (n *Node) Raw() string {
 	if n == nil {
 		return ""
 	}
-	return n.raw
+	return n.doc.text[n.at:n.end]
 }
 
-// Text returns the content of a string, and nothing for any other value.
+// Text returns the content of a string, and nothing for any other value. It
+// makes a copy only if the string has escapes.
 func (n *Node) Text() string {
 	if !n.IsString() {
 		return ""
 	}
-	if n.text == "" {
-		n.text = unescape(n.raw)
-	}
-	return n.text
+	return unescape(n.Raw())
 }
 
 // Value returns the content of a string, and any other value as it was written.
@@ -241,13 +175,7 @@ func (n *Node) Int() int { return int(gjson.Parse(n.Raw()).Int()) }
 func (n *Node) True() bool { return n.Raw() == "true" }
 
 // Span returns where n stands in its document.
-func (n *Node) Span() (start, end int) {
-	start = n.doc.place(n.at)
-	return start, start + len(n.raw)
-}
+func (n *Node) Span() (start, end int) { return int(n.at), int(n.end) }
 
 // keySpan is [Node.Span] with a member's key.
-func (n *Node) keySpan() (start, end int) {
-	_, end = n.Span()
-	return n.doc.place(n.keyAt), end
-}
+func (n *Node) keySpan() (start, end int) { return int(n.keyAt), int(n.end) }

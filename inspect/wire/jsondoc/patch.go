@@ -21,10 +21,14 @@ type edit struct {
 }
 
 // Quote returns text as a JSON string.
-func Quote(text string) string {
-	// The only error is for invalid UTF-8, which has then been replaced.
-	quoted, _ := jsontext.AppendQuote(nil, text)
-	return string(quoted)
+func Quote(text string) string { return View(AppendQuote(nil, text)) }
+
+// AppendQuote is [Quote] onto the end of out.
+func AppendQuote(out []byte, text string) []byte {
+	// Prose has about this many escapes, and a long text should not be moved for them.
+	out = slices.Grow(out, len(text)+len(text)/8+2)
+	out, _ = jsontext.AppendQuote(out, text) // the only error is for invalid UTF-8, which has then been replaced
+	return out
 }
 
 // Format is [fmt.Sprintf] for JSON: it quotes each string argument. Pass JSON
@@ -108,7 +112,13 @@ func (p *Patch) Apply(body []byte) []byte {
 	slices.SortStableFunc(p.edits, func(a, b edit) int {
 		return cmp.Or(a.start-b.start, min(a.end-a.start, 1)-min(b.end-b.start, 1), b.end-a.end)
 	})
-	out, done := make([]byte, 0, len(body)), 0
+	size, done := len(body), 0
+	for _, e := range p.edits {
+		if e.start >= done {
+			size, done = size+len(e.raw)-(e.end-e.start), e.end
+		}
+	}
+	out, done := make([]byte, 0, size), 0
 	for _, e := range p.edits {
 		if e.start < done {
 			continue

@@ -26,6 +26,9 @@ func GuardReply(body []byte, g Guard, lim wire.Limits) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkBatch(root); err != nil {
+		return nil, err
+	}
 	var changes []wire.Change
 	for _, message := range root.Items() {
 		result := readResult(message)

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -142,4 +143,35 @@ func TestGuardStream(t *testing.T) {
 	if err == nil || out.String() != head+event("gone")+event("good") || fmt.Sprint(seen) != "[/post?s=1 t t]" {
 		t.Errorf("got %v, %q, %q", err, seen, &out)
 	}
+}
+
+func FuzzRequest(f *testing.F) {
+	f.Add(call("1", `{"name":"read","Name":"send","arguments":{"n":42.0}}`), "42")
+	f.Add("["+message(`"id":"a","method":"resources/read","params":{"uri":"u","_meta":{}}`)+","+message(`"id":2,"method":"tasks/get"`)+"]", "")
+	f.Fuzz(func(t *testing.T, body, mirrored string) {
+		header := http.Header{"Mcp-Param-N": strings.Fields(mirrored)}
+		req, err := mcp.ReadRequest(header, []byte(body), wiretest.Limits())
+		if req == nil || err != nil {
+			return
+		}
+		if answer := req.Refuse(make([]string, len(req.Calls))); answer != nil && !json.Valid(answer) {
+			t.Fatalf("%s is refused with %s", body, answer)
+		}
+	})
+}
+
+func FuzzReply(f *testing.F) {
+	f.Add(message(`"id":1,"result":{"content":[{"type":"text","text":"A"},{"type":"resource","resource":{"blob":"aGk="}},{"type":"x"}],"structuredContent":[1]}`))
+	f.Add("[" + message(`"result":{"contents":[{"uri":"%s","blob":"aGk="}],"tools":[{"description":"A","inputSchema":{"a":1}}],"result":{"a":"A"}}`) + "]")
+	f.Fuzz(func(t *testing.T, body string) {
+		withhold := func(r mcp.Result) []wire.Change { return wiretest.Withhold(r.Parts) }
+		if out, err := mcp.GuardReply([]byte(body), withhold, wiretest.Limits()); err == nil && string(out) != body && !json.Valid(out) {
+			t.Fatalf("%s became %s", body, out)
+		}
+		var out bytes.Buffer
+		stream := "data: " + body + "\n\n"
+		if mcp.GuardStream(&out, strings.NewReader(stream), func(mcp.Result) []wire.Change { return nil }, wiretest.Limits()) == nil && out.String() != stream {
+			t.Fatalf("untouched, %q became %q", stream, &out)
+		}
+	})
 }

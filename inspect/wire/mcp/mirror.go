@@ -16,7 +16,8 @@ import (
 // checkMirrors makes sure that the headers which repeat parts of a message say
 // what it says. A gateway may route on them, and belay judges only the body.
 func checkMirrors(header http.Header, message *jsondoc.Node) error {
-	var arguments map[string]bool
+	// mirrored has each header of an argument, by its value.
+	mirrored := map[string]string{}
 	for name, values := range header {
 		if !strings.HasPrefix(name, "Mcp-") {
 			continue
@@ -30,17 +31,24 @@ func checkMirrors(header http.Header, message *jsondoc.Node) error {
 			case name == "Mcp-Name":
 				agrees = value == cmp.Or(params.Get("name"), params.Get("uri"), params.Get("taskId")).Text()
 			case strings.HasPrefix(name, "Mcp-Param-"):
-				if arguments == nil {
-					arguments = scalars(params.Get("arguments").Raw())
-				}
-				agrees = arguments[plainNumber(value)]
+				mirrored[plainNumber(value)] = name
 			}
 			if !agrees {
-				return fmt.Errorf("the header %s does not match the body that it mirrors", name)
+				return mismatch(name)
 			}
 		}
 	}
+	if len(mirrored) > 0 {
+		strikeOut(mirrored, message.Get("params", "arguments").Raw())
+	}
+	for _, name := range mirrored {
+		return mismatch(name)
+	}
 	return nil
+}
+
+func mismatch(header string) error {
+	return fmt.Errorf("the header %s does not match the body that it mirrors", header)
 }
 
 func unwrapMirror(value string) string {
@@ -52,14 +60,12 @@ func unwrapMirror(value string) string {
 	return value
 }
 
-// scalars returns the text of every token in a JSON value.
-func scalars(value string) map[string]bool {
-	found := map[string]bool{}
+// strikeOut deletes from wanted the text of every token in a JSON value.
+func strikeOut(wanted map[string]string, value string) {
 	decoder := jsontext.NewDecoder(strings.NewReader(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		found[plainNumber(token.String())] = true
+	for token, err := decoder.ReadToken(); err == nil && len(wanted) > 0; token, err = decoder.ReadToken() {
+		delete(wanted, plainNumber(token.String()))
 	}
-	return found
 }
 
 // plainNumber writes 42.0 as 42, and leaves other text alone.

@@ -51,7 +51,10 @@ func ReadRequest(header http.Header, body []byte, lim wire.Limits) (*Request, er
 		return nil, nil
 	}
 	if !speaksMCP(root, claimed) {
-		return nil, nil
+		return nil, root.Err()
+	}
+	if err := checkBatch(root); err != nil {
+		return nil, err
 	}
 	req := &Request{batch: root.IsArray()}
 	for _, message := range root.Items() {
@@ -63,22 +66,37 @@ func ReadRequest(header http.Header, body []byte, lim wire.Limits) (*Request, er
 	return req, nil
 }
 
+// maxBatch bounds the messages of a batch, each of which is decided and recorded.
+const maxBatch = 1000
+
+func checkBatch(root *jsondoc.Node) error {
+	if root.Len() > maxBatch {
+		return fmt.Errorf("the JSON-RPC batch has more messages than the limit of %d", maxBatch)
+	}
+	return root.Err()
+}
+
 // speaksMCP tells MCP from the other protocols that use JSON-RPC.
 func speaksMCP(root *jsondoc.Node, claimed bool) bool {
-	for _, message := range root.Items() {
-		if message.Readings("jsonrpc") == nil {
-			continue
-		}
-		methods := message.Readings("method")
-		if claimed || slices.ContainsFunc(methods, func(n *jsondoc.Node) bool { return acts(n.Text()) || routine(n.Text()) }) {
-			return true
-		}
-		// This is the client's answer to a request from the server.
-		if methods == nil && (message.Readings("result") != nil || message.Readings("error") != nil) {
+	if root.IsObject() {
+		return isMessage(root, claimed)
+	}
+	for _, item := range root.Scan() {
+		if isMessage(item, claimed) {
 			return true
 		}
 	}
 	return false
+}
+
+func isMessage(message *jsondoc.Node, claimed bool) bool {
+	if message.Readings("jsonrpc") == nil {
+		return false
+	}
+	methods := message.Readings("method")
+	return claimed || slices.ContainsFunc(methods, func(n *jsondoc.Node) bool { return acts(n.Text()) || routine(n.Text()) }) ||
+		// This is the client's answer to a request from the server.
+		methods == nil && (message.Readings("result") != nil || message.Readings("error") != nil)
 }
 
 func acts(method string) bool {
@@ -147,11 +165,11 @@ func withoutMeta(params *jsondoc.Node) string {
 	if !params.IsObject() {
 		return cmp.Or(params.Raw(), "{}")
 	}
-	var members []string
-	for key, value := range params.Members() {
+	object := append(make([]byte, 0, len(params.Raw())), '{')
+	for key, value := range params.Scan() {
 		if key != "_meta" {
-			members = append(members, jsondoc.Quote(key)+":"+value.Raw())
+			object = append(append(append(jsondoc.AppendQuote(object, key), ':'), value.Raw()...), ',')
 		}
 	}
-	return "{" + strings.Join(members, ",") + "}"
+	return jsondoc.View(append(bytes.TrimSuffix(object, []byte(",")), '}'))
 }

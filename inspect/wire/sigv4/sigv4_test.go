@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -61,4 +62,14 @@ func TestWhatCannotBeSigned(t *testing.T) {
 	if r.URL.RawQuery = "X-Amz-SignedHeaders=host&X-Amz-Signature=1"; !sigv4.Of(r).Covers("Host") || signer.Check(t.Context(), r) == nil {
 		t.Error("a signature in the query is missed, or taken for one that belay can make")
 	}
+}
+
+func FuzzOf(f *testing.F) {
+	f.Add("AWS4-HMAC-SHA256 Credential=A/1/eu-west-1/bedrock/aws4_request, SignedHeaders=host;a, Signature=0", "X-Amz-Signature=1")
+	f.Fuzz(func(t *testing.T, authorization, query string) {
+		s := sigv4.Of(&http.Request{URL: &url.URL{RawQuery: query}, Header: http.Header{"Authorization": {authorization}}})
+		if s == nil && strings.HasPrefix(authorization, "AWS4-") || s != nil && s.Service != "" && !strings.Contains(authorization, "/"+s.Service+"/") {
+			t.Fatalf("got %+v", s)
+		}
+	})
 }

@@ -1,0 +1,135 @@
+package jsondoc
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// MaxValues bounds the values that are kept of one document. Only a protocol's
+// own structure counts: what is taken whole, such as arguments, is one value.
+const MaxValues = 200_000
+
+type document struct {
+	scanner
+	root  Node
+	err   error
+	snake bool
+	// kept counts the nodes, and spare is room for those yet to be found.
+	kept  int
+	spare []Node
+}
+
+func (d *document) spoil(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+}
+
+// keep counts a node, and reports whether there is room for it.
+func (d *document) keep() bool {
+	if d.kept++; d.kept == MaxValues+1 {
+		d.spoil(fmt.Errorf("the JSON has more parts than the limit of %d", MaxValues))
+	}
+	return d.kept <= MaxValues
+}
+
+// Scan ranges over an object's members or an array's elements, however many,
+// and keeps none: the node is valid until the next is yielded.
+func (n *Node) Scan() iter.Seq2[string, *Node] {
+	return func(yield func(string, *Node) bool) {
+		var child Node
+		for c := n.cursor(); c.next(&child); {
+			if !yield(child.key, &child) {
+				return
+			}
+		}
+	}
+}
+
+// expand scans a container once, however often it is asked about.
+func (n *Node) expand() []Node {
+	if n.children != nil {
+		return n.children
+	}
+	d := n.doc
+	found := d.spare
+	for c := n.cursor(); c.more() && d.keep(); {
+		if len(found) == cap(found) {
+			found = slices.Grow(found, max(len(found), min(len(d.text)/12+2, 64)))
+		}
+		found = found[:len(found)+1]
+		c.next(&found[len(found)-1])
+	}
+	n.children, d.spare = found, found[len(found):]
+	return n.children
+}
+
+// A cursor stands at a child of a container.
+type cursor struct {
+	doc      *document
+	at, end  int
+	isObject bool
+	// long are the long values from here on.
+	long []span
+}
+
+func (n *Node) cursor() cursor {
+	if !n.IsObject() && !n.IsArray() {
+		return cursor{}
+	}
+	c := cursor{doc: n.doc, at: n.doc.skip(int(n.at) + 1), end: int(n.end) - 1, isObject: n.IsObject()}
+	if n.end-n.at >= longValue {
+		c.long = from(n.doc.long, c.at)
+	}
+	return c
+}
+
+func from(long []span, at int) []span {
+	return long[sort.Search(len(long), func(i int) bool { return int(long[i].start) >= at }):]
+}
+
+func (c *cursor) more() bool { return c.at < c.end }
+
+func (c *cursor) next(child *Node) bool {
+	if !c.more() {
+		return false
+	}
+	d, at, key := c.doc, c.at, ""
+	if c.isObject {
+		end := stringEnd(d.text, at+1)
+		if key = unescape(d.text[at:end]); d.snake {
+			key = lowerCamel(key)
+		}
+		at = d.skip(d.skip(end) + 1)
+	}
+	var end int
+	if len(c.long) > 0 && int(c.long[0].start) == at {
+		end = int(c.long[0].end)
+		c.long = from(c.long, end)
+	} else {
+		end = d.value(at, math.MaxInt)
+	}
+	*child = Node{doc: d, key: key, keyAt: int32(c.at), at: int32(at), end: int32(end)}
+	c.at = d.skip(d.skip(end) + 1)
+	return true
+}
+
+func lowerCamel(key string) string {
+	if !strings.Contains(key, "_") {
+		return key
+	}
+	camel := make([]byte, 0, len(key))
+	for i := range len(key) {
+		switch c := key[i]; {
+		case i > 0 && key[i-1] == '_' && 'a' <= c && c <= 'z':
+			camel = append(camel, c-'a'+'A')
+		case c != '_':
+			camel = append(camel, c)
+		}
+	}
+	return string(camel)
+}

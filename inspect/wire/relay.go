@@ -1,0 +1,216 @@
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"belay/inspect/wire/defuse"
+	"belay/inspect/wire/frame"
+)
+
+// maxCalls bounds the calls, and the alternatives, of one streamed reply.
+const maxCalls = 10_000
+
+// A relay follows one reply.
+type relay struct {
+	dialect Dialect
+	limits  Limits
+	pipe    *Pipe
+	// event is used again for each one.
+	event Event
+
+	id     string
+	failed bool
+	prose  prose
+	calls  proposals
+
+	// waiting are the events that have not been delivered.
+	waiting     []queued
+	waitingSize int
+	stopped     bool
+	ruled       bool
+	ruling      *Ruling
+}
+
+// A queued is an event that waits. A long call has an event for every token, so
+// little more than their bytes is kept, and one that must change is read again.
+type queued struct {
+	raw []byte
+	marks
+	// late means that it goes out only after the ruling.
+	late bool
+}
+
+// size is at least what keeping an event takes.
+func (q *queued) size() int { return max(len(q.raw), 128) }
+
+// marks say what became of an event's pieces and texts, in the order that the
+// dialect gives them.
+type marks struct {
+	pieces []filing
+	texts  []stretch
+}
+
+func newRelay(d Dialect, g Guard, lim Limits) *relay {
+	return &relay{dialect: d, limits: lim, prose: prose{guard: g, lanes: map[int]*defuse.Text{}, loads: map[string]bool{}}}
+}
+
+func (r *relay) stream() error {
+	for f, err := range r.pipe.Frames() {
+		if err != nil {
+			return err
+		}
+		if err := r.take(f); err != nil {
+			return err
+		}
+	}
+	if !r.stopped {
+		return ErrCutShort
+	}
+	return r.finish()
+}
+
+// read has the dialect mark an event. The result is valid until the next.
+func (r *relay) read(f frame.Frame) (e *Event, err error) {
+	e = &r.event
+	*e = Event{Frame: f, Pieces: e.Pieces[:0], texts: e.texts[:0]}
+	switch data := bytes.TrimSpace(f.Data); {
+	case string(data) == "[DONE]":
+		e.Last = true
+	case len(data) > 0:
+		if e.Root, err = Parse(f.Data, r.limits.Depth); err != nil {
+			return nil, fmt.Errorf("an event is cut off or malformed: %w", err)
+		}
+		r.dialect.Read(e)
+	}
+	return e, e.Root.Err()
+}
+
+func (r *relay) take(f frame.Frame) error {
+	e, err := r.read(f)
+	if err != nil {
+		return err
+	}
+	q := queued{raw: f.Raw, marks: r.note(e)}
+	if r.ruled && len(q.pieces)+len(q.texts) > 0 {
+		return errors.New("the stream went on after the end of the reply")
+	}
+	if len(r.calls.all)+len(r.prose.lanes) > maxCalls {
+		return fmt.Errorf("the reply has more calls than the limit of %d", maxCalls)
+	}
+	q.late = len(q.pieces) > 0 || e.Stopped || e.Open
+	r.waiting, r.waitingSize = append(r.waiting, q), r.waitingSize+q.size()
+	if err := r.limits.Fits(max(r.waitingSize, r.prose.size)); err != nil {
+		return err
+	}
+	r.stopped = r.stopped || e.Stopped || e.Last
+	if e.Last {
+		return r.finish()
+	}
+	return r.deliver()
+}
+
+// note adds what an event holds to the reply.
+func (r *relay) note(e *Event) (m marks) {
+	if e.ID != "" {
+		r.id = e.ID
+	}
+	r.failed = r.failed || e.Failed
+	for _, t := range e.texts {
+		m.texts = append(m.texts, r.prose.add(t))
+	}
+	for i := range e.Pieces {
+		r.calls.add(&e.Pieces[i])
+	}
+	if slices.ContainsFunc(e.Pieces, func(p Piece) bool { return p.call != nil }) {
+		for i := range e.Pieces {
+			m.pieces = append(m.pieces, e.Pieces[i].filing)
+		}
+	}
+	return m
+}
+
+func (r *relay) finish() error {
+	if !r.ruled {
+		// The guard may wait on a person, and the text before the calls should not.
+		if err := r.pipe.Flush(); err != nil {
+			return err
+		}
+		r.rule()
+	}
+	return r.deliver()
+}
+
+func (r *relay) rule() {
+	r.ruled, r.ruling = true, rule(Reply{ID: r.id, Failed: r.failed}, &r.prose, r.calls.all, r.limits.Depth)
+}
+
+// deliver sends on the events that need wait no longer, in order.
+func (r *relay) deliver() error {
+	sent := 0
+	for ; sent < len(r.waiting) && r.ready(&r.waiting[sent]); sent++ {
+		q := &r.waiting[sent]
+		if r.waitingSize -= q.size(); r.ruling == nil && !q.defuses() {
+			r.pipe.Write(frame.Frame{Raw: q.raw})
+		} else if err := r.deliverEdited(q); err != nil {
+			return err
+		}
+	}
+	if sent == len(r.waiting) {
+		r.waiting = r.waiting[:0]
+	} else {
+		r.waiting = r.waiting[sent:]
+	}
+	return nil
+}
+
+func (r *relay) ready(q *queued) bool {
+	return r.ruled || !q.late && !slices.ContainsFunc(q.texts, func(s stretch) bool { return !s.settled() })
+}
+
+func (m marks) defuses() bool {
+	return slices.ContainsFunc(m.texts, func(s stretch) bool {
+		_, changed := s.defused()
+		return changed
+	})
+}
+
+func (r *relay) deliverEdited(q *queued) error {
+	f, err := r.dialect.Framing().Decode(q.raw)
+	if err != nil {
+		return err
+	}
+	e, err := r.read(f)
+	if err != nil {
+		return err
+	}
+	r.edit(e, q.marks)
+	for _, f := range e.Before {
+		r.pipe.Write(f)
+	}
+	if e.Patch.Changed() {
+		f = f.With(e.Patch.Apply(f.Data))
+	}
+	if !e.dropped {
+		r.pipe.Write(f)
+	}
+	return nil
+}
+
+func (r *relay) edit(e *Event, m marks) {
+	for i, s := range m.texts {
+		if safe, changed := s.defused(); changed {
+			e.Patch.SetText(e.texts[i].node, safe)
+		}
+	}
+	if r.ruling == nil {
+		return
+	}
+	for i, f := range m.pieces {
+		e.Pieces[i].filing = f
+	}
+	e.Pieces = slices.DeleteFunc(e.Pieces, func(p Piece) bool { return p.call == nil })
+	r.ruling.apply(r.dialect, e)
+}
