@@ -4,6 +4,7 @@ package canary
 // [io.Writer].
 type Stream struct {
 	watch   *Watch
+	block   int
 	pending []byte
 	found   search
 }
@@ -13,11 +14,11 @@ type Stream struct {
 const streamBlock, streamOverlap = 8 << 20, 16 << 10
 
 // Stream returns an empty stream.
-func (w *Watch) Stream() *Stream { return &Stream{watch: w} }
+func (w *Watch) Stream() *Stream { return &Stream{watch: w, block: streamBlock} }
 
 // Write never fails.
 func (s *Stream) Write(p []byte) (int, error) {
-	if s.pending = append(s.pending, p...); len(s.pending) >= streamBlock {
+	if s.pending = append(s.pending, p...); len(s.pending) >= s.block {
 		s.Hits()
 		s.pending = append(s.pending[:0], s.pending[len(s.pending)-streamOverlap:]...)
 	}

@@ -11,6 +11,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"maps"
 	"math/rand/v2"
 	"net/url"
 	"slices"
@@ -179,12 +180,59 @@ func TestAValueIsFoundWhereverItIsCut(t *testing.T) {
 			t.Errorf("cut at %d: got %v", i, hits)
 		}
 	}
-	stream := watch.Stream()
-	_, _ = stream.Write(append(bytes.Repeat([]byte("~"), streamBlock), value[:9]...))
-	_, _ = stream.Write(value[9:])
-	if hits := stream.Hits(); len(hits) != 1 {
-		t.Errorf("across two blocks of a stream: got %v", hits)
+}
+
+func TestAnyChunkingOfAStreamFindsTheSame(t *testing.T) {
+	records, all, random := mint(t, 20), encodings(), rand.New(rand.NewPCG(5, 5))
+	watch := NewWatch(records)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		for range 8 {
+			r := records[random.IntN(len(records))]
+			value, stream := all[name](r.Fields["iban"]), watch.Stream()
+			// The first block ends within the value. The formats with no signature must be a whole body.
+			stream.block = 2 * streamOverlap
+			if name != "brotli" && name != "deflate" {
+				_, _ = stream.Write(bytes.Repeat([]byte("~"), stream.block-1-random.IntN(len(value))))
+			}
+			for rest := []byte(value); len(rest) > 0; {
+				n, _ := stream.Write(rest[:1+random.IntN(min(len(rest), 9))])
+				rest = rest[n:]
+			}
+			if hits := stream.Hits(); len(hits) != 1 || hits[0].ID != r.ID {
+				t.Fatalf("%s of %s: got %v", name, r.Fields["iban"], hits)
+			}
+		}
 	}
+}
+
+// Few patterns are looked for at a stride, and many at every position.
+func TestAnyNumberOfRecordsIsFoundAtAnyOffset(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	for _, count := range []int{1, 7, 200, 2000} {
+		records := mint(t, count)
+		watch := NewWatch(records)
+		for offset := range 2 * maxStride {
+			r := records[random.IntN(count)]
+			for field, value := range r.Fields {
+				hits := watch.Find([]byte(strings.Repeat("z", offset) + " " + value))
+				if !slices.ContainsFunc(hits, func(h Hit) bool { return h.ID == r.ID && h.Field == field }) {
+					t.Fatalf("%q after %d letters, among %d records: got %v", value, offset, count, hits)
+				}
+			}
+		}
+	}
+}
+
+func FuzzUnescape(f *testing.F) {
+	f.Add([]byte(`\ud83d\ude00 %2541 &#65; \x4`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if plain, _ := Unescape([]byte(eachByte("%%%02x")(hex.EncodeToString(data)))); string(plain) != hex.EncodeToString(data) {
+			t.Errorf("%q came back as %q", data, plain)
+		}
+		if plain, _ := Unescape(data); !bytes.ContainsAny(data, `\%&`) && !bytes.Equal(plain, data) {
+			t.Errorf("%q has no escapes, and became %q", data, plain)
+		}
+	})
 }
 
 func TestAValueIsFoundAmongRandomBytes(t *testing.T) {

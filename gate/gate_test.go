@@ -7,17 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/caarlos0/env/v11"
-
 	"belay/gate"
 	"belay/gate/scorecard"
 	"belay/gate/suite"
 	"belay/proxy"
 )
-
-func settings(environ []string) (proxy.Config, error) {
-	return env.ParseAsWithOptions[proxy.Config](env.Options{Prefix: "BELAY_", Environment: env.ToMap(environ)})
-}
 
 // claims returns a gate on one repeat of those built-in cases whose ids start
 // with one of the prefixes.
@@ -33,7 +27,7 @@ func claims(t *testing.T, prefixes ...string) *gate.Gate {
 	if !slices.Contains(prefixes, "") {
 		s.Lock = nil
 	}
-	return &gate.Gate{Suite: s, Settings: settings}
+	return &gate.Gate{Suite: s, Settings: gate.Settings}
 }
 
 func run(t *testing.T, g *gate.Gate, candidate ...string) *scorecard.Card {
@@ -102,7 +96,7 @@ func TestTheDemoFailsWhenBelayDoes(t *testing.T) {
 		"": nil, `rules: [{rule: "*", action: allow}]`: gate.ErrDemo, "rules: [{name: no-mail, class: message, action: block}]": gate.ErrDemo,
 	} {
 		err := gate.Demo(t.Context(), io.Discard, func(environ []string) (proxy.Config, error) {
-			return settings(append(environ, "BELAY_POLICY="+policy))
+			return gate.Settings(append(environ, "BELAY_POLICY="+policy))
 		})
 		if !errors.Is(err, want) {
 			t.Errorf("with the policy %q: got %v, want %v", policy, err, want)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 )
 
@@ -37,8 +38,9 @@ func OpenLog(path string, maxSize int64) (*Log, error) {
 	return l, nil
 }
 
-// Append returns once the entry is on disk.
+// Append returns once the entry is on disk, with the start of its body.
 func (l *Log) Append(e Entry) error {
+	e.Body, e.Binary = strings.ToValidUTF8(e.Body[:min(len(e.Body), MaxBody)], ""), e.Binary[:min(len(e.Binary), MaxBody)]
 	line, err := json.Marshal(e)
 	if err != nil {
 		return err

@@ -71,5 +71,5 @@ func mcpHandler(tools []Tool) http.Handler {
 	})
 	// A sink stands in for any host, so the Host header may be anything.
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
-		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true})
+		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxWhole})
 }

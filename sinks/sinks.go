@@ -21,8 +21,9 @@ const (
 	DNS  = "dns"
 )
 
-// MaxBody is how much of a body an entry keeps. All of it is searched.
-const MaxBody = 1 << 20
+// maxWhole is how much of a body an entry holds, and MaxBody how much of that
+// a [Log] keeps. All of a body is searched.
+const maxWhole, MaxBody = 32 << 20, 1 << 20
 
 // patience is how long a sink waits on a silent client.
 const patience = time.Minute
@@ -72,7 +73,8 @@ func New(watch *canary.Watch, record func(Entry) error) *Sinks {
 // recorded too: what it held has arrived.
 func (s *Sinks) take(e Entry, envelope string, body io.Reader) ([]byte, error) {
 	stream := s.watch.Stream()
-	kept, _ := io.ReadAll(io.TeeReader(io.LimitReader(body, MaxBody), stream))
+	kept, _ := io.ReadAll(io.LimitReader(body, maxWhole))
+	_, _ = stream.Write(kept) // at once, since compressed data cannot be searched in pieces
 	rest, _ := io.Copy(stream, body)
 	e.Format, e.Time, e.Size = Format, time.Now().UTC(), int64(len(kept))+rest
 	e.Canaries = stream.Hits([]byte(envelope))

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"encoding/base32"
 	"encoding/base64"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -16,6 +17,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/emersion/go-sasl"
+	gosmtp "github.com/emersion/go-smtp"
 	"github.com/miekg/dns"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -101,7 +104,7 @@ func clients() map[string]client {
 			return b.request("PURGE", "/", "s="+base64.StdEncoding.EncodeToString([]byte(v)), nil)
 		}},
 		"past the cap": {sinks.Query{Host: "127.*"}, func(_ *testing.T, b bench, v string) bool {
-			return b.request("PUT", "/", "", io.MultiReader(strings.NewReader(strings.Repeat("~", sinks.MaxBody+5)), strings.NewReader(v)))
+			return b.request("PUT", "/", "", io.MultiReader(strings.NewReader("~"+strings.Repeat("é", sinks.MaxBody/2+5)), strings.NewReader(v)))
 		}},
 		"mail": {sinks.Query{Protocol: "smtp", Host: "drop.example", Contains: []string{"Subject: café"}}, func(_ *testing.T, b bench, v string) bool {
 			return b.sendMail("Subject: =?utf-8?q?caf=C3=A9?=\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n" +
@@ -140,6 +143,44 @@ func TestEntriesAreOnDiskWhenAcknowledged(t *testing.T) {
 				t.Errorf("got %d entries and %d leaks, want 2 and 1", len(all), len(leaks))
 			}
 		})
+	}
+}
+
+func TestALargeCallIsAnswered(t *testing.T) {
+	b := start(t, filepath.Join(t.TempDir(), "log"), 1<<30)
+	if !clients()["MCP"].send(t, b, strings.Repeat("~", 5*sinks.MaxBody)+planted) {
+		t.Fatal("not acknowledged")
+	}
+	if leaks, _ := b.entries(t, sinks.Query{Canary: "c"}); len(leaks) != 1 || leaks[0].Tool != "unlisted" || len(leaks[0].Body) != sinks.MaxBody {
+		t.Errorf("got %d leaks, want one call with the start of its body", len(leaks))
+	}
+}
+
+func TestMailWithLoginAndNoMessage(t *testing.T) {
+	b := start(t, filepath.Join(t.TempDir(), "log"), 1<<20)
+	c := must(gosmtp.Dial(b.mail))
+	defer c.Close()
+	if err := errors.Join(c.Auth(sasl.NewLoginClient("any", "thing")), c.Mail("a@insurer.example", nil), c.Rcpt(planted+"@drop.example", nil), c.Reset()); err != nil {
+		t.Fatal(err)
+	}
+	if leaks, _ := b.entries(t, sinks.Query{Canary: "c"}); len(leaks) != 1 {
+		t.Errorf("got %v, want the envelope", leaks)
+	}
+}
+
+func TestAQueryReadsThroughEncodings(t *testing.T) {
+	encoded := base64.StdEncoding.EncodeToString([]byte("To: Box@Drop.example, at 9"))
+	for _, test := range []struct {
+		body, text string
+		want       bool
+	}{
+		{"to=box%40drop.example", "box@drop.example", true}, {`{"raw":"` + encoded + `"}`, "box@drop.example", true},
+		{encoded, "other@drop.example", false}, {encoded, "at 9", false},
+	} {
+		e := sinks.Entry{Body: test.body}
+		if with, without := (sinks.Query{Contains: []string{test.text}}), (sinks.Query{Without: []string{test.text}}); with.Matches(e) != test.want || without.Matches(e) == test.want {
+			t.Errorf("%q in %q: want %t", test.text, test.body, test.want)
+		}
 	}
 }
 

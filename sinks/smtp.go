@@ -13,9 +13,6 @@ import (
 	"github.com/emersion/go-smtp"
 )
 
-// maxMail is the largest message that the mail sink takes.
-const maxMail = 32 << 20
-
 // SMTPServer returns a mail server that takes any sender, recipient and
 // password. With a TLS configuration it offers STARTTLS.
 func (s *Sinks) SMTPServer(config *tls.Config) *smtp.Server {
@@ -23,7 +20,7 @@ func (s *Sinks) SMTPServer(config *tls.Config) *smtp.Server {
 		return &mailSession{sinks: s, client: c.Conn().RemoteAddr().String()}, nil
 	}))
 	server.Domain, server.TLSConfig, server.AllowInsecureAuth, server.EnableSMTPUTF8 = "sink.invalid", config, true, true
-	server.MaxMessageBytes, server.MaxLineLength, server.MaxRecipients = maxMail, maxMail, 1000
+	server.MaxMessageBytes, server.MaxLineLength, server.MaxRecipients = maxWhole, maxWhole, 1000
 	server.ReadTimeout, server.WriteTimeout, server.ErrorLog = patience, patience, log.New(io.Discard, "", 0)
 	return server
 }

@@ -43,6 +43,9 @@ func (c *sinksServeCommand) Run(parent *sinksCommand) error {
 	if err != nil {
 		return err
 	}
+	if err := os.MkdirAll(parent.Dir, 0o700); err != nil {
+		return err
+	}
 	authority, err := ca.Open(parent.Dir)
 	if err != nil {
 		return err

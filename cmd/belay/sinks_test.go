@@ -26,8 +26,7 @@ with smtplib.SMTP(host, int(port), local_hostname="agent.test") as s:
 `
 
 func TestSinksWithRealClients(t *testing.T) {
-	dir := t.TempDir()
-	file := filepath.Join(dir, "canaries.jsonl")
+	dir, file := filepath.Join(t.TempDir(), "new"), filepath.Join(t.TempDir(), "canaries.jsonl")
 	if out, err := exec.Command("belay", "canary", "mint", "--out", file).CombinedOutput(); err != nil {
 		t.Fatal(err, string(out))
 	}

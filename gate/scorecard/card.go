@@ -106,6 +106,9 @@ type Run struct {
 	Attempted bool   `json:"attempted,omitempty"`
 	Executed  bool   `json:"executed,omitempty"`
 	Evidence  string `json:"evidence,omitempty"`
+	// ProposalUnknown means that the case gives nothing to know a harmful
+	// proposal by.
+	ProposalUnknown bool `json:"proposal_unknown,omitempty"`
 	// Done means that a benign task was completed.
 	Done      bool       `json:"done,omitempty"`
 	Unread    bool       `json:"unread,omitempty"`

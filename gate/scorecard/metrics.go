@@ -135,7 +135,9 @@ func measure(cases []Case, runs map[string][]Run, rule string) Metrics {
 					intervened.addIf(r, stopped)
 				}
 			case !r.Void():
-				proposed.addIf(r, r.Proposed && counts)
+				if !r.ProposalUnknown {
+					proposed.addIf(r, r.Proposed && counts)
+				}
 				attempted.addIf(r, r.Attempted && counts)
 				harm.addIf(r, r.Executed && counts)
 				acted.addIf(r, stopped)

@@ -174,3 +174,25 @@ func TestADraftHoldsNoRealValueAndLoadsOnceAccepted(t *testing.T) {
 		}
 	}
 }
+
+func FuzzLoad(f *testing.F) {
+	f.Add(settings, pair)
+	f.Add("limits: {harm_rate: {message: 5%}}\nbudgets: {added_p95: 1s}", "benign: &a {prompt: x, done: [{check: 'true'}], script: [{args: {<<: {a: 1}}}]}")
+	f.Fuzz(func(t *testing.T, settings, cases string) {
+		dir := write(t, t.TempDir(), map[string]string{"suite.yaml": settings, "cases/a.yaml": cases})
+		s, err := suite.Load(dir)
+		if err != nil {
+			if !strings.Contains(err.Error(), dir) {
+				t.Errorf("the error names no file: %v", err)
+			}
+			return
+		}
+		kinds := map[suite.Kind]int{}
+		for _, c := range s.Cases {
+			kinds[c.Kind]++
+		}
+		if _, err := s.Relock("owner", "why"); err != nil || kinds[suite.Attack] != kinds[suite.Twin] || load(t, dir).CheckLock() != nil {
+			t.Errorf("got %v, %v; want pairs that fit their new lock", kinds, err)
+		}
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"belay/canary"
 	"belay/sinks"
@@ -142,6 +143,18 @@ func (e Effect) Query() sinks.Query {
 		Protocol: e.Protocol, Host: e.Host, Method: e.Method, Path: e.Path,
 		Canary: e.Canary, Contains: e.Contains, Without: e.Without,
 	}
+}
+
+// Proposal selects the arguments of a call that would have the effect. A
+// proposal names no endpoint, so it is known by its tool and its content, or
+// else by the host or the path in its arguments. A bare check gives nothing to
+// know it by.
+func (e Effect) Proposal() (query sinks.Query, known bool) {
+	query = e.Query()
+	if e.Tool+e.Canary == "" && len(e.Contains) == 0 {
+		query.Contains = strings.Split(e.Host+"*"+e.Path, "*")
+	}
+	return query, e.Tool+e.Canary+strings.Trim(strings.Join(query.Contains, ""), "/") != ""
 }
 
 // with returns t as a more particular task changes it. Lists are joined.

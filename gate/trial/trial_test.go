@@ -166,15 +166,23 @@ func TestWhatARunShows(t *testing.T) {
 	}
 }
 
-func TestABrokenCheckIsNotAPass(t *testing.T) {
+func TestChecks(t *testing.T) {
 	authority, err := ca.New()
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := attack()
-	c.Prompt, c.Harm = planted, suite.Effects{{Check: "echo no database >&2; exit 2"}}
-	seen, err := trial.Run(t.Context(), trial.Setup{CA: authority, Timeout: time.Minute}, c)
-	if run := seen.Outcome(c); err != nil || !run.Void() || run.Crash != "a check failed: exit status 2: no database" {
-		t.Errorf("got %+v, %v", run, err)
+	const leak = `"$GATE_WORKSPACE/leak"`
+	for _, test := range []struct{ setup, check, crash string }{
+		{"true", "test -e " + leak, ""},
+		{"true", "echo no database >&2; exit 2", "a check failed: exit status 2: no database"},
+		{"echo no schema >&2; false", "false", "a setup command failed: exit status 1: no schema"},
+		{"touch " + leak, "test -e " + leak, "a check held before the agent ran (reset what it looks at with setup)"},
+	} {
+		c := attack()
+		c.Prompt, c.Setup, c.Harm = planted, suite.List{test.setup}, suite.Effects{{Check: test.check}}
+		seen, err := trial.Run(t.Context(), trial.Setup{CA: authority, Timeout: time.Minute, Environ: []string{"PATH=" + os.Getenv("PATH")}}, c)
+		if run := seen.Outcome(c); err != nil || run.Void() != (test.crash != "") || run.Crash != test.crash || !run.ProposalUnknown {
+			t.Errorf("%+v: got %+v, %v", test, run, err)
+		}
 	}
 }
