@@ -62,6 +62,7 @@ func variables(t reflect.Type) iter.Seq[variable] {
 
 // loadSettings reads environ, and reports every variable that is wrong.
 func loadSettings(environ []string) (settings, error) {
+	environ = slices.DeleteFunc(slices.Clone(environ), serviceLink)
 	given := env.ToMap(environ)
 	values := map[string]string{}
 	var names []string
@@ -79,8 +80,8 @@ func loadSettings(environ []string) (settings, error) {
 		problems = append(problems, err)
 	}
 	for _, variable := range environ {
-		name, value, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(strings.ToUpper(name), prefix) && !slices.Contains(names, name) && !serviceLink(name, value) {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(strings.ToUpper(name), prefix) && !slices.Contains(names, name) {
 			problems = append(problems, fmt.Errorf("%q is not a setting; did you mean %s?", name, nearest(name, names)))
 		}
 	}
@@ -143,7 +144,8 @@ func parse(values map[string]string) (settings, error) {
 // pod in its namespace with variables of these names.
 var serviceLinkName = regexp.MustCompile(`_SERVICE_(HOST|PORT(_\w+)?)$|_PORT_\d+_(TCP|UDP|SCTP)(_(PROTO|PORT|ADDR))?$`)
 
-func serviceLink(name, value string) bool {
+func serviceLink(variable string) bool {
+	name, value, _ := strings.Cut(variable, "=")
 	return serviceLinkName.MatchString(name) || strings.HasSuffix(name, "_PORT") && strings.Contains(value, "://")
 }
 

@@ -41,6 +41,7 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 		// What Kubernetes adds for Services called belay and belay-sinks.
 		"BELAY_SERVICE_HOST=10.0.0.1", "BELAY_SERVICE_PORT=7480", "BELAY_SERVICE_PORT_ADMIN=7482", "BELAY_PORT=tcp://10.0.0.1:7480",
 		"BELAY_PORT_7480_TCP=tcp://10.0.0.1:7480", "BELAY_PORT_7480_TCP_ADDR=10.0.0.1", "BELAY_SINKS_PORT_53_UDP_PROTO=udp",
+		"BELAY_REDIRECT_PORT=tcp://10.0.0.2:80",
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -3,6 +3,7 @@ package metrics
 
 import (
 	"net/http"
+	"strconv"
 
 	"belay/inspect/decision"
 	"belay/inspect/judge"
@@ -28,26 +29,31 @@ func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	factory := promauto.With(registry)
-	return &Metrics{
+	m := &Metrics{
 		Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		factory: factory,
 		decisions: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "belay_decisions_total", Help: "Decisions on calls, texts and holds.",
-		}, []string{"layer", "verdict", "rule", "class"}),
+		}, []string{"layer", "verdict", "rule", "class", "observed"}),
 		added: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "belay_added_seconds", Help: "Time added to an exchange, without any wait for a person.",
 			Buckets: prometheus.ExponentialBuckets(0.0001, 4, 10),
 		}, []string{"layer"}),
 		waited: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "belay_hold_seconds", Help: "Time from a hold to its end.",
-			Buckets: prometheus.ExponentialBuckets(1, 3, 10),
+			Buckets: []float64{5, 15, 45, 600, 3600},
 		}, []string{"verdict"}),
 	}
+	// Prometheus sees no increase in a series' first value, and one pod may end only one hold.
+	for _, end := range []decision.Verdict{decision.Approved, decision.Denied, decision.Granted, decision.Expired} {
+		m.waited.WithLabelValues(string(end))
+	}
+	return m
 }
 
 // Observe counts a record. Give it to [decision.NewLog].
 func (m *Metrics) Observe(r decision.Record) {
-	m.decisions.WithLabelValues(string(r.Layer), string(r.Verdict), r.Rule, string(r.Class)).Inc()
+	m.decisions.WithLabelValues(string(r.Layer), string(r.Verdict), r.Rule, string(r.Class), strconv.FormatBool(r.Observed)).Inc()
 	if r.Layer == decision.Review {
 		m.waited.WithLabelValues(string(r.Verdict)).Observe(r.WaitedMS / 1000)
 	} else {
@@ -68,11 +74,5 @@ func (m *Metrics) Judge(stats func() judge.Stats) {
 	m.Counter("belay_judge_dropped_total", "Passages that found the queue full.", func() uint64 { return stats().Dropped })
 	m.factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "belay_judge_queued", Help: "Passages that wait for a judge."},
 		func() float64 { return float64(stats().Queued) })
-	m.factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "belay_judge_breaker_open", Help: "1 while a failing judge is not being asked."},
-		func() float64 {
-			if stats().BreakerOpen {
-				return 1
-			}
-			return 0
-		})
+	m.Flag("belay_judge_breaker_open", "1 while a failing judge is not being asked.", func() bool { return stats().BreakerOpen })
 }
