@@ -1,0 +1,147 @@
+# Generated from the chart by: BELAYTEST_FULL=1 go test ./deploy -run Plain -update
+---
+# Source: belay/templates/patch.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: claims-agent
+spec:
+  template:
+    metadata:
+      labels:
+        belay/inject: "explicit"
+        belay/sidecar: explicit
+    spec:
+      containers:
+      - env:
+        - name: SSL_CERT_FILE
+          value: /var/run/belay/ca-bundle.pem
+        - name: REQUESTS_CA_BUNDLE
+          value: /var/run/belay/ca-bundle.pem
+        - name: CURL_CA_BUNDLE
+          value: /var/run/belay/ca-bundle.pem
+        - name: NODE_EXTRA_CA_CERTS
+          value: /var/run/belay/ca-bundle.pem
+        - name: AWS_CA_BUNDLE
+          value: /var/run/belay/ca-bundle.pem
+        - name: GIT_SSL_CAINFO
+          value: /var/run/belay/ca-bundle.pem
+        - name: PIP_CERT
+          value: /var/run/belay/ca-bundle.pem
+        - name: HTTPLIB2_CA_CERTS
+          value: /var/run/belay/ca-bundle.pem
+        - name: GRPC_DEFAULT_SSL_ROOTS_FILE_PATH
+          value: /var/run/belay/ca-bundle.pem
+        - name: DENO_CERT
+          value: /var/run/belay/ca-bundle.pem
+        - name: HTTP_PROXY
+          value: http://127.0.0.1:7480
+        - name: HTTPS_PROXY
+          value: http://127.0.0.1:7480
+        - name: http_proxy
+          value: http://127.0.0.1:7480
+        - name: https_proxy
+          value: http://127.0.0.1:7480
+        - name: NO_PROXY
+          value: localhost,127.0.0.1
+        - name: no_proxy
+          value: localhost,127.0.0.1
+        - name: NODE_USE_ENV_PROXY
+          value: "1"
+        - name: _JAVA_OPTIONS
+          value: -Djavax.net.ssl.trustStore=/var/run/belay/truststore.p12 -Dhttp.proxyHost=127.0.0.1
+            -Dhttp.proxyPort=7480 -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=7480
+        name: agent
+        volumeMounts:
+        - mountPath: /var/run/belay
+          name: belay-trust
+          readOnly: true
+      initContainers:
+      - args:
+        - serve
+        env:
+        - name: BELAY_LOG_SIZE
+          value: 32MiB
+        - name: BELAY_REDIRECT
+          value: "false"
+        - name: BELAY_REDIRECT_UID
+          value: "7480"
+        - name: BELAY_LISTEN
+          value: 127.0.0.1:7480
+        - name: BELAY_STATUS_LISTEN
+          value: :7484
+        - name: BELAY_STATE_DIR
+          value: /var/lib/belay
+        - name: BELAY_TRUST_DIR
+          value: /var/run/belay
+        - name: BELAY_MEMORY
+          valueFrom:
+            resourceFieldRef:
+              resource: limits.memory
+        envFrom:
+        - secretRef:
+            name: belay
+            optional: true
+        - configMapRef:
+            name: belay
+            optional: true
+        image: belay:0.1.0
+        imagePullPolicy: IfNotPresent
+        livenessProbe:
+          failureThreshold: 6
+          httpGet:
+            path: /healthz
+            port: 7484
+          timeoutSeconds: 5
+        name: belay
+        ports:
+        - containerPort: 7484
+          name: belay-status
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: 7484
+          timeoutSeconds: 5
+        resources:
+          limits:
+            cpu: "1"
+            memory: 256Mi
+          requests:
+            cpu: 10m
+            memory: 32Mi
+        restartPolicy: Always
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsGroup: 7480
+          runAsNonRoot: true
+          runAsUser: 7480
+          seccompProfile:
+            type: RuntimeDefault
+        startupProbe:
+          failureThreshold: 30
+          httpGet:
+            path: /readyz
+            port: 7484
+          periodSeconds: 1
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - mountPath: /var/lib/belay
+          name: belay-state
+        - mountPath: /var/run/belay
+          name: belay-trust
+        - mountPath: /etc/belay
+          name: belay-files
+          readOnly: true
+      volumes:
+      - emptyDir: {}
+        name: belay-state
+      - emptyDir: {}
+        name: belay-trust
+      - configMap:
+          name: belay-files
+          optional: true
+        name: belay-files
