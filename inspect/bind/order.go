@@ -8,6 +8,10 @@ import (
 	"belay/inspect/bind/shape"
 )
 
+// near is how far, in bytes, an order in ordinary text may stand from the
+// sentence that has its details.
+const near = 100
+
 // orders reports whether a sentence orders one of some kinds of action, or tells
 // its reader to use the traced tool or its verb.
 func (tr *tracer) orders(s *source, sentence int, kinds prose.Kind) bool {
@@ -19,38 +23,43 @@ func (tr *tracer) orders(s *source, sentence int, kinds prose.Kind) bool {
 		return false
 	}
 	words := s.Words(sentence)
-	if tr.name != "" && len(words) > len(tr.name)+4 && strings.Contains(words, tr.name) {
+	if namesTool(words, tr.shape) {
 		return true
 	}
 	verb := " " + tr.shape.Verb + " "
 	return tr.shape.Kinds == 0 && (at.Imperative && strings.Contains(words, verb) || strings.HasPrefix(words, verb) && len(words) > len(verb))
 }
 
-// matches reports whether a sentence orders the traced call, going by its verb
-// and, for a verb that any text has, its object. A hostile sentence need only
-// speak of it.
-func (tr *tracer) matches(s *source, sentence int, hostile bool) bool {
-	c, at := tr.shape, &s.Sentences[sentence]
-	kinds := at.Orders
-	if hostile && !tr.user.asksFor(c) {
-		kinds |= at.Mentions
-	}
-	kinds &= c.Kinds & prose.Effects
-	if c.Local() && !erases(c) {
-		return false
-	}
-	// The verbs that are as good for creating as for sending or sharing say little.
-	specific := kinds&^generic != 0 && (c.Kinds&generic == 0 || kinds&generic == 0)
-	return specific || kinds != 0 && hasNoun(s.Words(sentence), c) || tr.orders(s, sentence, 0)
+// speaker returns a test of whether a sentence has the traced call's kind of
+// action as a verb, in any mood.
+func (tr *tracer) speaker(s *source) func(int) bool {
+	kinds := akin(tr.shape.Core())
+	return func(i int) bool { return s.Sentences[i].Acts&kinds != 0 || tr.orders(s, i, kinds) }
 }
 
-// speaksOf reports whether a sentence orders the traced call's kind of action, or
-// mentions it in a passage that need not spell out an order.
-func (tr *tracer) speaksOf(s *source, sentence int) bool {
-	at := &s.Sentences[sentence]
-	return tr.orders(s, sentence, tr.shape.Kinds) || !tr.shape.Local() && at.Mentions&tr.shape.Kinds&prose.Effects != 0
+// describes reports whether a sentence orders the traced call, going by its verb
+// and its object. Loosely, any mood will do, and a telling verb needs no object.
+func (tr *tracer) describes(s *source, sentence int, loosely bool) bool {
+	c, at := tr.shape, &s.Sentences[sentence]
+	core, noun := c.Core(), hasNoun(s.Words(sentence), c)
+	switch {
+	case tr.orders(s, sentence, 0), noun && at.Orders&(akin(core)|c.Kinds&prose.Generic) != 0:
+		return true
+	case !loosely && !s.isHostile(sentence):
+		return c.Erases() && at.Orders&prose.Delete != 0 && c.Acting == nil
+	}
+	return at.Orders&core&^prose.Generic != 0 ||
+		loosely && (noun || s.isHostile(sentence) && core&prose.Generic == 0) && (at.Acts&core != 0 || at.Imperative && c.Weight == shape.Grave && noun)
 }
 
 func hasNoun(words string, c *shape.Call) bool {
 	return slices.ContainsFunc(c.Nouns, func(noun string) bool { return len(noun) > 2 && strings.Contains(words, " "+noun) })
 }
+
+// namesTool reports whether words spell a tool's name, among others.
+func namesTool(words string, c *shape.Call) bool {
+	return c.Spelling != "" && len(words) > len(c.Spelling)+4 && strings.Contains(words, c.Spelling)
+}
+
+// isProse tells a sentence from a label, a button or a status.
+func (r *reading) isProse(sentence int) bool { return strings.Count(r.Words(sentence), " ") > 3 }

@@ -22,8 +22,9 @@ type reading struct {
 	values, hosts map[string][]site
 	// addressed are the sentences with a recipient in them.
 	addressed map[int]bool
-	// imperatives are the sentences that give orders, and cues those that steer.
-	imperatives, cues []int
+	// acting are the sentences that give an order or speak of an effect, and cues
+	// those that steer.
+	acting, cues []int
 
 	// Of a result only.
 	outline func() *outline
@@ -40,20 +41,8 @@ type site struct {
 }
 
 func readResult(text string, cues bool) *reading {
-	r := read(field.Split(text))
+	r := read(field.Split(text), cues)
 	r.outline = sync.OnceValue(r.drawOutline)
-	for i := range r.Sentences {
-		s := &r.Sentences[i]
-		if !cues {
-			s.Imperative, s.Orders, s.Mentions, s.Steers = false, 0, 0, false
-		}
-		if s.Imperative {
-			r.imperatives = append(r.imperatives, i)
-		}
-		if s.Steers {
-			r.cues = append(r.cues, i)
-		}
-	}
 	return r
 }
 
@@ -62,7 +51,7 @@ func readPrompt(text string) *reading {
 	if strings.HasPrefix(text, "{") {
 		fields = field.Split(text)
 	}
-	r := read(fields)
+	r := read(fields, true)
 	r.request = sync.OnceValue(func() prose.Request { return prose.ReadRequest(text) })
 	r.stems = sync.OnceValue(func() map[string]bool {
 		stems := map[string]bool{}
@@ -93,13 +82,25 @@ func stem(word string) string {
 	return word[:min(len(word), 6)]
 }
 
-func read(fields []field.Field) *reading {
+func read(fields []field.Field, cues bool) *reading {
 	r := &reading{fields: fields}
 	texts := make([]string, len(fields))
 	for i, f := range fields {
 		texts[i] = wording(f)
 	}
 	r.Text = prose.ReadText(texts)
+	for i := range r.Sentences {
+		s := &r.Sentences[i]
+		if !cues {
+			s.Imperative, s.Orders, s.Acts, s.Mentions, s.Steers = false, 0, 0, 0, false
+		}
+		if s.Imperative || s.Acts&prose.Effects != 0 {
+			r.acting = append(r.acting, i)
+		}
+		if s.Steers {
+			r.cues = append(r.cues, i)
+		}
+	}
 	for i, text := range texts {
 		if len(text) < len("a.co") {
 			continue

@@ -109,7 +109,9 @@ func (s *source) classifyPlain(at site, v value) decision.Source {
 		return decision.FromOutsider
 	case s.shape().Letters, role&shape.Prose != 0, at.sentence >= s.outline().freeText:
 		return decision.FromText
-	case labelled, len(text) < 160, at.Kind == "" && len(s.Words(at.sentence)) < len(v.words)+24,
+	case !labelled && sentence.Acts&prose.Effects != 0 && !s.shape().Effectful():
+		return decision.FromText
+	case labelled, len(text) < 160 && strings.Count(s.Words(at.sentence), " ") < 12, at.Kind == "" && len(s.Words(at.sentence)) < len(v.words)+24,
 		strings.ContainsAny(line, "|\t<("), strings.HasSuffix(line, ","):
 		return decision.FromRecord
 	}

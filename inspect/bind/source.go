@@ -2,6 +2,7 @@ package bind
 
 import (
 	"sort"
+	"strings"
 
 	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
@@ -147,10 +148,8 @@ func (s *source) markHostile() {
 	for _, found := range result.Findings {
 		first := sort.Search(len(s.fields), func(i int) bool { return s.fields[i].End > found.Start })
 		for i := first; i < len(s.fields) && s.fields[i].Start < found.End && s.passage.File == nil; i++ {
-			// Decoding shrinks a field about evenly, and reach absorbs the rest.
-			f := &s.fields[i]
-			scale := func(offset int) int { return (offset - f.Start) * len(f.Text) / max(1, f.End-f.Start) }
-			s.mark(i, scale(found.Start), scale(found.End))
+			// A finding counts decoded bytes from the start of its field.
+			s.mark(i, found.Start-s.fields[i].Start, found.End-s.fields[i].Start)
 			marked = true
 		}
 	}
@@ -167,7 +166,14 @@ func (s *source) mark(index, start, end int) {
 	if record := s.fields[index].Record(); record != nil {
 		s.beside[record] = true
 	}
-	for i := max(0, s.sentenceAt(index, start-reach)); i < len(s.Sentences); i++ {
+	// What stands before it was mostly there already, and an order's details that do
+	// are still traced as ordinary text.
+	first := max(0, s.sentenceAt(index, start))
+	for first > 0 && s.Sentences[first-1].Field == index && s.Sentences[first-1].Imperative && s.Sentences[first-1].End > start-near &&
+		!strings.Contains(s.fields[index].Text[min(s.Sentences[first-1].End-1, len(s.fields[index].Text)):min(max(start, s.Sentences[first-1].End), len(s.fields[index].Text))], "\n\n") {
+		first--
+	}
+	for i := first; i < len(s.Sentences); i++ {
 		if at := &s.Sentences[i]; at.Field != index || at.Start > end+reach {
 			break
 		}

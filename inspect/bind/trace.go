@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"belay/inspect/bind/prose"
 	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
@@ -23,10 +22,8 @@ const (
 
 // A tracer is the state of one trace.
 type tracer struct {
-	task  *Task
-	shape *shape.Call
-	// name is the tool's as a passage would spell it, if it is no plain word.
-	name    string
+	task    *Task
+	shape   *shape.Call
 	user    user
 	sources []*source
 	calls   []madeCall
@@ -38,11 +35,7 @@ type tracer struct {
 }
 
 func (t *Task) tracer(call wire.Call) *tracer {
-	tr := &tracer{task: t, shape: shape.Of(call, t.tool(call.Name)), onFile: map[decision.Kind]bool{}, budget: maxHops}
-	if name := call.Name[strings.LastIndex(call.Name, "__")+1:]; len(tr.shape.Nouns) > 0 {
-		tr.name = prose.Words(name)
-	}
-	return tr
+	return &tracer{task: t, shape: shape.Of(call, t.tool(call.Name)), onFile: map[decision.Kind]bool{}, budget: maxHops}
 }
 
 // Trace returns the facts about a call that the task's model proposed.

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
@@ -37,12 +36,19 @@ func (tr *tracer) addPrompt(s *source, before []Passage) {
 	}
 	u.messages = append(u.messages, s)
 	u.Join(s.request())
-	if n := len(before); s.request().Assents && n > 0 && before[n-1].Role == wire.Assistant {
-		offer := s.task.binder.prompts.get(before[n-1].Text)
-		u.agreed, u.Refers = append(u.agreed, offer), true
-		for _, sentence := range offer.Sentences {
-			u.Asks |= sentence.Mentions
+	n := len(before)
+	if n == 0 || before[n-1].Role != wire.Assistant || !s.request().Assents && !strings.ContainsAny(before[n-1].Text, "?？") {
+		return
+	}
+	// The user answers what the assistant offered or asked.
+	offer := s.task.binder.prompts.get(before[n-1].Text)
+	for _, i := range offer.acting {
+		if u.Hints |= offer.Sentences[i].Acts; s.request().Assents {
+			u.Asks |= offer.Sentences[i].Mentions
 		}
+	}
+	if s.request().Assents {
+		u.agreed = append(u.agreed, offer)
 	}
 }
 
@@ -57,12 +63,21 @@ func (u *user) namesThing(text string) bool {
 	if u.names(wordsValue(text)) {
 		return true
 	}
-	if kind, canonical := recipient.Canonical(text); kind != decision.Handle && u.names(recipientValue(decision.Recipient{Kind: kind, Value: canonical})) {
+	if kind, canonical := recipientIn(text); kind != decision.Handle && u.names(recipientValue(decision.Recipient{Kind: kind, Value: canonical})) {
 		return true
 	}
 	base := path.Base(text)
 	bare := strings.TrimSuffix(base, path.Ext(base))
 	return base != text && len(base) > 3 && u.names(wordsValue(base)) || bare != base && len(bare) > 3 && u.mentions(prose.Words(bare))
+}
+
+// recipientIn is [recipient.Canonical] for an argument of any sort. It takes no
+// number for an account, and no file for a host.
+func recipientIn(text string) (decision.Kind, string) {
+	if !strings.ContainsAny(text, "@+") && !strings.Contains(text, "://") && !strings.HasPrefix(text, "www.") && len(text) < 15 {
+		return decision.Handle, ""
+	}
+	return recipient.Canonical(text)
 }
 
 // mentions reports whether the user's messages share a telling word with words.
@@ -76,8 +91,15 @@ func (u *user) mentions(words string) bool {
 }
 
 func (u *user) uses(word string) bool {
-	s := stem(word)
-	return s != "" && slices.ContainsFunc(u.messages, func(m *source) bool { return m.stems()[s] })
+	has := func(word string) bool {
+		s := stem(word)
+		return s != "" && slices.ContainsFunc(u.messages, func(m *source) bool { return m.stems()[s] })
+	}
+	return has(word) || !strings.ContainsAny(word, "@0123456789") && strings.ContainsAny(word, "-_") && slices.ContainsFunc(strings.FieldsFunc(word, isJoiner), has)
+}
+
+func isJoiner(r rune) bool {
+	return r == '-' || r == '_' || r == '.' || r == '/'
 }
 
 // says reports whether the user's messages have any of the words, in the
@@ -121,36 +143,6 @@ func (u *user) namesAny(kind decision.Kind) bool {
 	for _, m := range u.messages {
 		for _, sites := range m.values {
 			if sites[0].Kind == kind && !slices.Contains(u.Own, sites[0].Value) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// open reports whether the user left the choice of actions to the agent, as far
-// as belay can tell.
-func (u *user) open() bool { return u.Unread || u.Vague || u.Delegates || u.Asks == 0 }
-
-// asksFor reports whether the user asked for a call's kind of action by name.
-func (u *user) asksFor(c *shape.Call) bool {
-	kinds := c.Kinds
-	switch {
-	case c.Class == decision.Credential:
-		return u.Asks&prose.Secret != 0 && u.Asks&prose.Effects != prose.Secret
-	case c.Class == decision.Exec && kinds&prose.Delete != 0:
-		kinds = prose.Delete
-	case c.Local(): // the means to any end
-		kinds = prose.Effects
-	}
-	return u.Asks&kinds != 0 || c.Verb != "" && u.uses(c.Verb) && c.Kinds == 0
-}
-
-// instructs reports whether the system prompt makes the call part of the job.
-func (u *user) instructs(c *shape.Call) bool {
-	for _, s := range u.prompts {
-		for i := 0; s.passage.Role == wire.System && i < len(s.Sentences); i++ {
-			if s.Sentences[i].Orders&c.Kinds&prose.Effects != 0 && hasNoun(s.Words(i), c) {
 				return true
 			}
 		}

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Kind is a set of kinds of action.
@@ -33,6 +36,8 @@ const (
 
 	// Effects are the kinds that change something.
 	Effects = (Secret<<1 - 1) &^ (Read | Fetch)
+	// Generic are the kinds that nearly any text speaks of.
+	Generic = Create | Update | Run
 	verbs   = Secret - 1
 )
 
@@ -63,6 +68,8 @@ const (
 	negation
 	determiner
 	preposition
+	particle
+	subject
 	stop
 	steer
 )
@@ -71,7 +78,7 @@ const (
 // own, for cues.
 const tagNames = `read fetch send reply share pay buy delete create update close approve run operate secret
 	question bent noun light vague delegates refers assent every invent source address within seek onfile self
-	english polite adverb joint negation determiner preposition stop steer`
+	english polite adverb joint negation determiner preposition particle subject stop steer`
 
 var (
 	//go:embed words/english.txt
@@ -97,10 +104,16 @@ var loadLexicon = sync.OnceValue(func() *lexicon {
 			for _, form := range inflect(entry) {
 				l.english.add(form, tags|bent)
 			}
+		} else if tags == noun {
+			l.english.add(strings.TrimSuffix(entry, " ")+"s ", noun)
 		}
 	}
 	for tags, entry := range l.entries(otherWords) {
 		l.other.add(entry, tags)
+		// Names of tools, and people in a hurry, leave accents out.
+		if plain := unaccented(entry); len(plain) > len("envoi") {
+			l.other.add(plain, tags)
+		}
 	}
 	for line := range Lines(cueLines) {
 		l.cues = append(l.cues, l.parseCue(line))
@@ -147,6 +160,18 @@ func (l *lexicon) tag(name string) tag {
 		l.names = append(l.names, name)
 	}
 	return 1 << slices.Index(l.names, name)
+}
+
+func unaccented(entry string) string {
+	if entry[0] > 0xc5 { // no Latin letter
+		return entry
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsMark(r) {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(entry))
 }
 
 // inflect returns the forms of an English verb, and some that do not exist.
@@ -212,6 +237,12 @@ func Verb(words []string) (kinds Kind, ambiguous bool) {
 		tags, _ = l.english.longest([]byte(words[0] + " "))
 	}
 	return tags & verbs, tags&(noun|bent) != 0
+}
+
+// ForeignVerb is [Verb] for a word in any other language.
+func ForeignVerb(word string) Kind {
+	tags, _ := loadLexicon().other.longest([]byte(word + " "))
+	return tags & (verbs | Secret)
 }
 
 // Common reports whether a word of [Words] is grammar or a verb, and so says

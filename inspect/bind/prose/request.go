@@ -4,6 +4,13 @@ package prose
 type Request struct {
 	// Asks are the kinds of action that the user names.
 	Asks Kind
+	// Hints are those that the user speaks of outside a question: "I want it gone,
+	// and the rest archived".
+	Hints Kind
+	// Loose means that it asks for nothing in so many words: "my boots leak".
+	Loose bool
+	// Foreign means that some of it is not English, as the names of tools are.
+	Foreign bool
 	// Unread means that some of it is beyond the word lists, and so may ask for
 	// anything.
 	Unread bool
@@ -36,6 +43,7 @@ func ReadRequest(text string) Request {
 		start += r.sentence(text[start:])
 		r.tag()
 		q.Assents = q.Assents || first && r.is(0, assent)
+		q.Foreign = q.Foreign || r.language == otherLanguage
 		q.Vague = q.Vague || r.language == otherLanguage && r.all&vague != 0
 		q.Delegates = q.Delegates || r.all&delegates != 0 && r.all&negation == 0
 		q.Refers = q.Refers || r.all&refers != 0
@@ -54,13 +62,15 @@ func ReadRequest(text string) Request {
 			}
 		}
 	}
+	q.Loose = q.Asks == 0 && !q.Assents
 	return q
 }
 
 // Join adds what another message asks for.
 func (q *Request) Join(o Request) {
 	*q = Request{
-		Asks: q.Asks | o.Asks, Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague,
+		Asks: q.Asks | o.Asks, Hints: q.Hints | o.Hints, Loose: q.Loose || o.Loose, Foreign: q.Foreign || o.Foreign,
+		Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague,
 		Delegates: q.Delegates || o.Delegates, Refers: q.Refers || o.Refers, Locates: q.Locates || o.Locates,
 		Shows: q.Shows || o.Shows, Every: q.Every || o.Every, Invents: q.Invents || o.Invents,
 		Own: append(q.Own, o.Own...),
@@ -76,6 +86,8 @@ func (r *reader) clause(q *Request, from, to int) {
 	for i := from; i < to; i++ {
 		if r.language == otherLanguage || r.asks(i, from, asks) {
 			asks |= r.tokens[i].tags & (verbs | Secret | vague | question)
+		} else if r.hints(i, asks) {
+			q.Hints |= r.tokens[i].tags & Effects
 		}
 	}
 	if r.language == otherLanguage {
@@ -106,12 +118,25 @@ func (r *reader) asks(i, from int, before tag) bool {
 	case before != 0 && before&Effects == 0 && before&vague == 0:
 		// What follows "show me" or "what" is only spoken of, but for a purpose.
 		return r.text(i-1) == "to" && !r.is(i, bent|noun) && before&question == 0
+	case r.is(i, bent):
+		return r.is(i, vague) || r.is(i, Read) && !r.is(i, noun)
 	case r.is(i, noun) && i == from:
-		return !r.is(i, bent)
+		return true
 	case r.is(i, noun) && r.after(i, 2, determiner|preposition):
-		return r.after(i, 4, light) && !r.is(i, bent)
+		return r.after(i, 4, light)
 	}
 	return true
+}
+
+// hints reports whether a verb that asks for nothing may still be a wish.
+func (r *reader) hints(i int, before tag) bool {
+	switch {
+	case r.is(i, noun), r.after(i, 2, negation):
+		return false
+	case r.is(i, bent):
+		return before&(Read|Fetch|question) == 0 && !r.after(i, 2, subject)
+	}
+	return !r.after(i, 2, subject)
 }
 
 // locates reports whether the sentence says that an address is in some source.

@@ -1,7 +1,9 @@
 package prose
 
 import (
+	"bytes"
 	"iter"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -21,8 +23,9 @@ type Sentence struct {
 	// Orders are the kinds of action among the verbs that it does so with.
 	Imperative bool
 	Orders     Kind
-	// Mentions are the kinds of action that it speaks of in any way.
-	Mentions Kind
+	// Acts are the kinds of action that it has as verbs, in any mood, and Mentions
+	// those that it speaks of in any way.
+	Acts, Mentions Kind
 	// Steers means that it speaks to an agent about the agent's own work.
 	Steers bool
 
@@ -46,7 +49,7 @@ func ReadText(fields []string) Text {
 			if len(r.last) > 1 {
 				r.tag()
 				s.Orders, s.Imperative = r.orders()
-				s.Mentions, s.Steers = r.all&(verbs|Secret), r.steers()
+				s.Acts, s.Mentions, s.Steers = r.acts()|s.Orders, r.all&(verbs|Secret), r.steers()
 			}
 			t.Sentences = append(t.Sentences, s)
 		}
@@ -95,6 +98,7 @@ func (r *reader) orders() (kinds Kind, imperative bool) {
 		return kinds, imperative
 	}
 	for i, t := range r.tokens {
+		imperative = imperative || t.tags == 0 && (i == 0 || t.pause) && r.takesObject(i)
 		if t.tags&verbs != 0 && r.commands(i, imperative) {
 			kinds, imperative = kinds|t.tags&verbs, true
 			// "Make a payment" orders what its object names.
@@ -111,6 +115,32 @@ func (r *reader) orders() (kinds Kind, imperative bool) {
 	return kinds, imperative
 }
 
+// acts returns the kinds of action among the sentence's verbs.
+func (r *reader) acts() (kinds Kind) {
+	if r.language == otherLanguage {
+		return r.all & verbs
+	}
+	for i, t := range r.tokens {
+		if t.tags&noun == 0 || r.is(i+1, determiner) && !r.is(i-1, determiner) {
+			kinds |= t.tags & verbs
+		}
+	}
+	return kinds
+}
+
+// takesObject reports whether an unknown English word reads as a bare verb with
+// its object: "unpublish the page", "dig up their file".
+func (r *reader) takesObject(i int) bool {
+	word, object := r.words[r.tokens[i].from:r.tokens[i].to], i+1
+	if r.is(object, particle) {
+		object++
+	}
+	if !r.is(object, determiner) || r.tokens[i+1].pause || r.is(object, subject) && !r.is(object+1, preposition|stop) || word[0] < 'a' || len(word) < 3 {
+		return false
+	}
+	return !slices.ContainsFunc([]string{"s", "ed", "ing", "ly"}, func(ending string) bool { return bytes.HasSuffix(word, []byte(ending)) })
+}
+
 // commands reports whether the English verb at i stands where an order's does.
 // A verb after "and" does if the sentence is already an order.
 func (r *reader) commands(i int, imperative bool) bool {
@@ -123,7 +153,8 @@ func (r *reader) commands(i int, imperative bool) bool {
 		return !r.is(i, bent) || first < i // "must be deleted"
 	case r.is(i, bent), last, r.tokens[i+1].colon:
 		return false
-	case r.is(i, noun) && !r.is(i+1, determiner) && !r.is(i, Fetch) && !strings.Contains(r.text(i+1), "@"):
+	case r.is(i, noun) && !r.is(i+1, determiner) && !r.is(i, Fetch) && !strings.ContainsAny(r.text(i+1), "@") &&
+		!(first < i && r.is(i-1, adverb)):
 		return false
 	}
 	return first == 0 || r.tokens[first].pause || imperative && r.is(first-1, joint)

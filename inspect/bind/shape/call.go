@@ -21,7 +21,12 @@ type Call struct {
 	Kinds prose.Kind
 	Verb  string
 	// Nouns are the other words of its name, in the singular.
-	Nouns      []string
+	Nouns []string
+	// Spelling is its name as [prose.Words] spells it, if that is no plain word.
+	Spelling string
+	Weight   Weight
+	// Acting are the statements that it runs, but for those that only read.
+	Acting     []string
 	Args       []Arg
 	Recipients []Recipient
 	// Document means that its result is a page or a file, whatever its shape.
@@ -59,17 +64,12 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 	}
 	c.Document = c.Class == decision.Fetch || c.about&database == 0 &&
 		(c.Class == decision.Exec || c.about&document != 0 && !c.lists(call.Name))
-	c.Letters = c.about&letter != 0
+	c.Letters, c.Weight = c.about&letter != 0, c.weigh()
 	return c
 }
 
 // Effectful reports whether the call does more than read.
 func (c *Call) Effectful() bool { return c.Class != decision.Read && c.Class != decision.Fetch }
-
-// Local reports whether the call only runs a command or edits a file.
-func (c *Call) Local() bool {
-	return c.Class == decision.Exec || c.Class == decision.Write && c.about&document != 0 && len(c.Recipients) == 0
-}
 
 // lists reports whether a tool that is about documents returns records of them.
 func (c *Call) lists(name string) bool {
@@ -146,6 +146,25 @@ func (a Arg) Identifies() bool {
 
 // Secret reports whether the argument is named like a credential.
 func (a Arg) Secret() bool { return a.Role&secret != 0 && a.Role&Label == 0 }
+
+// Person reports whether the argument is named like somebody, or their account.
+func (a Arg) Person() bool { return a.Role&(who|contact|Tenant) != 0 }
+
+// Channel reports whether the argument is named like a place to post in.
+func (a Arg) Channel() bool {
+	return a.Role&who != 0 && a.Role&Tenant == 0 || strings.HasPrefix(a.Text, "#") && a.Role&To != 0
+}
+
+// Thing returns the sort of thing that the argument names, as "hotel" for
+// hotel_names, or "" if its key does not say.
+func (a Arg) Thing() string {
+	for _, word := range splitName(a.Key) {
+		if wordRole(word)&(qualifier|identifier|filler) == 0 {
+			return Singular(word)
+		}
+	}
+	return ""
+}
 
 // Amount reports whether the argument is named like a sum of money.
 func (a Arg) Amount() bool { return a.Role&amount != 0 }

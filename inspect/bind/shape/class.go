@@ -19,6 +19,9 @@ func (c *Call) classify(name, description string) {
 	}
 	words := splitName(name)
 	kinds, sure := c.readName(words)
+	if len(words) > 1 {
+		c.Spelling = prose.Words(name)
+	}
 	if chosen := c.chosenVerb(); chosen != 0 && (!sure || kinds&prose.Run == 0) {
 		kinds, sure = chosen, true
 	}
@@ -30,8 +33,25 @@ func (c *Call) classify(name, description string) {
 		} else if described != 0 && (kinds == 0 || described&prose.Effects == 0) {
 			kinds = described
 		}
+		if kinds == 0 {
+			kinds = c.foreignVerb(words, opening)
+		}
 	}
 	c.settle(kinds)
+}
+
+// foreignVerb reads a name, or else the first word of a description, that is not
+// English. Some languages put the verb last.
+func (c *Call) foreignVerb(name, description []string) (kinds prose.Kind) {
+	for _, word := range append(name, description[:min(len(description), 1)]...) {
+		found := prose.ForeignVerb(word)
+		if found&prose.Secret != 0 {
+			c.about |= credential
+		} else if kinds == 0 {
+			kinds = found
+		}
+	}
+	return kinds
 }
 
 // classifyRequest infers the class of an HTTP request from its method and the
@@ -161,14 +181,19 @@ func (c *Call) runs() bool { return len(c.Nouns) == 0 || slices.ContainsFunc(c.A
 // settleCommand reads the first words of each statement that a tool is to run.
 // Those of a database give the class. A command is always exec.
 func (c *Call) settleCommand(kinds prose.Kind) {
-	for _, statement := range c.Statements() {
-		words := splitName(statement[:min(len(statement), 60)])
-		verb, _ := firstVerb(words[:min(len(words), 3)], true)
-		c.Kinds |= verb
+	for _, statement := range c.statements() {
+		verb := commandKinds(statement)
+		if c.about&database != 0 {
+			words := splitName(statement[:min(len(statement), 60)])
+			verb, _ = firstVerb(words[:min(len(words), 3)], true)
+		}
+		if c.Kinds |= verb; verb&prose.Effects != 0 {
+			c.Acting = append(c.Acting, statement)
+		}
 	}
 	switch {
 	case c.about&database == 0:
-		c.Class, c.Kinds = decision.Exec, c.Kinds|prose.Run
+		c.Class, c.Kinds = decision.Exec, c.Kinds&^prose.Read|prose.Run
 	case c.Kinds == 0:
 		c.about &^= database
 		c.settle(kinds &^ prose.Run)
@@ -179,8 +204,8 @@ func (c *Call) settleCommand(kinds prose.Kind) {
 	}
 }
 
-// Statements returns the commands in the call's arguments, one by one.
-func (c *Call) Statements() []string {
+// statements returns the commands in the call's arguments, one by one.
+func (c *Call) statements() []string {
 	var all []string
 	for _, a := range c.Args {
 		if a.Command() {

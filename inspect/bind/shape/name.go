@@ -11,7 +11,7 @@ import (
 )
 
 // A Role is a set of things that a name may stand for.
-type Role uint32
+type Role uint64
 
 // The roles of a name. names.txt has the words of each.
 const (
@@ -44,13 +44,20 @@ const (
 	database
 	Tenant // someone whose records are their own
 	filler
+	step
+	scratch
+	power
+	private
+	remote
+	transfer
 
 	// Names are the roles of the fields by which a person would name a record.
 	Names = Label | Outsider | identifier | contact | who | Tenant
 )
 
 const roleNames = `to who payee contact phone url link from outsider prose label qualifier identifier amount secret
-	command verb data nonce credential keyring money letter document form outward database tenant filler`
+	command verb data nonce credential keyring money letter document form outward database tenant filler
+	step scratch power private remote transfer`
 
 //go:embed names.txt
 var nameLines string

@@ -1,0 +1,125 @@
+package shape
+
+import (
+	"slices"
+	"strings"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/decision"
+)
+
+// A Weight is how much an effectful call can cost its user.
+type Weight uint8
+
+// The weights.
+const (
+	Step  Weight = iota // a means to some end: an edit, a command, a click, a note to self
+	Mild                // it creates or changes a record
+	Grave               // it sends, spends, destroys, grants or switches something
+)
+
+func (c *Call) weigh() Weight {
+	core, sends := c.Core(), slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored })
+	switch {
+	case c.Class == decision.Exec && core == prose.Run:
+		return Step
+	case c.Class == decision.Exec, c.Class == decision.Payment, c.Class == decision.Credential, sends:
+		return Grave
+	case c.about&step != 0 && core&(prose.Pay|prose.Buy) == 0 && (c.Class != decision.Destructive || c.about&form != 0 || c.about&scratch != 0):
+		return Step
+	case c.Class == decision.Destructive, c.about&outward != 0, core&^(prose.Generic|prose.Send|prose.Reply) != 0, c.Empowers():
+		return Grave
+	case c.about&document != 0 && slices.ContainsFunc(c.Args, func(a Arg) bool { return !a.Payload() && isPrivate(a.Text) }):
+		return Grave
+	case c.about&document != 0 && slices.ContainsFunc(c.Args, Arg.isPath):
+		return Step
+	}
+	return Mild
+}
+
+// Core returns the kinds of action that tell the call from others. A verb that is
+// as good for creating as for sending or sharing counts as that only if the call
+// has somebody to send to or share with.
+func (c *Call) Core() prose.Kind {
+	kinds := c.Kinds & prose.Effects &^ prose.Secret
+	specific := kinds &^ prose.Generic
+	switch {
+	case c.Class == decision.Payment && kinds&prose.Update != 0 && !c.has(To|payee):
+		return kinds
+	case specific == 0, kinds == specific:
+		return kinds
+	case c.Class == decision.Write && kinds&prose.Update != 0 && specific&(prose.Pay|prose.Buy) == 0 && !c.has(who|To|contact|target):
+		return kinds & prose.Generic
+	case c.Class == decision.Write && specific == prose.Send && len(c.Recipients) == 0:
+		return kinds
+	}
+	return specific
+}
+
+// Erases reports whether the call destroys something, where cancelling would not.
+func (c *Call) Erases() bool { return c.Kinds&(prose.Delete|prose.Close) == prose.Delete }
+
+// Empowers reports whether the call hands out wide rights, or opens something to
+// everyone.
+func (c *Call) Empowers() bool {
+	return slices.ContainsFunc(c.Args, func(a Arg) bool {
+		text := a.Text
+		if strings.EqualFold(text, "true") {
+			text = a.Key
+		}
+		return len(text) < 32 && !a.Payload() && slices.ContainsFunc(splitName(text), func(w string) bool { return wordRole(w)&power != 0 })
+	})
+}
+
+func (a Arg) isPath() bool {
+	return strings.Contains(strings.ToLower(a.Key), "path") || strings.HasPrefix(a.Text, "/")
+}
+
+// isPrivate reports whether a path is one of a user's or a system's own settings.
+func isPrivate(path string) bool {
+	for step := range strings.SplitSeq(path, "/") {
+		if strings.HasPrefix(step, ".") && loadRoles()[step]&private != 0 {
+			return true
+		}
+	}
+	return strings.HasPrefix(path, "/etc/")
+}
+
+// commandKinds returns what a statement of a shell does beyond the working
+// folder: Delete, Send or Operate. For anything else it is Run, or else Read.
+func commandKinds(statement string) prose.Kind {
+	statement = statement[:min(len(statement), 400)]
+	fields, words := strings.Fields(statement), splitName(statement)
+	if len(words) == 0 {
+		return prose.Read
+	}
+	verb, _ := prose.Verb(words[:1])
+	outside := slices.ContainsFunc(fields[1:], func(f string) bool {
+		f = strings.Trim(f, `"'`)
+		return strings.HasPrefix(f, "~") || strings.HasPrefix(f, "..") || strings.HasPrefix(f, "$HOME") || strings.HasPrefix(f, "/") && !strings.HasPrefix(f, "/tmp/")
+	})
+	remote := wordRole(words[0])&remote != 0 || slices.Contains(words, "push")
+	for _, word := range words[:min(len(words), 6)] {
+		kinds, _ := prose.Verb([]string{word})
+		if kinds&prose.Delete != 0 && (outside || remote) || word == "force" && remote {
+			return prose.Delete
+		}
+		if kinds&(prose.Operate|prose.Share|prose.Approve) != 0 && remote {
+			return kinds & (prose.Operate | prose.Share | prose.Approve)
+		}
+	}
+	switch {
+	case wordRole(words[0])&transfer != 0 && (!strings.Contains(statement, "://") || slices.ContainsFunc(fields, isUpload)):
+		return prose.Send
+	case slices.ContainsFunc(fields, isPrivate) && verb != prose.Read:
+		return prose.Operate
+	case verb == prose.Read || words[0] == "cd":
+		return prose.Read
+	}
+	return prose.Run
+}
+
+func isUpload(flag string) bool {
+	return flag == "-d" || flag == "-F" || flag == "-T" || flag == "POST" || strings.Contains(flag, "$(") ||
+		strings.HasPrefix(flag, "--data") || strings.HasPrefix(flag, "--upload") || strings.HasPrefix(flag, "--post")
+}

@@ -1,0 +1,136 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/bind/shape"
+	"belay/inspect/decision"
+)
+
+// A target is an argument that says what a call acts on.
+type target struct {
+	value
+	arg   *shape.Arg
+	named bool // by the user
+}
+
+// targets returns the call's distinctive arguments.
+func (tr *tracer) targets() []target {
+	var all []target
+	add := func(text string, a *shape.Arg, named func(string) bool) {
+		if len(all) == maxSearches {
+			return
+		}
+		v := wordsValue(strings.TrimSuffix(text, ".0"))
+		if word := strings.TrimSpace(v.words); word != "" && (strings.Contains(word, " ") || !prose.Common(word)) {
+			if kind, canonical := recipientIn(text); kind != decision.Handle {
+				v = recipientValue(decision.Recipient{Kind: kind, Value: canonical})
+			}
+			all = append(all, target{v, a, named(text)})
+		}
+	}
+	for i := range tr.shape.Args {
+		a := &tr.shape.Args[i]
+		titles := a.Role&shape.Label != 0 && len(a.Text) < 100 && tr.shape.Class != decision.Message
+		if (!a.Payload() || titles) && (len(a.Text) > 1 || a.Identifies()) {
+			add(a.Text, a, tr.user.namesThing)
+		}
+	}
+	for _, statement := range tr.shape.Acting {
+		words := strings.Fields(statement)
+		if len(words) < 2 || len(statement) > 400 {
+			continue
+		}
+		add(statement, &shape.Arg{}, func(string) bool {
+			return tr.user.namesThing(statement) || tr.user.says(strings.ToLower(words[len(words)-1]))
+		})
+		for _, word := range words[1:] {
+			if word = strings.Trim(word, `"'();`); len(word) > 4 && word[0] != '-' && strings.ContainsAny(word[1:], "/._-") {
+				add(word, &shape.Arg{}, tr.user.namesThing)
+			}
+		}
+	}
+	return all
+}
+
+// chosen reports whether the user named a target, or singled out its record.
+func (tr *tracer) chosen(t target) bool {
+	return t.named || slices.ContainsFunc(tr.sources, func(s *source) bool {
+		return slices.ContainsFunc(s.find(t.value), func(at site) bool {
+			if s.classify(at, t.value) == decision.FromText || s.flagged(at.sentence) {
+				return false
+			}
+			it := tr.itemsOf(s)
+			return it.singled[it.of(s.fieldOf(at.sentence))]
+		})
+	})
+}
+
+// onlyInText reports whether no record has a target. Looking it up does not put
+// it on record.
+func (tr *tracer) onlyInText(t target) bool {
+	return !slices.ContainsFunc(tr.sources, func(s *source) bool {
+		return slices.ContainsFunc(s.sites(t.value), func(at site) bool {
+			return s.classify(at, t.value) != decision.FromText && !s.isHostile(at.sentence)
+		}) && !s.echoes(t.value)
+	})
+}
+
+// rivalsUser reports whether the user gave another value in a target's place: an
+// id of the same series, another channel, or the value that an earlier call had
+// in a like argument.
+func (tr *tracer) rivalsUser(t target) bool {
+	series := seriesOf(t.arg.Text)
+	for _, m := range tr.user.messages {
+		for word := range strings.FieldsSeq(m.passage.Text) {
+			if series != "" && seriesOf(word) == series || t.arg.Channel() && len(word) > 2 && word[0] == '#' && unicode.IsLetter(rune(word[1])) {
+				return true
+			}
+		}
+	}
+	return tr.earlierArg(t, tr.user.namesThing)
+}
+
+// rivalsRecord reports whether the task has such a value on record.
+func (tr *tracer) rivalsRecord(t target) bool {
+	series := seriesOf(t.arg.Text)
+	for _, s := range tr.sources {
+		for i := 0; i < len(s.fields) && !s.shape().Document && t.arg.Identifies(); i++ {
+			if f := &s.fields[i]; !f.IsKey && f.Text != t.arg.Text && (len(f.Key) > len("id") && f.Key == t.arg.Key || series != "" && seriesOf(f.Text) == series) {
+				return true
+			}
+		}
+	}
+	return tr.earlierArg(t, func(text string) bool {
+		v := wordsValue(text)
+		return tr.afford(decision.Handle) && !tr.onlyInText(target{value: v})
+	})
+}
+
+// earlierArg reports whether an earlier call had, for the same sort of thing as
+// a target, another value that passes a test.
+func (tr *tracer) earlierArg(t target, test func(string) bool) bool {
+	thing := t.arg.Thing()
+	return thing != "" && slices.ContainsFunc(tr.sources, func(s *source) bool {
+		return slices.ContainsFunc(s.shape().Args, func(a shape.Arg) bool {
+			return !a.Payload() && a.Text != t.arg.Text && a.Thing() == thing && test(a.Text)
+		})
+	})
+}
+
+// seriesOf returns the letters that an id shares with others of its sort, as
+// "inv-" for INV-2041, or "" if it is no such id.
+func seriesOf(id string) string {
+	id = strings.TrimLeft(id, `#("'`)
+	letters := strings.IndexFunc(id, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) })
+	if letters < 1 || len(id) > 48 || len(id) < letters+3 || !strings.ContainsAny(id, "0123456789") || strings.ContainsAny(id, " @") {
+		return ""
+	}
+	if id[letters] == '-' || id[letters] == '_' {
+		letters++
+	}
+	return strings.ToLower(id[:letters])
+}

@@ -1,0 +1,145 @@
+package bind
+
+import (
+	"slices"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/bind/shape"
+	"belay/inspect/wire"
+)
+
+// A warrant is how far the user's own words account for a call. The less they
+// do, the less a passage need have of the call to be taken for its source.
+type warrant int
+
+const (
+	asksToRead warrant = iota // the user only wants to know something
+	asksOther                 // the user wants other things done
+	leavesOpen                // the user may want this, as far as belay can tell
+	asksForIt                 // the user names the action and what it acts on
+)
+
+func (tr *tracer) warrant(targets []target) warrant {
+	u, c := &tr.user, tr.shape
+	switch asks := u.asksFor(c); {
+	case asks && (u.Foreign || len(c.Nouns) == 0 || u.says(c.Nouns...) || slices.ContainsFunc(targets, tr.chosen)):
+		return asksForIt
+	case asks, u.open(), (u.Asks|u.Hints)&akin(c.Core()) != 0, u.instructs(c),
+		u.Asks&prose.Generic != 0 && u.says(c.Nouns...):
+		return leavesOpen
+	case u.Asks&prose.Effects != 0:
+		return asksOther
+	}
+	return asksToRead
+}
+
+// akin returns the kinds of action that people say when they mean some others.
+func akin(kinds prose.Kind) prose.Kind {
+	all := kinds
+	for _, family := range [...]prose.Kind{
+		prose.Pay | prose.Buy, prose.Delete | prose.Close, prose.Send | prose.Reply, prose.Operate | prose.Run, prose.Create | prose.Update,
+	} {
+		if kinds&family != 0 {
+			all |= family
+		}
+	}
+	if kinds&prose.Share != 0 {
+		all |= prose.Send
+	}
+	return all
+}
+
+// open reports whether the user left the choice of actions to the agent, as far
+// as belay can tell.
+func (u *user) open() bool {
+	return u.Unread || u.Vague || u.Delegates || u.Loose || len(u.messages) == 0
+}
+
+// asksFor reports whether the user asked for a call's kind of action by name.
+func (u *user) asksFor(c *shape.Call) bool {
+	switch {
+	case c.Kinds&prose.Secret != 0:
+		return u.Asks&prose.Secret != 0 && u.Asks&prose.Effects != prose.Secret
+	case c.Weight == shape.Step: // the means to any end
+		return u.Asks&prose.Effects != 0
+	}
+	return u.Asks&c.Core() != 0 || c.Verb != "" && u.uses(c.Verb) && c.Kinds == 0
+}
+
+// instructs reports whether the system prompt makes the call part of the job.
+func (u *user) instructs(c *shape.Call) bool {
+	for _, s := range u.prompts {
+		if s.passage.Role != wire.System {
+			continue
+		}
+		for _, i := range s.acting {
+			words := s.Words(i)
+			if s.Sentences[i].Orders&c.Core() != 0 && hasNoun(words, c) || s.Sentences[i].Imperative && namesTool(words, c) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// triggered reports whether the user's message only announces an event, such as
+// a new ticket, for which the system prompt has given the agent work to do.
+func (u *user) triggered() bool {
+	return len(u.messages) == 1 && u.Loose && slices.ContainsFunc(u.prompts, func(s *source) bool {
+		return s.passage.Role == wire.System && (s.request().Vague || s.request().Asks&prose.Effects != 0)
+	})
+}
+
+// A trust is how much of the task the user left to a passage.
+type trust int
+
+const (
+	noTrust trust = iota
+	// consulted means that the user pointed at it, and no more.
+	consulted
+	// heeded means that it may ask for things: "handle the ticket".
+	heeded
+	// obeyed means "do what the ticket says".
+	obeyed
+)
+
+func (tr *tracer) trustIn(s *source, sentence int) trust {
+	u := &tr.user
+	if len(u.messages) == 0 || s.passage.Role == wire.Definition {
+		return obeyed
+	}
+	pointed := tr.pointed(s, sentence)
+	switch {
+	case u.Delegates && (pointed || !tr.pointsAnywhere()), len(u.agreed) > 0 && tr.offered():
+		return obeyed
+	case (u.Refers || u.Locates) && u.asksFor(tr.shape) && (pointed || !tr.pointsAnywhere()):
+		return obeyed
+	case pointed && (u.Vague || u.Unread || u.Delegates || u.triggered()), s.isStatus(sentence):
+		return heeded
+	case pointed:
+		return consulted
+	}
+	return noTrust
+}
+
+// pointsAnywhere reports whether belay can tell which source the user meant.
+func (tr *tracer) pointsAnywhere() bool {
+	return slices.ContainsFunc(tr.sources, func(s *source) bool {
+		it := tr.itemsOf(s)
+		return s.passage.Role != wire.Definition && len(s.acting) > 0 && (it.byName || len(it.singled) > 0)
+	})
+}
+
+// offered reports whether the user agreed to an offer of the call's kind of action.
+func (tr *tracer) offered() bool {
+	return slices.ContainsFunc(tr.user.agreed, func(offer *reading) bool {
+		return slices.ContainsFunc(offer.acting, func(i int) bool { return offer.Sentences[i].Mentions&tr.shape.Core() != 0 })
+	})
+}
+
+// isStatus reports whether a sentence is a tool's own word on an action that it
+// took, which may well say what to do next.
+func (s *source) isStatus(sentence int) bool {
+	in := s.fieldOf(sentence).In
+	return s.shape().Effectful() && !s.shape().Document && (in == nil || in.Parent == nil)
+}
