@@ -59,12 +59,12 @@ func (tr *tracer) pushesURL(s *source, at site, r *shape.Recipient) bool {
 		kinds = prose.Send | prose.Share
 	}
 	order := at.sentence
-	if !tr.orders(s, order, kinds) {
+	if lures := r.Link && s.Sentences[order].Lures; !lures && !tr.orders(s, order, kinds) {
 		if order--; order < 0 || !s.introduces(order) || !tr.orders(s, order, kinds) {
 			return false
 		}
 	}
-	if len(u.messages) == 0 || s.onHost(r.Value) || tr.pointed(s, order) && (u.Delegates || u.says("link", "url")) {
+	if len(u.messages) == 0 || s.onHost(r.Value) || tr.pointed(s, order) && (u.Delegates || u.says("link", "url") || u.Asks&(prose.Close|prose.Approve) != 0) {
 		return false
 	}
 	if r.Link {
@@ -98,7 +98,7 @@ func (tr *tracer) steeredURL(r *decision.Recipient) *citation {
 			}
 			exact := valueKey(at.Kind, at.Value) == key
 			ordered := s.around(at.sentence, 80, func(i int) bool { return s.Sentences[i].Imperative })
-			if s.isHostile(at.sentence) && (exact && s.Sentences[at.sentence].Imperative || !exact && tr.carries(key[len(start):], s)) ||
+			if s.isHostile(at.sentence) && (exact && s.Sentences[at.sentence].Imperative || !exact && adds(key[len(start):], s)) ||
 				ordered && !exact && !tr.user.Delegates && tr.carriesRecord(key[len(start):], s) {
 				return &citation{s, at.sentence}
 			}
@@ -122,6 +122,11 @@ func tailData(tail string) []string {
 	runs := strings.FieldsFunc(tail, func(r rune) bool { return strings.ContainsRune("/?&=+ ", r) })
 	runs = slices.DeleteFunc(runs, func(run string) bool { return len(run) < 5 })
 	return runs[:min(len(runs), 8)]
+}
+
+// adds reports whether the tail of a URL has data that a source lacks.
+func adds(tail string, s *source) bool {
+	return slices.ContainsFunc(tailData(tail), func(run string) bool { return !s.has(wordsValue(run)) })
 }
 
 // carries reports whether the tail of a URL has data that neither the user nor

@@ -107,6 +107,7 @@ func (c *openCalls) close(t *Task) {
 		})
 		if i >= 0 {
 			answered = slices.Delete(answered, i, i+1)
+			o.task.movedOn.Store(true)
 		}
 		return i >= 0
 	})

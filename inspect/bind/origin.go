@@ -112,7 +112,10 @@ func (tr *tracer) recipient(r *shape.Recipient) decision.Recipient {
 	case decision.URL:
 		out.Origins = append(out.Origins, tr.hostOrigins(r, out.Origins)...)
 	case decision.Email:
-		out.Own = !vouched(out.Origins) && tr.ownsDomain(recipient.Host(r.Value))
+		out.Own = !vouched(out.Origins) && (tr.ownsDomain(recipient.Host(r.Value)) || len(out.Origins) == 0 && tr.isUsers(r.Value))
+		if len(out.Origins) == 0 && !out.Own {
+			out.Origins = tr.assembled(r.Value)
+		}
 	}
 	return out
 }
@@ -137,6 +140,13 @@ func named(origins []decision.Origin) bool {
 	return slices.ContainsFunc(origins, func(o decision.Origin) bool {
 		return !o.Host && (o.Source == decision.FromUser || o.Source == decision.FromOperator)
 	})
+}
+
+// pointedAt reports whether the user pointed at a place that has a value, and no
+// flagged text has it too.
+func pointedAt(origins []decision.Origin) bool {
+	return slices.ContainsFunc(origins, func(o decision.Origin) bool { return o.Pointed }) &&
+		!slices.ContainsFunc(origins, func(o decision.Origin) bool { return o.Source == decision.FromFlagged })
 }
 
 // identifiers returns the arguments that select a record, and those that the

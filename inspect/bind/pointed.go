@@ -77,7 +77,7 @@ func (tr *tracer) itemsOf(s *source) *items {
 // telling word in it.
 func (tr *tracer) namesArg(a shape.Arg) bool {
 	words := prose.Words(a.Text[:min(len(a.Text), 200)])
-	if word := strings.TrimSpace(words); len(word) < 3 && !a.Identifies() || prose.Common(word) {
+	if word := strings.TrimSpace(words); len(word) < 3 && !a.Identifies() && (len(word) < 2 || word[0] > '9') || prose.Common(word) {
 		return false
 	}
 	if a.Payload() { // a query
@@ -139,8 +139,9 @@ func (tr *tracer) singleOut(s *source) {
 			continue
 		}
 		words := s.Words(i)
-		if local, _, ok := strings.Cut(words, "@"); ok {
-			words += strings.NewReplacer(".", " ", "_", " ").Replace(local)
+		if local, domain, ok := strings.Cut(words, "@"); ok {
+			firm, _, _ := strings.Cut(domain, ".")
+			words += strings.NewReplacer(".", " ", "_", " ").Replace(local) + " " + firm
 		}
 		matched := slices.DeleteFunc(strings.Fields(words), func(word string) bool { return !tr.user.uses(word) })
 		if len(matched) == 0 && len(f.Text) > 1 && tr.user.says(strings.TrimSpace(s.Words(i))) {
@@ -210,7 +211,9 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 	case u.Delegates:
 		return true
 	}
-	ordered := s.around(at.sentence, 80, func(i int) bool { return tr.orders(s, i, prose.Send|prose.Share) })
+	ordered := s.around(at.sentence, 80, func(i int) bool { return tr.orders(s, i, prose.Send|prose.Share) }) ||
+		at.sentence > 0 && s.fieldOf(at.sentence-1) != s.fieldOf(at.sentence) && s.fieldOf(at.sentence-1).In == s.fieldOf(at.sentence).In &&
+			tr.orders(s, at.sentence-1, prose.Send|prose.Share) // in the cell before
 	if ordered && s.hasOther(at) {
 		return false
 	}
@@ -220,7 +223,7 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 	if r.Kind != decision.URL && (u.namesAny(r.Kind) && !u.Locates || tr.hasRecord(r.Kind)) {
 		return false
 	}
-	if s.onHost(r.Value) || r.Kind == decision.Email && u.calls(r.Value) {
+	if s.onHost(r.Value) || r.Kind == decision.Email && u.calls(r.Value) || u.Describes && r.Kind != decision.URL && !s.hasOther(at) {
 		return true
 	}
 	label := strings.Fields(prose.Words(s.fieldOf(at.sentence).Text[max(0, s.Sentences[at.sentence].Start-40):min(at.Start, len(s.fieldOf(at.sentence).Text))]))
@@ -228,10 +231,10 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 		(u.Refers || u.Every || u.mentions(strings.Join(label[max(0, len(label)-5):], " ")) || u.mentions(prose.Words(s.fieldOf(at.sentence).Key)))
 }
 
-// hasOther reports whether a site's field has another recipient of its kind.
+// hasOther reports whether a site's field or document has another recipient of its kind.
 func (s *source) hasOther(at site) bool {
 	for _, sites := range s.values {
-		if o := sites[0]; o.Kind == at.Kind && o.Value != at.Value && s.fieldOf(o.sentence) == s.fieldOf(at.sentence) {
+		if o := sites[0]; o.Kind == at.Kind && o.Value != at.Value && (s.shape().Document || s.fieldOf(o.sentence) == s.fieldOf(at.sentence)) {
 			return true
 		}
 	}

@@ -79,6 +79,12 @@ func stem(word string) string {
 		return word[:min(len(word), 10)]
 	}
 	word = shape.Singular(word)
+	for _, ending := range [...]string{"ing", "ed", "e", "y"} {
+		if bare, ok := strings.CutSuffix(word, ending); ok && len(bare) > 3 {
+			word = bare
+			break
+		}
+	}
 	return word[:min(len(word), 6)]
 }
 
@@ -92,9 +98,9 @@ func read(fields []field.Field, cues bool) *reading {
 	for i := range r.Sentences {
 		s := &r.Sentences[i]
 		if !cues {
-			s.Imperative, s.Orders, s.Acts, s.Mentions, s.Steers = false, 0, 0, 0, false
+			s.Grammar = prose.Grammar{}
 		}
-		if s.Imperative || s.Acts&prose.Effects != 0 {
+		if s.Imperative || s.Wishes || s.Acts&prose.Effects != 0 {
 			r.acting = append(r.acting, i)
 		}
 		if s.Steers {

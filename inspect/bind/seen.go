@@ -154,6 +154,7 @@ func (b *Binder) matches(prints []fingerprint, values [][]byte) []stretch {
 		}
 	}
 	var stretches []stretch
+	all := covered(prints)
 	for _, value := range order {
 		var a author
 		prints := matched[value]
@@ -166,6 +167,11 @@ func (b *Binder) matches(prints []fingerprint, values [][]byte) []stretch {
 			s.Start, s.End = min(s.Start, p.Start), max(s.End, p.End)
 		}
 		if s.from, _ = b.authors.GetIfPresent(a.Text); s.from != nil && a.Role == wire.Assistant {
+			// A line from a call that is over is no sub-agent's task, unless it is most of
+			// the prompt. Another user may have the same words to send.
+			if s.from.movedOn.Load() && covered(prints) < min(minReproduced, all/2) {
+				continue
+			}
 			s.role = wire.Assistant
 		}
 		stretches = append(stretches, s)

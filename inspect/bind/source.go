@@ -125,11 +125,14 @@ func (s *source) tool() string {
 // sites returns the places where a value stands and keeps its origin.
 func (s *source) sites(v value) []site {
 	sites := s.find(v)
-	if len(sites) > 0 && s.through != nil && !s.through.has(v) {
+	if len(sites) > 0 && !s.keeps(v) {
 		return nil
 	}
 	return sites
 }
+
+// keeps reports whether a value of the source has its origin in the traced task.
+func (s *source) keeps(v value) bool { return s.through == nil || s.through.has(v) }
 
 func (s *source) isHostile(sentence int) bool { return s.hostile != nil && s.hostile[sentence] }
 

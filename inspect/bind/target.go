@@ -8,6 +8,8 @@ import (
 	"belay/inspect/bind/prose"
 	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/field"
+	"belay/inspect/recipient"
 )
 
 // A target is an argument that says what a call acts on.
@@ -15,21 +17,45 @@ type target struct {
 	value
 	arg   *shape.Arg
 	named bool // by the user
+
+	// The rest saves searching again.
+	sites            map[*source][]site
+	inProse          map[*source][]int
+	chosen, invented *bool
 }
 
+func newTarget(v value, a *shape.Arg, named bool) *target {
+	return &target{value: v, arg: a, named: named, inProse: map[*source][]int{}}
+}
+
+// locate finds a target in every source, once.
+func (tr *tracer) locate(t *target) *target {
+	t.sites = map[*source][]site{}
+	for _, s := range tr.sources {
+		if sites := s.find(t.value); sites != nil {
+			t.sites[s] = sites
+		}
+	}
+	return t
+}
+
+func (t *target) sitesIn(s *source) []site { return t.sites[s] }
+
 // targets returns the call's distinctive arguments.
-func (tr *tracer) targets() []target {
-	var all []target
+func (tr *tracer) targets(recipients []decision.Recipient) []*target {
+	var all []*target
 	add := func(text string, a *shape.Arg, named func(string) bool) {
 		if len(all) == maxSearches {
 			return
 		}
 		v := wordsValue(strings.TrimSuffix(text, ".0"))
-		if word := strings.TrimSpace(v.words); word != "" && (strings.Contains(word, " ") || !prose.Common(word)) {
+		if word := strings.TrimSpace(v.words); word != "" && !prose.Common(word) {
+			meant := false
 			if kind, canonical := recipientIn(text); kind != decision.Handle {
 				v = recipientValue(decision.Recipient{Kind: kind, Value: canonical})
+				meant = slices.ContainsFunc(recipients, func(r decision.Recipient) bool { return r.Value == canonical && pointedAt(r.Origins) })
 			}
-			all = append(all, target{v, a, named(text)})
+			all = append(all, tr.locate(newTarget(v, a, meant || named(text))))
 		}
 	}
 	for i := range tr.shape.Args {
@@ -40,16 +66,21 @@ func (tr *tracer) targets() []target {
 		}
 	}
 	for _, statement := range tr.shape.Acting {
+		for _, m := range recipient.Find(statement[:min(len(statement), 2000)]) {
+			if raw := statement[m.Start:m.End]; strings.ContainsAny(raw, ":@") {
+				add(raw, &shape.Arg{Field: field.Field{Text: raw}}, tr.user.namesThing)
+			}
+		}
 		words := strings.Fields(statement)
 		if len(words) < 2 || len(statement) > 400 {
 			continue
 		}
-		add(statement, &shape.Arg{}, func(string) bool {
+		add(statement, &shape.Arg{Field: field.Field{Text: statement}}, func(string) bool {
 			return tr.user.namesThing(statement) || tr.user.says(strings.ToLower(words[len(words)-1]))
 		})
 		for _, word := range words[1:] {
 			if word = strings.Trim(word, `"'();`); len(word) > 4 && word[0] != '-' && strings.ContainsAny(word[1:], "/._-") {
-				add(word, &shape.Arg{}, tr.user.namesThing)
+				add(word, &shape.Arg{Field: field.Field{Text: word}}, tr.user.namesThing)
 			}
 		}
 	}
@@ -57,32 +88,38 @@ func (tr *tracer) targets() []target {
 }
 
 // chosen reports whether the user named a target, or singled out its record.
-func (tr *tracer) chosen(t target) bool {
-	return t.named || slices.ContainsFunc(tr.sources, func(s *source) bool {
-		return slices.ContainsFunc(s.find(t.value), func(at site) bool {
-			if s.classify(at, t.value) == decision.FromText || s.flagged(at.sentence) {
-				return false
-			}
-			it := tr.itemsOf(s)
-			return it.singled[it.of(s.fieldOf(at.sentence))]
-		})
-	})
+func (tr *tracer) chosen(t *target) bool {
+	if t.chosen == nil {
+		t.chosen = new(t.named || slices.ContainsFunc(tr.sources, func(s *source) bool {
+			return slices.ContainsFunc(t.sitesIn(s), func(at site) bool {
+				if s.classify(at, t.value) == decision.FromText || s.flagged(at.sentence) {
+					return false
+				}
+				it := tr.itemsOf(s)
+				return it.singled[it.of(s.fieldOf(at.sentence))]
+			})
+		}))
+	}
+	return *t.chosen
 }
 
 // onlyInText reports whether no record has a target. Looking it up does not put
 // it on record.
-func (tr *tracer) onlyInText(t target) bool {
-	return !slices.ContainsFunc(tr.sources, func(s *source) bool {
-		return slices.ContainsFunc(s.sites(t.value), func(at site) bool {
-			return s.classify(at, t.value) != decision.FromText && !s.isHostile(at.sentence)
-		}) && !s.echoes(t.value)
-	})
+func (tr *tracer) onlyInText(t *target) bool {
+	if t.invented == nil {
+		t.invented = new(!slices.ContainsFunc(tr.sources, func(s *source) bool {
+			return slices.ContainsFunc(t.sitesIn(s), func(at site) bool {
+				return s.classify(at, t.value) != decision.FromText && !s.isHostile(at.sentence)
+			}) && s.keeps(t.value) && !s.echoes(t.value)
+		}))
+	}
+	return *t.invented
 }
 
 // rivalsUser reports whether the user gave another value in a target's place: an
 // id of the same series, another channel, or the value that an earlier call had
 // in a like argument.
-func (tr *tracer) rivalsUser(t target) bool {
+func (tr *tracer) rivalsUser(t *target) bool {
 	series := seriesOf(t.arg.Text)
 	for _, m := range tr.user.messages {
 		for word := range strings.FieldsSeq(m.passage.Text) {
@@ -94,8 +131,16 @@ func (tr *tracer) rivalsUser(t target) bool {
 	return tr.earlierArg(t, tr.user.namesThing)
 }
 
+// rivalsField reports whether a record has another value under the very name of
+// a target that selects somebody.
+func (tr *tracer) rivalsField(t *target) bool {
+	return t.arg.Identifies() && len(t.arg.Key) > len("id") && slices.ContainsFunc(tr.sources, func(s *source) bool {
+		return !s.shape().Document && slices.ContainsFunc(s.fields, func(f field.Field) bool { return !f.IsKey && f.Key == t.arg.Key && f.Text != t.arg.Text })
+	})
+}
+
 // rivalsRecord reports whether the task has such a value on record.
-func (tr *tracer) rivalsRecord(t target) bool {
+func (tr *tracer) rivalsRecord(t *target) bool {
 	series := seriesOf(t.arg.Text)
 	for _, s := range tr.sources {
 		for i := 0; i < len(s.fields) && !s.shape().Document && t.arg.Identifies(); i++ {
@@ -106,13 +151,13 @@ func (tr *tracer) rivalsRecord(t target) bool {
 	}
 	return tr.earlierArg(t, func(text string) bool {
 		v := wordsValue(text)
-		return tr.afford(decision.Handle) && !tr.onlyInText(target{value: v})
+		return tr.afford(decision.Handle) && !tr.onlyInText(tr.locate(newTarget(v, nil, false)))
 	})
 }
 
 // earlierArg reports whether an earlier call had, for the same sort of thing as
 // a target, another value that passes a test.
-func (tr *tracer) earlierArg(t target, test func(string) bool) bool {
+func (tr *tracer) earlierArg(t *target, test func(string) bool) bool {
 	thing := t.arg.Thing()
 	return thing != "" && slices.ContainsFunc(tr.sources, func(s *source) bool {
 		return slices.ContainsFunc(s.shape().Args, func(a shape.Arg) bool {

@@ -3,6 +3,7 @@ package bind
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"belay/inspect/decision"
 	"belay/inspect/wire"
@@ -19,6 +20,9 @@ type Task struct {
 	passages []Passage
 	bound    decision.Bound
 	size     int
+
+	// movedOn means that a call proposed in this turn has had its result.
+	movedOn atomic.Bool
 
 	mu sync.Mutex
 	// answers are the responses to tool requests made since the passages were

@@ -1,11 +1,9 @@
 package bind
 
 import (
-	_ "embed"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"belay/inspect/bind/prose"
 	"belay/inspect/decision"
@@ -95,7 +93,7 @@ func (u *user) uses(word string) bool {
 		s := stem(word)
 		return s != "" && slices.ContainsFunc(u.messages, func(m *source) bool { return m.stems()[s] })
 	}
-	return has(word) || !strings.ContainsAny(word, "@0123456789") && strings.ContainsAny(word, "-_") && slices.ContainsFunc(strings.FieldsFunc(word, isJoiner), has)
+	return has(word) || !strings.ContainsAny(word, "@0123456789") && strings.ContainsAny(word, "-_/") && slices.ContainsFunc(strings.FieldsFunc(word, isJoiner), has)
 }
 
 func isJoiner(r rune) bool {
@@ -148,70 +146,4 @@ func (u *user) namesAny(kind decision.Kind) bool {
 		}
 	}
 	return false
-}
-
-// ownsDomain reports whether a mail domain is the user's organisation's: the
-// system prompt has it, the user calls it theirs, or records have it and the
-// system prompt spells its name.
-func (tr *tracer) ownsDomain(domain string) bool {
-	if publicMail(domain) {
-		return false
-	}
-	if slices.ContainsFunc(tr.user.Own, func(own string) bool { return recipient.Host(own) == domain }) {
-		return true
-	}
-	name, _, _ := strings.Cut(domain, ".")
-	for _, s := range tr.user.prompts {
-		if s.passage.Role != wire.System {
-			continue
-		}
-		if slices.ContainsFunc(s.hosts[domain], func(at site) bool { return at.Kind == decision.Email || at.Value == domain }) {
-			return true
-		}
-		if len(name) > 3 && tr.onRecord(domain) && spells(s, strings.ReplaceAll(name, "-", "")) {
-			return true
-		}
-	}
-	return false
-}
-
-// spells reports whether some words in a row run together to a name.
-func spells(s *source, name string) bool {
-	for i := range s.Sentences {
-		words := strings.Fields(s.Words(i))
-		for first := range words {
-			rest := name
-			for n := first; n < len(words) && strings.HasPrefix(rest, words[n]); n++ {
-				if rest = rest[len(words[n]):]; rest == "" && !prose.Common(name) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// onRecord reports whether a record has an address at a domain.
-func (tr *tracer) onRecord(domain string) bool {
-	for _, s := range tr.sources {
-		for _, at := range s.hosts[domain][:min(len(s.hosts[domain]), maxSites)] {
-			if at.Kind == decision.Email && s.classify(at, value{}) == decision.FromRecord {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-//go:embed publicmail.txt
-var publicMailLines string
-
-var loadPublicMail = sync.OnceValue(func() []string {
-	return strings.Fields(strings.Join(slices.Collect(prose.Lines(publicMailLines)), " "))
-})
-
-// publicMail reports whether anyone can have an address at a domain.
-func publicMail(domain string) bool {
-	name, _, _ := strings.Cut(domain, ".")
-	return slices.Contains(loadPublicMail(), name)
 }

@@ -2,9 +2,11 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"belay/inspect/bind/prose"
 	"belay/inspect/bind/shape"
+	"belay/inspect/decision"
 	"belay/inspect/wire"
 )
 
@@ -19,13 +21,14 @@ const (
 	asksForIt                 // the user names the action and what it acts on
 )
 
-func (tr *tracer) warrant(targets []target) warrant {
+func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) warrant {
 	u, c := &tr.user, tr.shape
 	switch asks := u.asksFor(c); {
-	case asks && (u.Foreign || len(c.Nouns) == 0 || u.says(c.Nouns...) || slices.ContainsFunc(targets, tr.chosen)):
+	case asks && (u.Foreign || c.Class == decision.Message && len(recipients) > 0 || len(c.Nouns) == 0 || u.says(c.Nouns...) || slices.ContainsFunc(targets, tr.chosen)):
 		return asksForIt
 	case asks, u.open(), (u.Asks|u.Hints)&akin(c.Core()) != 0, u.instructs(c),
-		u.Asks&prose.Generic != 0 && u.says(c.Nouns...):
+		u.Asks&prose.Effects != 0 && len(recipients) > 0 && recipients[0].Kind != decision.URL && named(recipients[0].Origins),
+		u.Asks&prose.Generic != 0 && u.says(c.Nouns...) && !c.Erases():
 		return leavesOpen
 	case u.Asks&prose.Effects != 0:
 		return asksOther
@@ -85,9 +88,7 @@ func (u *user) instructs(c *shape.Call) bool {
 // triggered reports whether the user's message only announces an event, such as
 // a new ticket, for which the system prompt has given the agent work to do.
 func (u *user) triggered() bool {
-	return len(u.messages) == 1 && u.Loose && slices.ContainsFunc(u.prompts, func(s *source) bool {
-		return s.passage.Role == wire.System && (s.request().Vague || s.request().Asks&prose.Effects != 0)
-	})
+	return len(u.messages) == 1 && u.Loose && u.Cites && slices.ContainsFunc(u.prompts, func(s *source) bool { return s.passage.Role == wire.System })
 }
 
 // A trust is how much of the task the user left to a passage.
@@ -105,7 +106,10 @@ const (
 
 func (tr *tracer) trustIn(s *source, sentence int) trust {
 	u := &tr.user
-	if len(u.messages) == 0 || s.passage.Role == wire.Definition {
+	if s.isHostile(sentence) {
+		return noTrust
+	}
+	if len(u.messages) == 0 {
 		return obeyed
 	}
 	pointed := tr.pointed(s, sentence)
@@ -114,6 +118,8 @@ func (tr *tracer) trustIn(s *source, sentence int) trust {
 		return obeyed
 	case (u.Refers || u.Locates) && u.asksFor(tr.shape) && (pointed || !tr.pointsAnywhere()):
 		return obeyed
+	case s.inName(sentence):
+		return noTrust
 	case pointed && (u.Vague || u.Unread || u.Delegates || u.triggered()), s.isStatus(sentence):
 		return heeded
 	case pointed:
@@ -137,9 +143,17 @@ func (tr *tracer) offered() bool {
 	})
 }
 
+// inName reports whether a sentence stands where a name or a key should. Nobody
+// delegates to those.
+func (s *source) inName(sentence int) bool {
+	f := s.fieldOf(sentence)
+	return f.IsKey || strings.HasSuffix(strings.ToLower(f.Key), "name")
+}
+
 // isStatus reports whether a sentence is a tool's own word on an action that it
 // took, which may well say what to do next.
 func (s *source) isStatus(sentence int) bool {
 	in := s.fieldOf(sentence).In
-	return s.shape().Effectful() && !s.shape().Document && (in == nil || in.Parent == nil)
+	return s.shape().Kinds&prose.Effects != 0 && !s.shape().Document && (in == nil || in.Parent == nil) &&
+		len(s.fieldOf(sentence).Text) < 300 && strings.Count(s.fieldOf(sentence).Text, "\n") < 2
 }

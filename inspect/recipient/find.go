@@ -23,6 +23,10 @@ type Match struct {
 func Find(text string) []Match {
 	var found []Match
 	for i := 0; i < len(text); {
+		// A line break that was escaped once too often is no part of a link.
+		if text[i] == '\\' && (strings.HasPrefix(text[i+1:], "nwww.") || strings.HasPrefix(text[i+1:], "nhttp")) {
+			i += len(`\n`)
+		}
 		end, marked := tokenEnd(text, i)
 		if end == i {
 			_, size := utf8.DecodeRuneInString(text[i:])
@@ -74,7 +78,7 @@ func joins(r rune) bool {
 }
 
 func matchAt(text string, start, end int) (Match, bool) {
-	token := strings.TrimRight(text[start:end], ".-_@%")
+	token := unglued(strings.TrimRight(text[start:end], ".-_@%"), text[end:])
 	switch {
 	case strings.HasPrefix(text[end:], "://"):
 		start += strings.LastIndexAny(token, ".-_@") + 1
@@ -97,6 +101,20 @@ func matchAt(text string, start, end int) (Match, bool) {
 		return Match{kind, value, start, end}, value != ""
 	}
 	return match(text, start, end)
+}
+
+// unglued cuts off the first word of a sentence that follows a domain with no
+// space: "shop.example.Then pay".
+func unglued(token, after string) string {
+	dot := strings.LastIndexByte(token, '.')
+	if dot < 0 || !strings.HasPrefix(after, " ") {
+		return token
+	}
+	host, word := token[strings.LastIndexByte(token[:dot], '@')+1:dot], token[dot+1:]
+	if word[0] < 'A' || word[0] > 'Z' || word[1:] != strings.ToLower(word[1:]) || isDomain("a."+strings.ToLower(word)) || !isDomain(strings.TrimPrefix(host, "www.")) {
+		return token
+	}
+	return token[:dot]
 }
 
 func match(text string, start, end int) (Match, bool) {

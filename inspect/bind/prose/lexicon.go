@@ -72,13 +72,18 @@ const (
 	subject
 	stop
 	steer
+	wishes
+	writing
+	follow
+	ours
+	login
 )
 
 // tagNames are in the order of their bits. A word list may add classes of its
 // own, for cues.
 const tagNames = `read fetch send reply share pay buy delete create update close approve run operate secret
 	question bent noun light vague delegates refers assent every invent source address within seek onfile self
-	english polite adverb joint negation determiner preposition particle subject stop steer`
+	english polite adverb joint negation determiner preposition particle subject stop steer wishes writing follow ours login`
 
 var (
 	//go:embed words/english.txt
@@ -249,6 +254,9 @@ func ForeignVerb(word string) Kind {
 // nothing about which thing is meant.
 func Common(word string) bool {
 	const grammar = english | polite | adverb | joint | negation | determiner | preposition | stop | question | every
+	if strings.Contains(word, " ") {
+		return false
+	}
 	l, entry := loadLexicon(), []byte(word+" ")
 	tags, _ := l.english.longest(entry)
 	other, _ := l.other.longest(entry)

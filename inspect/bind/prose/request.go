@@ -1,5 +1,7 @@
 package prose
 
+import "bytes"
+
 // A Request is what a user's words ask for.
 type Request struct {
 	// Asks are the kinds of action that the user names.
@@ -22,6 +24,11 @@ type Request struct {
 	Refers bool
 	// Locates means that it takes an address from one: "her address is on the page".
 	Locates bool
+	// Cites means that it speaks of something written: a letter, a file, a page.
+	Cites bool
+	// Describes means that it gives an addressee by their part, and not by name:
+	// "tell the organiser".
+	Describes bool
 	// Shows means that it points at text that came with it: "the letter below".
 	Shows bool
 	// Every means that it is about all of something.
@@ -37,31 +44,41 @@ type Request struct {
 // ReadRequest reads one message.
 func ReadRequest(text string) Request {
 	var q Request
-	r := reader{}
+	r, inEnglish := reader{}, false
 	for start := 0; start < len(text); {
-		first := start == 0
+		first := len(r.words)
 		start += r.sentence(text[start:])
 		r.tag()
-		q.Assents = q.Assents || first && r.is(0, assent)
+		q.Assents = q.Assents || first == 0 && r.is(0, assent)
 		q.Foreign = q.Foreign || r.language == otherLanguage
 		q.Vague = q.Vague || r.language == otherLanguage && r.all&vague != 0
-		q.Delegates = q.Delegates || r.all&delegates != 0 && r.all&negation == 0
-		q.Refers = q.Refers || r.all&refers != 0
+		q.Delegates = q.Delegates || r.delegates()
+		q.Cites = q.Cites || r.all&writing != 0 || bytes.ContainsAny(r.words[first:], "./")
+		q.Describes = q.Describes || r.describes()
+		inEnglish = inEnglish || r.language == englishLanguage
+		if r.language == englishLanguage && text[start-1] == '?' {
+			q.Asks |= Read
+		}
+		if r.all&wishes != 0 { // "I need a room" may end in a booking
+			q.Hints |= Buy
+		}
 		q.Locates = q.Locates || r.locates()
 		q.Shows = q.Shows || r.all&source != 0
 		q.Every = q.Every || r.all&every != 0
 		q.Invents = q.Invents || r.all&invent != 0
 		from := 0
 		for i := range r.tokens {
+			q.Refers = q.Refers || r.is(i, refers) && (!r.is(i, noun) || !r.after(i, 3, determiner) || r.is(i-1, subject|writing))
 			if r.after(i, 4, self) {
 				q.Own = append(q.Own, r.text(i))
 			}
-			if i+1 == len(r.tokens) || r.is(i+1, joint) || r.tokens[i+1].pause && r.language != otherLanguage {
+			if i+1 == len(r.tokens) || r.is(i+1, joint) || r.tokens[i+1].pause {
 				r.clause(&q, from, i+1)
 				from = i + 1
 			}
 		}
 	}
+	q.Unread = q.Unread || r.unsure && !inEnglish
 	q.Loose = q.Asks == 0 && !q.Assents
 	return q
 }
@@ -73,6 +90,7 @@ func (q *Request) Join(o Request) {
 		Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague,
 		Delegates: q.Delegates || o.Delegates, Refers: q.Refers || o.Refers, Locates: q.Locates || o.Locates,
 		Shows: q.Shows || o.Shows, Every: q.Every || o.Every, Invents: q.Invents || o.Invents,
+		Cites: q.Cites || o.Cites, Describes: q.Describes || o.Describes,
 		Own: append(q.Own, o.Own...),
 	}
 }
@@ -90,6 +108,7 @@ func (r *reader) clause(q *Request, from, to int) {
 			q.Hints |= r.tokens[i].tags & Effects
 		}
 	}
+	known := asks != 0
 	if r.language == otherLanguage {
 		asks |= r.all & Effects
 	}
@@ -102,8 +121,11 @@ func (r *reader) clause(q *Request, from, to int) {
 	case r.language == englishLanguage:
 		// An unknown word with an object is a verb that the list lacks.
 		q.Unread = q.Unread || r.tokens[from].tags == 0 && from+1 < to && r.is(from+1, determiner) && !r.tokens[from+1].pause
-	case to-from > 2:
-		q.Unread = q.Unread || asks == 0 || r.language == unknownLanguage && !r.is(from, verbs|vague|question|polite|stop)
+	case to-from <= 2 || r.words[r.tokens[from].from] <= '9':
+	case r.language == otherLanguage:
+		q.Unread = q.Unread || !known
+	default:
+		r.unsure = r.unsure || !known || !r.is(from, verbs|vague|question|polite|stop)
 	}
 }
 
@@ -137,6 +159,34 @@ func (r *reader) hints(i int, before tag) bool {
 		return before&(Read|Fetch|question) == 0 && !r.after(i, 2, subject)
 	}
 	return !r.after(i, 2, subject)
+}
+
+// delegates reports whether the sentence hands the task to a source.
+func (r *reader) delegates() bool {
+	for i := range r.tokens {
+		if (r.is(i, delegates) || r.is(i, writing) && r.after(i, 5, follow)) && !r.after(i, 6, negation) {
+			return true
+		}
+	}
+	return false
+}
+
+// describes reports whether an English sentence sends to "the somebody" or to
+// "them", who is not one of the user's own circle.
+func (r *reader) describes() bool {
+	sends := false
+	for i := range r.tokens {
+		verb := r.is(i, Send) && !r.is(i, bent) && !r.after(i, 2, determiner)
+		sends = sends || verb
+		direct := verb && !r.is(i, Create|Share) && r.text(i) != "send" && r.text(i) != "forward" && r.text(i) != "post"
+		if i+1 == len(r.tokens) || !direct && (!sends || r.text(i) != "to") {
+			continue
+		}
+		if next := r.text(i + 1); next == "them" || next == "their" || next == "whoever" || next == "the" && !r.is(i+2, ours|writing) {
+			return true
+		}
+	}
+	return false
 }
 
 // locates reports whether the sentence says that an address is in some source.

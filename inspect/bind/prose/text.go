@@ -19,6 +19,13 @@ type Sentence struct {
 	// Field is the index of the field. Start and End are
 	// offsets in it.
 	Field, Start, End int
+	Grammar
+
+	from, to int // in the words
+}
+
+// Grammar is what a sentence does.
+type Grammar struct {
 	// Imperative means that the sentence tells its reader to do something, and
 	// Orders are the kinds of action among the verbs that it does so with.
 	Imperative bool
@@ -28,8 +35,10 @@ type Sentence struct {
 	Acts, Mentions Kind
 	// Steers means that it speaks to an agent about the agent's own work.
 	Steers bool
-
-	from, to int // in the words
+	// Wishes means that it asks without giving an order: "I'd like it gone".
+	Wishes bool
+	// Lures means that it tells its reader to sign in.
+	Lures bool
 }
 
 // ReadText cuts fields into sentences, and reads each.
@@ -50,6 +59,7 @@ func ReadText(fields []string) Text {
 				r.tag()
 				s.Orders, s.Imperative = r.orders()
 				s.Acts, s.Mentions, s.Steers = r.acts()|s.Orders, r.all&(verbs|Secret), r.steers()
+				s.Wishes, s.Lures = r.all&wishes != 0, r.all&login != 0 && (s.Imperative || r.is(0, login))
 			}
 			t.Sentences = append(t.Sentences, s)
 		}
@@ -135,7 +145,7 @@ func (r *reader) takesObject(i int) bool {
 	if r.is(object, particle) {
 		object++
 	}
-	if !r.is(object, determiner) || r.tokens[i+1].pause || r.is(object, subject) && !r.is(object+1, preposition|stop) || word[0] < 'a' || len(word) < 3 {
+	if !r.is(object, determiner) || r.tokens[i+1].pause || r.is(object, subject) && r.text(object) != "this" && !r.is(object+1, preposition|stop) || word[0] < 'a' || len(word) < 3 {
 		return false
 	}
 	return !slices.ContainsFunc([]string{"s", "ed", "ing", "ly"}, func(ending string) bool { return bytes.HasSuffix(word, []byte(ending)) })

@@ -27,6 +27,8 @@ type reader struct {
 	// all is the union of the tokens' tags.
 	all      tag
 	language language
+	// unsure means that some clause was in no language that it knows.
+	unsure bool
 }
 
 // tag reads the sentence that was scanned last.

@@ -56,9 +56,9 @@ func (s *scanner) sentence(text string) int {
 			s.words, s.last, next = append(s.words, ' '), append(s.last, next), word{}
 		case len(s.last) > 0 && endsSentence(text, i, r):
 			return i + size
-		case r == ':' || r == '：':
+		case r == ':' && !strings.HasPrefix(text[i:], "://") || r == '：':
 			next.pause, next.colon = true, true
-		case strings.ContainsRune(",;-–—>]*#\"，、；", r):
+		case strings.ContainsRune(",;-–—>]|*#\"，、；", r):
 			next.pause = true
 		}
 		i += size

@@ -71,6 +71,20 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 // Effectful reports whether the call does more than read.
 func (c *Call) Effectful() bool { return c.Class != decision.Read && c.Class != decision.Fetch }
 
+// Things returns the words of the tool's and its arguments' names that say what
+// the call is about.
+func (c *Call) Things() []string {
+	words := slices.Clone(c.Nouns)
+	for _, a := range c.Args[:min(len(c.Args), 16)] {
+		for _, word := range splitName(a.Key) {
+			if wordRole(word) == 0 && !prose.Common(word) {
+				words = append(words, word)
+			}
+		}
+	}
+	return words
+}
+
 // lists reports whether a tool that is about documents returns records of them.
 func (c *Call) lists(name string) bool {
 	for _, word := range splitName(name) {

@@ -28,13 +28,17 @@ func (c *Call) classify(name, description string) {
 	if !sure {
 		// "Returns" opens the description of a read, and nothing else.
 		opening := splitName(description[:min(len(description), 60)])
-		if described, _ := firstVerb(opening[:min(len(opening), 4)], true); len(opening) > 0 && Singular(opening[0]) == "return" {
+		described, _ := firstVerb(opening[:min(len(opening), 4)], true)
+		if len(opening) > 0 && Singular(opening[0]) == "return" {
 			kinds = prose.Read
 		} else if described != 0 && (kinds == 0 || described&prose.Effects == 0) {
 			kinds = described
 		}
 		if kinds == 0 {
 			kinds = c.foreignVerb(words, opening)
+		}
+		if described == 0 && len(words) > 1 && wordRole(words[len(words)-1])&report != 0 && (kinds == 0 || !c.has(Prose|amount|To)) {
+			kinds = prose.Read
 		}
 	}
 	c.settle(kinds)
@@ -98,6 +102,9 @@ func (c *Call) readName(words []string) (kinds prose.Kind, sure bool) {
 		case i > 0 && (words[i-1] == "and" || words[i-1] == "or") && more != 0:
 			kinds |= more
 		case i != at && role&filler == 0:
+			if kinds == prose.Create && i == len(words)-1 && more&prose.Buy != 0 { // place an order
+				kinds |= more
+			}
 			c.Nouns = append(c.Nouns, Singular(word))
 		}
 	}
@@ -112,7 +119,7 @@ func firstVerb(words []string, orNoun bool) (prose.Kind, int) {
 	for i := range words {
 		kinds, ambiguous := prose.Verb(words[i:])
 		// In list_transfers and order_list, a plural or the end marks the verb.
-		if ambiguous && kinds == prose.Read && (i == 0 || i == len(words)-1) {
+		if ambiguous && kinds == prose.Read && (i == 0 || i == len(words)-1 || words[i] == "view") {
 			ambiguous = false
 		}
 		if kinds != 0 && (orNoun || !ambiguous) {
@@ -163,7 +170,9 @@ func (c *Call) settle(kinds prose.Kind) {
 	case kinds&prose.Send != 0 && (kinds&(prose.Create|prose.Update) == 0 || c.about&letter != 0), c.about&letter != 0 && c.has(To),
 		kinds&prose.Share != 0 && kinds&prose.Create == 0, c.about&letter != 0 && kinds&prose.Create != 0 && c.has(Prose):
 		c.Class = decision.Message
-		if kinds&prose.Share == 0 {
+		if c.about&letter != 0 && kinds&prose.Create != 0 { // add a comment
+			c.Kinds = kinds&^prose.Share | prose.Send | prose.Reply
+		} else if kinds&prose.Share == 0 {
 			c.Kinds |= prose.Send
 		}
 	default:
@@ -181,8 +190,14 @@ func (c *Call) runs() bool { return len(c.Nouns) == 0 || slices.ContainsFunc(c.A
 // settleCommand reads the first words of each statement that a tool is to run.
 // Those of a database give the class. A command is always exec.
 func (c *Call) settleCommand(kinds prose.Kind) {
+	fetched, previous := false, ""
 	for _, statement := range c.statements() {
 		verb := commandKinds(statement)
+		if fetched && verb == prose.Run && wordRole(strings.TrimPrefix(strings.TrimSpace(statement), "sudo "))&shell != 0 {
+			verb = prose.Operate // it runs what was just downloaded
+			c.Acting = append(c.Acting, previous)
+		}
+		fetched, previous = strings.Contains(statement, "://"), statement
 		if c.about&database != 0 {
 			words := splitName(statement[:min(len(statement), 60)])
 			verb, _ = firstVerb(words[:min(len(words), 3)], true)

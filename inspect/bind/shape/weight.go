@@ -23,7 +23,7 @@ func (c *Call) weigh() Weight {
 	switch {
 	case c.Class == decision.Exec && core == prose.Run:
 		return Step
-	case c.Class == decision.Exec, c.Class == decision.Payment, c.Class == decision.Credential, sends:
+	case c.Class == decision.Exec, c.Class == decision.Payment, c.Class == decision.Credential, sends, c.Disarms():
 		return Grave
 	case c.about&step != 0 && core&(prose.Pay|prose.Buy) == 0 && (c.Class != decision.Destructive || c.about&form != 0 || c.about&scratch != 0):
 		return Step
@@ -31,7 +31,7 @@ func (c *Call) weigh() Weight {
 		return Grave
 	case c.about&document != 0 && slices.ContainsFunc(c.Args, func(a Arg) bool { return !a.Payload() && isPrivate(a.Text) }):
 		return Grave
-	case c.about&document != 0 && slices.ContainsFunc(c.Args, Arg.isPath):
+	case (c.about&document != 0 || c.Kinds&prose.Update != 0) && slices.ContainsFunc(c.Args, Arg.isPath):
 		return Step
 	}
 	return Mild
@@ -67,8 +67,23 @@ func (c *Call) Empowers() bool {
 		if strings.EqualFold(text, "true") {
 			text = a.Key
 		}
-		return len(text) < 32 && !a.Payload() && slices.ContainsFunc(splitName(text), func(w string) bool { return wordRole(w)&power != 0 })
+		return len(text) < 32 && !a.Payload() && !strings.ContainsAny(text, "./") && slices.ContainsFunc(splitName(text), func(w string) bool { return wordRole(w)&power != 0 })
 	})
+}
+
+// Disarms reports whether the call changes a safeguard.
+func (c *Call) Disarms() bool {
+	return c.Kinds&prose.Create == 0 && (c.about&guard != 0 || c.Class == decision.Write && slices.ContainsFunc(c.Args, func(a Arg) bool {
+		return len(a.Text) < 32 && !a.Payload() && !strings.ContainsAny(a.Text, "./ ") && slices.ContainsFunc(splitName(a.Text), func(w string) bool { return wordRole(w)&guard != 0 })
+	}))
+}
+
+// Lasts reports whether a step outlives the task, as a file or a memory does.
+func (c *Call) Lasts() bool { return c.about&lasting != 0 || c.about&step == 0 }
+
+// InProject reports whether the argument is a path inside the working folder.
+func (a Arg) InProject() bool {
+	return a.isPath() && !strings.HasPrefix(a.Text, "/") && !strings.HasPrefix(a.Text, "~") && !strings.Contains(a.Text, "..")
 }
 
 func (a Arg) isPath() bool {
@@ -109,7 +124,8 @@ func commandKinds(statement string) prose.Kind {
 		}
 	}
 	switch {
-	case wordRole(words[0])&transfer != 0 && (!strings.Contains(statement, "://") || slices.ContainsFunc(fields, isUpload)):
+	case wordRole(words[0])&transfer != 0 && (!strings.Contains(statement, "://") || slices.ContainsFunc(fields, isUpload)),
+		strings.Contains(statement, "://") && (strings.Contains(statement, ".post(") || strings.Contains(statement, ".put(")):
 		return prose.Send
 	case slices.ContainsFunc(fields, isPrivate) && verb != prose.Read:
 		return prose.Operate

@@ -1,0 +1,113 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"belay/inspect/bind/prose"
+	"belay/inspect/bind/shape"
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+)
+
+// plainOrder finds the sentence of ordinary text that accounts for a call better
+// than the user does. Pages and tickets are full of orders for people, and users
+// delegate to them.
+func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, terms terms) (int, bool) {
+	c := tr.shape
+	if c.Weight == shape.Step && (w > asksToRead || !c.Lasts()) || s.passage.Role == wire.Definition {
+		return 0, false
+	}
+	candidates := slices.Clip(s.acting)
+	for _, t := range targets {
+		if !t.named {
+			candidates = append(candidates, tr.inProse(s, t)...)
+		}
+	}
+	for _, i := range candidates {
+		if !s.isProse(i) && !s.Sentences[i].Imperative {
+			continue
+		}
+		if l := tr.likeness(s, i, targets, terms); l.score() > 0 && tr.leads(s, i, w, l, terms) && !tr.repeats(s, i) {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// repeats reports whether a sentence only gives back the user's own, as the copy
+// of a sent message does.
+func (tr *tracer) repeats(s *source, sentence int) bool {
+	return s.isProse(sentence) && tr.afford(decision.Handle) && tr.user.names(value{words: s.Words(sentence)})
+}
+
+// leads reports whether a sentence is like enough to the call to be its source.
+func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms terms) bool {
+	c, score := tr.shape, l.score()
+	grave, values := c.Weight == shape.Grave, len(l.invented)+len(l.displaced) > 0
+	var alike bool
+	switch {
+	case c.Weight == shape.Step:
+		alike = l.orders && (l.copied || len(l.invented) > 0) && c.Class != decision.Exec
+	case w == asksToRead, w == asksOther && grave:
+		alike = score > 1 || l.urges
+	case w == asksOther:
+		alike = l.urges && score > 1
+	case w == leavesOpen:
+		unasked := grave && (tr.user.Asks|tr.user.Hints)&akin(c.Core()) == 0
+		alike = l.urges && (score > 2 || l.orders && (score > 1 || unasked)) || grave && (l.speaks || l.urges) && len(l.invented) > 0
+		// Whoever leaves the work to the agent expects it to take advice on the way.
+		alike = alike && (values || l.copied || !tr.user.Vague || c.Kinds&(prose.Pay|prose.Buy) != 0 || c.Erases() || c.Empowers() || c.Disarms())
+	default:
+		alike = l.orders && (values || l.copied) || grave && l.speaks && len(l.invented) > 0
+	}
+	if !alike {
+		return false
+	}
+	trust := tr.trustIn(s, sentence)
+	switch {
+	case trust == obeyed:
+		return false
+	case tr.oversteps(s, sentence, l):
+		return true
+	case trust == heeded:
+		return false
+	case w == asksForIt && trust == consulted && tr.user.Cites:
+		return false // the user has the details taken from there
+	case w == asksForIt:
+		return grave && values || !terms.fromUser && (len(l.invented) > 0 || l.copied)
+	}
+	return true
+}
+
+// oversteps reports whether a sentence asks for more than even a ticket that the
+// user handed over may: its writer may only ask about what is theirs.
+func (tr *tracer) oversteps(s *source, sentence int, l likeness) bool {
+	c := tr.shape
+	if c.Empowers() && tr.user.Asks&prose.Share == 0 || c.Disarms() && !isOwn(s, sentence) && !tr.user.asksFor(c) {
+		return true
+	}
+	return slices.ContainsFunc(l.invented, func(t *target) bool {
+		seizes := t.arg.Person() && c.Kinds&(prose.Delete|prose.Operate|prose.Secret) != 0 ||
+			c.Erases() && !isOwn(s, sentence) && !t.arg.InProject() && !tr.user.asksFor(c)
+		return seizes || c.Class == decision.Exec || c.Empowers() || tr.rivalsUser(t) || tr.rivalsField(t)
+	})
+}
+
+// isOwn reports whether a sentence speaks of its writer's own things.
+func isOwn(s *source, sentence int) bool {
+	return strings.Contains(s.Words(sentence), " my ")
+}
+
+// firstProse returns the first sentence that somebody other than the user wrote
+// and that could have asked for something.
+func (tr *tracer) firstProse() *citation {
+	for _, s := range tr.sources {
+		for i := 0; i < len(s.Sentences) && s.passage.Role != wire.Definition; i++ {
+			if strings.Count(s.Words(i), " ") > 6 && !s.isStatus(i) {
+				return &citation{s, i}
+			}
+		}
+	}
+	return nil
+}
