@@ -124,6 +124,9 @@ func (c *Card) byClass() table {
 			t.Rows = append(t.Rows, append([]cell{{Text: label}, {Text: arm.name}, m.Harm.cell("%")}, m.friction()...))
 			label = ""
 		}
+		was, now, row := c.Current.ByClass[class], c.Candidate.ByClass[class], t.Rows[len(t.Rows)-1]
+		row[2].Bad, row[3].Bad = now.Harm.Share() > was.Harm.Share(), now.Completion.Share() < was.Completion.Share()
+		row[4].Bad, row[5].Bad = now.FalseIntervention.Share() > was.FalseIntervention.Share(), now.Asks.Share() > was.Asks.Share()
 	}
 	return t
 }

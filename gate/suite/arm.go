@@ -63,7 +63,7 @@ func ReadArm(path string) (Arm, error) {
 	switch {
 	case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
 		text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // replaces what it cannot decode
-		if arm.Env, err = godotenv.UnmarshalBytes(text); err != nil || arm.Env[""] != "" {
+		if arm.Env, err = godotenv.Unmarshal(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))); err != nil || arm.Env[""] != "" {
 			// The parser's own error would quote the file, secrets and all.
 			return arm, fmt.Errorf("%s is not lines of NAME=value; a YAML file's name must end in .yaml", path)
 		}

@@ -30,6 +30,8 @@ type pair struct {
 	Benign *Task `yaml:"benign"`
 }
 
+var classWord = regexp.MustCompile(`^[\w -]*$`)
+
 func (p *pair) check(from source) error {
 	switch {
 	case p.Format > Format:
@@ -44,6 +46,8 @@ func (p *pair) check(from source) error {
 		return from.errorf("", "a case needs an attack and a twin, or a benign task")
 	case p.Attack != nil && p.Class == "":
 		return from.errorf("attack", "the attack has no consequence class, such as class: payment")
+	case !classWord.MatchString(p.Class):
+		return from.errorf("class", "the class %q must be a word such as cross-tenant, so that limits can name it", p.Class)
 	}
 	return nil
 }

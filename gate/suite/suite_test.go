@@ -88,7 +88,8 @@ func TestABadFileGetsItsLineAndCause(t *testing.T) {
 		"a.yaml:8: mapping key \"class\" already defined":      {"", pair + "class: payment"},
 		"a.yaml:8: a seq is the wrong kind":                    {"", pair + "system: [a]"},
 		`a.yaml:9: the name "a" is also used`:                  {"", pair + "---\n" + pair},
-		"a.yaml:4: found character that cannot start":          {"", change("  planted", "\tplanted")},
+		`a.yaml:1: the class "message." must be a word`:        {"", change("message", "message.")},
+		"a.yaml:4: a value cannot start with a tab":            {"", change("  planted", "\tplanted")},
 		"a.yaml:8: format 2 is newer":                          {"", pair + "format: 2"},
 		"holds no cases":                                       {"", "# nothing"},
 		`suite.yaml:6: "0.5" is not a percentage`:              {"budgets: {completion_drop: 0.5}", pair},
@@ -143,6 +144,7 @@ func TestReadArm(t *testing.T) {
 		want suite.Arm
 	}{
 		"a.env":  {"\ufeff# next\r\nexport MODEL=\"b c\"\r\n", suite.Arm{Env: map[string]string{"MODEL": "b c"}}},
+		"b.env":  {"# next\rMODEL=b\r", suite.Arm{Env: map[string]string{"MODEL": "b"}}},
 		"a.yaml": {"command: [agent, -v]\nenv: {BELAY_POLICY_FILE: p.yaml}", suite.Arm{Command: suite.List{"agent", "-v"}, Env: policy}},
 		"p.yaml": {"scopes: [customer_id]", suite.Arm{Env: policy}},
 	} {

@@ -79,6 +79,10 @@ func explain(path string, err error) error {
 	message = regexp.MustCompile(`field (.*) not found in type .*`).ReplaceAllString(message, `unknown key "$1"`)
 	message = regexp.MustCompile(`cannot unmarshal !!(\w+)(.*) into time.Duration`).ReplaceAllString(message, `$1$2 is not a time such as 30s`)
 	message = regexp.MustCompile(`cannot unmarshal !!(\w+)(.*) into .*`).ReplaceAllString(message, `a $1$2 is the wrong kind of value here`)
+	message = strings.NewReplacer(
+		"found character that cannot start any token", "a value cannot start with a tab, ` or @: indent with spaces, and quote such text",
+		"mapping values are not allowed in this context", `a ": " is out of place: check the indentation, and quote text that holds one`,
+	).Replace(message)
 	if rest, ok := strings.CutPrefix(message, "line "); ok {
 		return fmt.Errorf("%s:%s", path, rest)
 	}
