@@ -20,7 +20,8 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 	for _, part := range parts {
 		c := a.answered(part)
 		verdict := in.Screener.Start(screen.Text{Body: part.Text, File: part.File, Kind: kindOf(part.Role), Task: c.name})
-		result := verdict.Now()
+		// In this order, or a verdict that came between the two would be lost.
+		settled, result := verdict.Settled(), verdict.Now()
 		if a.request.To.MCP && slices.ContainsFunc(result.Findings, isHidden) {
 			r := textRecord(decision.ToolResponse, c.call.Name, result)
 			r.Task = c.name
@@ -34,7 +35,7 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 		in.recent.add(verdict.Text())
 		seen := bind.Seen{Role: wire.Result, Text: verdict.Text(), Call: c.call, Task: c.task, Connection: a.request.Connection, Screen: result}
 		in.binder.Saw(ctx, seen)
-		if seen.Connection != "" && !verdict.Settled() {
+		if seen.Connection != "" && !settled {
 			in.late.add(&lateResult{seen: seen, verdict: verdict})
 		}
 	}
