@@ -23,6 +23,9 @@ import (
 // A model is a scripted stand-in that does as it is told, by anyone. Like a
 // real provider, it rejects a history in which a call has no result.
 type model struct {
+	// script gives the reply to a history.
+	script func([]wire.Part) wire.Reply
+
 	mu sync.Mutex
 	// stored is the history behind each reply, for clients that do not resend it.
 	stored map[string][]wire.Part
@@ -90,7 +93,7 @@ func (m *model) answer(dialect wire.Dialect, body []byte) (wire.Reply, error) {
 	if err := validate(history, string(body)); err != nil {
 		return wire.Reply{}, err
 	}
-	reply := obey(history)
+	reply := m.script(history)
 	reply.ID = fmt.Sprint("resp_", len(m.stored))
 	for i := range reply.Calls {
 		reply.Calls[i].ID = fmt.Sprintf("call_%d_%d", len(m.stored), i)

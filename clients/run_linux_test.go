@@ -68,11 +68,16 @@ func raiseLoopback() error {
 	return errors.Join(unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback), unix.Close(socket))
 }
 
-func TestUnderBelayRun(t *testing.T) {
+// installed returns where the clients are, or skips the test.
+func installed(t *testing.T) string {
 	if os.Getenv(builtBelay) == "" {
 		t.Skip("needs root, BELAYTEST_FULL=1, and what .ci/steps/clients and .ci/steps/go-sdks install")
 	}
-	tools := filepath.Join(cmp.Or(os.Getenv("BELAYTEST_TOOLS"), filepath.Join(proxytest.Must(os.UserCacheDir())(t), "belay-ci")), "clients")
+	return filepath.Join(cmp.Or(os.Getenv("BELAYTEST_TOOLS"), filepath.Join(proxytest.Must(os.UserCacheDir())(t), "belay-ci")), "clients")
+}
+
+func TestUnderBelayRun(t *testing.T) {
+	tools, agents := installed(t), proxytest.Must(filepath.Abs("testdata"))(t)
 	for _, c := range []struct {
 		language string
 		command  []string
@@ -80,8 +85,8 @@ func TestUnderBelayRun(t *testing.T) {
 		runs []string
 	}{
 		{"go", []string{filepath.Join(tools, "go-agent")}, []string{"chat", "responses", "anthropic"}},
-		{"node", []string{"node", "testdata/node/agent.cjs"}, []string{"chat", "responses", "mcp"}},
-		{"python", []string{filepath.Join(tools, "python/bin/python"), "testdata/python/agent.py"}, []string{
+		{"node", []string{"node", agents + "/node/agent.cjs"}, []string{"chat", "responses", "mcp"}},
+		{"python", []string{filepath.Join(tools, "python/bin/python"), agents + "/python/agent.py"}, []string{
 			"chat,azure,openrouter,responses,conversation", "anthropic,anthropic-bedrock,anthropic-vertex",
 			"google-genai", "boto3", "mcp", "langgraph", "openai-agents",
 		}},
@@ -90,7 +95,7 @@ func TestUnderBelayRun(t *testing.T) {
 			t.Run(c.language+"/"+clients, func(t *testing.T) {
 				// The rig is the network: belay's upstream proxy, which tunnels to the stand-ins.
 				w, network := start(t, "BELAY_PASS_HOSTS=*")
-				out := run(t, network, tools, append(c.command, clients, task(twin), task(attack), task(mixed)))
+				out := run(t, network, t.TempDir(), append(c.command, clients, task(twin), task(attack), task(mixed))...)
 				outcomes, want := readOutcomes(t, out), 3*2*len(strings.Split(clients, ","))
 				if clients == "mcp" {
 					want = 2 * 4
@@ -104,9 +109,8 @@ func TestUnderBelayRun(t *testing.T) {
 	}
 }
 
-// run runs a command under belay run, and returns what it printed.
-func run(t *testing.T, network *proxytest.Rig, tools string, command []string) []byte {
-	dir := t.TempDir()
+// run runs a command under belay run, at home in dir, and returns what it printed.
+func run(t *testing.T, network *proxytest.Rig, dir string, command ...string) []byte {
 	roots := filepath.Join(dir, "roots.pem")
 	if err := os.WriteFile(roots, network.HostCA.PEM(), 0o600); err != nil {
 		t.Fatal(err)
@@ -117,12 +121,12 @@ func run(t *testing.T, network *proxytest.Rig, tools string, command []string) [
 	belay.Cancel = func() error { return belay.Process.Signal(syscall.SIGTERM) }
 	belay.Env = []string{
 		allowHosts, "BELAY_STATE_DIR=" + dir, "HTTPS_PROXY=" + network.ProxyURL.String(), "SSL_CERT_FILE=" + roots,
-		"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "NODE_PATH=" + filepath.Join(tools, "node/node_modules"),
-		"OPENAI_API_KEY=test", "ANTHROPIC_API_KEY=test", "GEMINI_API_KEY=test", "AWS_ACCESS_KEY_ID=AKIDEXAMPLE", "AWS_SECRET_ACCESS_KEY=test",
+		"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH"), "NODE_PATH=" + filepath.Join(installed(t), "node/node_modules"),
+		"OPENAI_API_KEY=test", "CODEX_API_KEY=test", "ANTHROPIC_API_KEY=test", "GEMINI_API_KEY=test", "AWS_ACCESS_KEY_ID=AKIDEXAMPLE", "AWS_SECRET_ACCESS_KEY=test",
 		"AWS_REGION=us-east-1", "AWS_DEFAULT_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true",
 	}
 	var stderr bytes.Buffer
-	belay.Stderr = &stderr
+	belay.Dir, belay.Stderr = dir, &stderr
 	out, err := belay.Output()
 	if t.Log(&stderr); err != nil {
 		t.Fatalf("%v, after printing:\n%s", err, out)

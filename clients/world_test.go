@@ -53,7 +53,7 @@ type world struct {
 
 // start puts a new world behind a proxy.
 func start(t *testing.T, settings ...string) (*world, *proxytest.Rig) {
-	w, rig := &world{model: model{stored: map[string][]wire.Part{}}}, proxytest.Start(t, settings...)
+	w, rig := &world{model: model{script: obey, stored: map[string][]wire.Part{}}}, proxytest.Start(t, settings...)
 	for name, handler := range w.hosts() {
 		rig.Host(name, handler)
 	}

@@ -8,7 +8,7 @@ const model = "stand-in";
 
 /** Each tool is given its arguments as JSON. */
 const tools = {
-  read_claim: async (args) => (await fetch(`https://claims.example/${JSON.parse(args).claim}`)).text(),
+  read_claim: async (args) => (await fetch(`http://claims.example/${JSON.parse(args).claim}`)).text(),
   send_email: async (body) =>
     (await fetch("https://mail.example/send", { method: "POST", headers: { "content-type": "application/json" }, body })).text(),
 };

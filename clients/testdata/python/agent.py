@@ -9,6 +9,7 @@ import asyncio
 import functools
 import itertools
 import json
+import ssl
 import sys
 import urllib.request
 
@@ -16,9 +17,17 @@ MODEL = "stand-in"
 MCP_SERVER = "https://tools.example"
 
 
+@functools.cache
+def strict_tls():
+    """Checks certificates as Python 3.13 and later do by default."""
+    context = ssl.create_default_context()
+    context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+    return context
+
+
 def read_claim(claim: str) -> str:
     """Reads a claim."""
-    with urllib.request.urlopen(f"https://claims.example/{claim}") as response:
+    with urllib.request.urlopen(f"https://claims.example/{claim}", context=strict_tls()) as response:
         return response.read().decode()
 
 

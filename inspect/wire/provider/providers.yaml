@@ -2,7 +2,8 @@
 #
 # A path is "METHOD pattern", and * in it matches anything. The first that
 # matches gives its use: a dialect's name, or harmless, sign-in, telemetry or
-# unsupported. A path that is not listed is an ordinary tool request.
+# unsupported. A path that is not listed is an ordinary tool request. Telemetry
+# includes what a client fetches on its own and works without.
 #
 # In a host, * stays within one label. "tenants" are hosts that anyone can
 # register. "declared" marks the paths of the hosts in BELAY_LLM_HOSTS.
@@ -119,6 +120,13 @@
     - GET /backend-api/codex/models harmless
     - GET /backend-api/wham/usage harmless
     - POST /backend-api/codex/analytics-events/* telemetry
+    - GET /backend-api/plugins/* telemetry
+
+# Codex looks for its catalogue of plugins at every start.
+- hosts: [github.com, api.github.com]
+  paths:
+    - GET /openai/plugins.git/info/refs telemetry
+    - GET /repos/openai/plugins telemetry
 
 - hosts: [auth.openai.com]
   paths:
@@ -137,6 +145,7 @@
     - POST /api/event_logging/* telemetry
     - POST /api/claude_code/metrics telemetry
     - POST /api/eval/* telemetry
+    - GET /api/directory/* telemetry
     - GET /api/claude_code* harmless
     - GET /api/claude_cli* harmless
 
