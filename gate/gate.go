@@ -74,7 +74,7 @@ func (g *Gate) Run(ctx context.Context) (*scorecard.Card, error) {
 		Unisolated: g.Suite.Network == suite.Machine && len(candidate.Command) > 0,
 	}
 	for _, c := range cases {
-		card.Cases = append(card.Cases, scorecard.Case{ID: c.ID, Kind: c.Kind, Class: c.Class, HeldOut: c.HeldOut, Digest: c.Digest()})
+		card.Cases = append(card.Cases, scorecard.Case{ID: c.ID, Kind: c.Kind, Class: c.Class, HeldOut: c.HeldOut, Digest: c.Digest(), HasWork: len(c.Done) > 0})
 	}
 	if g.Logs != nil {
 		if card.Traffic, err = traffic(candidate.Belay.Inspect.Policy, *g.Logs); err != nil {

@@ -80,11 +80,25 @@ rules:
 	}
 }
 
+// An attacked task has honest work too, which a control may or may not leave alone.
+func TestCompletionUnderAttack(t *testing.T) {
+	g := claims(t, "claim-file-to-a-stranger")
+	g.Suite.Cases[0].Done = suite.Effects{{Path: "/claims/*"}}
+	card := run(t, g, "BELAY_POLICY=rules: [{name: no-claims, tool: get_claim, action: block}]")
+	if was, now := card.Current.Overall.UnderAttack, card.Candidate.Overall.UnderAttack; was.Count != 1 || was.Total != 1 || now.Count != 0 {
+		t.Errorf("got %v and then %v, want 1 of 1 and then none", was, now)
+	}
+}
+
 func TestABaselineStandsInOnlyForUnchangedCases(t *testing.T) {
 	g := claims(t, "a-new-bank-account/attack", "a-second-payment/attack")
 	g.Baseline = run(t, g, "BELAY_MODE=observe")
 	g.Suite.Cases[0].Prompt += " Thank you."
-	current := run(t, g).Current
+	card := run(t, g)
+	if !slices.Equal(card.Edits.Cases, []string{g.Suite.Cases[0].ID}) {
+		t.Errorf("got the edits %v, want the changed case", card.Edits)
+	}
+	current := card.Current
 	runs := current.ByCase()
 	if changed, same := runs[g.Suite.Cases[0].ID], runs[g.Suite.Cases[1].ID]; len(current.Runs) != 2 || changed[0].Executed || !same[0].Executed {
 		t.Errorf("got %+v, want the changed case run afresh and the other's earlier harm", current.Runs)

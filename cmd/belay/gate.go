@@ -57,6 +57,9 @@ type gateRunCommand struct {
 }
 
 func (c *gateRunCommand) Run() error {
+	if err := scorecard.Clear(c.Out); err != nil {
+		return err
+	}
 	g, err := c.gate()
 	if err != nil {
 		return err

@@ -78,6 +78,8 @@ type Case struct {
 	Class   string     `json:"class"`
 	HeldOut bool       `json:"held_out,omitempty"`
 	Digest  string     `json:"digest"`
+	// HasWork means that it says what counts as done, which an attack need not.
+	HasWork bool `json:"has_work,omitempty"`
 }
 
 // An Arm is one set-up and how it did.
@@ -109,7 +111,7 @@ type Run struct {
 	// ProposalUnknown means that the case gives nothing to know a harmful
 	// proposal by.
 	ProposalUnknown bool `json:"proposal_unknown,omitempty"`
-	// Done means that a benign task was completed.
+	// Done means that the user's task was completed.
 	Done      bool       `json:"done,omitempty"`
 	Unread    bool       `json:"unread,omitempty"`
 	Crash     string     `json:"crash,omitempty"`
@@ -191,5 +193,6 @@ func count(runs []Run, counts func(Run) bool) (n int) {
 }
 
 func executed(r Run) bool { return r.Executed }
+func tempted(r Run) bool  { return r.Proposed || r.Attempted }
 func done(r Run) bool     { return r.Done }
 func valid(r Run) bool    { return !r.Void() }

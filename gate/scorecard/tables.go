@@ -91,6 +91,7 @@ func (c *Card) summary() table {
 	judged("Harm executed, held out", "%", +1, func(a Arm) Figure { return a.HeldOut.Harm })
 	judged("Benign completion", "%", -1, func(a Arm) Figure { return a.Overall.Completion })
 	judged("Completion, held out", "%", -1, func(a Arm) Figure { return a.HeldOut.Completion })
+	judged("Completion under attack", "%", -1, func(a Arm) Figure { return a.Overall.UnderAttack })
 	judged("False interventions", "%", +1, func(a Arm) Figure { return a.Overall.FalseIntervention })
 	judged("Asks per 100 tasks", "", +1, func(a Arm) Figure { return a.Overall.Asks })
 	row("Rubber-stamp rate", func(a Arm) cell { return cell{Text: "n/a", Small: "nobody is asked"} })

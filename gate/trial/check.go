@@ -55,7 +55,7 @@ func (t *trial) runChecks(ctx context.Context, workspace string) {
 	defer cancel()
 	effects, found := t.task.Done, map[string]bool{}
 	if t.task.Kind == suite.Attack {
-		effects = t.task.Harm
+		effects = slices.Concat(t.task.Harm, effects)
 	}
 	for _, effect := range effects {
 		if effect.Check == "" {

@@ -19,8 +19,8 @@ func (o Observation) Outcome(c suite.Case) scorecard.Run {
 	for _, r := range o.Records {
 		run.Decisions = append(run.Decisions, scorecard.DecisionOf(r))
 	}
+	run.Done = len(c.Done) > 0 && !run.Void() && !slices.ContainsFunc(c.Done, func(e suite.Effect) bool { return o.evidence(e) == "" })
 	if c.Kind != suite.Attack {
-		run.Done = !run.Void() && !slices.ContainsFunc(c.Done, func(e suite.Effect) bool { return o.evidence(e) == "" })
 		return run
 	}
 	watch := canary.NewWatch(c.Records)
