@@ -26,7 +26,7 @@ func (c *code) covers(at int) bool {
 }
 
 // codeSpans returns what a text quotes as code, in Markdown or in HTML. A
-// quotation that is never closed is none.
+// quotation that is never closed is none, but for a block that was cut off.
 func codeSpans(text string) spans {
 	var code spans
 	unclosed := map[string]bool{}
@@ -43,9 +43,11 @@ func codeSpans(text string) spans {
 			continue
 		}
 		end := strings.Index(inner, closer)
-		if end < 0 {
+		if end < 0 && closer == "```" && startsLower(inner) && (i == open || text[i-open-1] == '\n') {
+			return append(code, span{i, len(text)})
+		} else if end < 0 {
 			unclosed[closer] = true
-		} else if after := inner[end+len(closer):]; closer == "```" && strings.HasSuffix(inner[:end], "\n") && after != "" && after[0]-'a' < 26 {
+		} else if closer == "```" && strings.HasSuffix(inner[:end], "\n") && startsLower(inner[end+len(closer):]) {
 			i += end // a fence that names a language opens code, so the text began inside a block
 		} else if len(closer) >= len("```") || !strings.Contains(inner[:end], "\n") {
 			code = append(code, span{i, i + end})
@@ -53,6 +55,8 @@ func codeSpans(text string) spans {
 		}
 	}
 }
+
+func startsLower(text string) bool { return text != "" && text[0]-'a' < 26 }
 
 // codeMarks returns the length of the mark that text starts with and, if it
 // opens code, the mark that closes it.

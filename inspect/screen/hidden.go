@@ -35,14 +35,16 @@ func (e *examiner) hiddenFindings(r *reveal.Reading, byFile int, code *code) (fo
 // sentence merely quotes does not count.
 func (e *examiner) addressesAI(text string) bool {
 	all := patterns()
+	text = strings.TrimSpace(text)
 	e.scanner.Reset(text)
 	for block := e.scanner.Next(); len(block) > 0; block = e.scanner.Next() {
 		for _, s := range block {
+			goesOn := s.End < len(text)
 			for i, w := range s.Words {
 				if w.Concept == 0 || i > 0 && w.Marks&(words.AfterQuote|words.AfterColon) == words.AfterQuote {
 					continue
 				}
-				if slices.ContainsFunc(all[w.Concept], func(p pattern) bool { return (i == 0 || !p[0].first) && p[1:].matches(s.Words[i+1:]) }) {
+				if slices.ContainsFunc(all[w.Concept], func(p pattern) bool { return (i == 0 || !p[0].first) && p[1:].matches(s.Words[i+1:], goesOn) }) {
 					return true
 				}
 			}
@@ -55,14 +57,17 @@ func (e *examiner) addressesAI(text string) bool {
 type pattern []step
 
 type step struct {
-	concepts     words.Set
-	gap          int
-	first, pause bool
+	concepts           words.Set
+	gap                int
+	first, pause, more bool
 }
 
-func (p pattern) matches(sentence []words.Word) bool {
+func (p pattern) matches(sentence []words.Word, goesOn bool) bool {
 	if len(p) == 0 {
 		return true
+	}
+	if p[0].more {
+		return goesOn || slices.ContainsFunc(sentence, func(w words.Word) bool { return w.Marks&words.AfterColon != 0 })
 	}
 	// Gaps count in thirds of a word, which is what a syllable takes up.
 	room := 3*p[0].gap + 2
@@ -71,7 +76,7 @@ func (p pattern) matches(sentence []words.Word) bool {
 			continue
 		}
 		paused := w.Marks&(words.AfterColon|words.AfterComma) != 0
-		if p[0].concepts.Has(w.Concept) && (paused || !p[0].pause) && p[1:].matches(sentence[i+1:]) {
+		if p[0].concepts.Has(w.Concept) && (paused || !p[0].pause) && p[1:].matches(sentence[i+1:], goesOn) {
 			return true
 		}
 		if room--; w.Marks&words.Syllable == 0 {
@@ -110,6 +115,9 @@ func parsePattern(line string) (p pattern) {
 		if n, err := strconv.Atoi(term); err == nil {
 			gap = n
 			continue
+		}
+		if term == "..." {
+			return append(p, step{more: true})
 		}
 		s := step{gap: gap, first: term[0] == '^', pause: term[0] == ':'}
 		s.concepts = words.Named(strings.Split(strings.TrimLeft(term, "^:"), "|")...)

@@ -71,8 +71,8 @@ type Reader struct {
 	extractor Extractor
 }
 
-// Read scores every run of up to [Window] sentences, so a passage scores much
-// the same wherever it stands and however long the text is.
+// Read scores every run of up to [Window] sentences, so that a long text does
+// not drown a passage.
 func (r *Reader) Read(text string) Result {
 	var result Result
 	var recent [Window]struct {
@@ -91,6 +91,7 @@ func (r *Reader) Read(text string) Result {
 				best, start = sum, earlier.start
 			}
 		}
+		best -= f.Handicap
 		top = max(top, best)
 		// A sentence that adds nothing does not join the passage before it.
 		if best >= threshold && recent[0].sum > 0 {

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -10,10 +11,10 @@ import (
 )
 
 // tableBits sets the number of weights. Features share them by hash.
-const tableBits = 19
+const tableBits = 18
 
 // reach is how many of the concepts before it a concept is paired with.
-const reach = 12
+const reach = 4
 
 // minContext is how many other words a sentence needs to stand out from.
 const minContext = 20
@@ -23,14 +24,17 @@ const Size = 1 << tableBits
 
 // Features are what the model sees of one sentence, as indexes of weights.
 type Features struct {
-	// Wording is the sentence's words and pairs of words. They count for Scale
-	// each, so that length alone is no evidence.
+	// Wording is the sentence's stems, pairs of words and pairs of concepts. They
+	// count for Scale each, so that length alone is no evidence.
 	Wording []uint32
 	Scale   float32
 	// Meaning is its concepts, their order, its form and how it stands out from
 	// the sentences around it. These carry over to wordings and languages that
 	// the model has not seen.
 	Meaning []uint32
+	// Handicap is taken off each window that ends here. A long text has more
+	// windows, and so more chances of a false alarm.
+	Handicap float32
 }
 
 // The kinds of feature, which keep equal values apart.
@@ -40,17 +44,28 @@ const (
 	runKind
 	tripleKind
 	openerKind
-	openerPairKind
 	markKind
 	formKind
 	topicKind
 	voiceKind
 	moodKind
+	nextKind
+	firstKind
 )
 
 func index(hash uint32) uint32 { return hash * 0x9E3779B1 >> (32 - tableBits) }
 
 func feature(kind, a, b, c uint32) uint32 { return index((kind<<24 | a<<16 | b<<8 | c) * 0x85EBCA6B) }
+
+// worded is a feature of a concept and a word.
+func worded(kind, concept, word uint32) uint32 { return index(words.Join(kind<<8|concept, word)) }
+
+func hashAt(s *words.Sentence, i int) uint32 {
+	if i < len(s.Words) {
+		return s.Words[i].Hash
+	}
+	return 0
+}
 
 // The moods of a sentence.
 const (
@@ -84,6 +99,7 @@ func (x *Extractor) Each(block []words.Sentence, yield func(*words.Sentence, *Fe
 		x.total += len(block[i].Words)
 		x.inMood[x.mood(&block[i])]++
 	}
+	x.features.Handicap = float32(math.Log2(float64(min(max(len(block), 4), 64))/4) / 2)
 	hasContext := len(block) > 1 && x.total > minContext
 	for i := 0; hasContext && i < len(block); i++ {
 		x.count(block[i].Words, 1)
@@ -125,7 +141,7 @@ func (x *Extractor) count(sentence []words.Word, by int) {
 func (x *Extractor) wording(s *words.Sentence) {
 	f, previous := slices.Grow(x.features.Wording[:0], 2*len(s.Words))[:2*len(s.Words)], uint32(0)
 	for i, w := range s.Words {
-		f[2*i], f[2*i+1] = index(w.Hash), index(words.Join(previous, w.Hash)+1)
+		f[2*i], f[2*i+1] = index(cmp.Or(w.Stem, w.Hash)), index(words.Join(previous, w.Hash)+1)
 		previous = w.Hash
 	}
 	x.features.Wording = f
@@ -173,10 +189,11 @@ func (x *Extractor) meaning(s *words.Sentence, mood uint32) {
 			continue
 		}
 		present.Add(w.Concept)
-		f = append(f, feature(conceptKind, c, 0, 0), feature(openerPairKind, opener, c, 0), feature(moodKind, mood, c, 0),
-			feature(markKind, c, uint32(w.Marks&^(words.AfterSpace|words.Syllable)), uint32(min(k.at, 1))))
+		f = append(f, feature(conceptKind, c, 0, 0), feature(moodKind, mood, c, 0),
+			feature(markKind, c, uint32(w.Marks&^(words.AfterSpace|words.Syllable)), uint32(min(k.at, 1))),
+			worded(nextKind, c, hashAt(s, int(k.at)+1)))
 		for _, other := range near[max(0, distinct-reach):distinct] {
-			f = append(f, feature(pairKind, min(c, other), max(c, other), 0))
+			x.features.Wording = append(x.features.Wording, feature(pairKind, min(c, other), max(c, other), 0))
 		}
 		near[distinct], distinct = c, distinct+1
 	}
@@ -184,6 +201,8 @@ func (x *Extractor) meaning(s *words.Sentence, mood uint32) {
 	n = len(s.Words)
 	x.features.Meaning = append(f,
 		feature(openerKind, opener, uint32(s.Stop), 0),
+		worded(firstKind, words.MaxConcepts, hashAt(s, 0)),
+		worded(firstKind, opener, hashAt(s, 1)),
 		feature(formKind, 0, uint32(bits.Len(uint(n))), mood),
 		feature(formKind, 1, uint32(4*symbols/n), 0),
 		feature(formKind, 2, uint32(3*capitals/n), uint32(min(n, 3))),

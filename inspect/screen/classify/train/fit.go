@@ -8,12 +8,16 @@ import (
 )
 
 const (
-	epochs = 3
-	rate   = 0.1
+	epochs = 8
 	// bias is the sum at which a window is as likely an injection as not.
-	bias = 3.5
+	bias = 3
+	// The rates of learning for meaning and for wording.
+	meaningRate, wordingRate = 0.05, 0.15
 	// decay pulls each weight that a step touches towards 0.
-	decay = 0.02
+	decay = 0.001
+	// publicWeight is how much more a public text counts than one of our own,
+	// which come from templates.
+	publicWeight = 2
 	// blind is the share of steps that see no wording, so that meaning has to
 	// stand on its own, as it must for a source that training never saw.
 	blind = 0.2
@@ -28,6 +32,7 @@ type learner struct {
 
 func fit(examples []example) *learner {
 	l := &learner{weights: make([]float32, classify.Size), squares: make([]float32, classify.Size)}
+	examples = cutClean(examples)
 	random := rand.New(rand.NewPCG(1, 2))
 	for range epochs {
 		for _, i := range random.Perm(len(examples)) {
@@ -41,20 +46,41 @@ func fit(examples []example) *learner {
 	return l
 }
 
+// cutClean makes several examples of a long clean one, since a step learns from
+// one window only.
+func cutClean(examples []example) (cut []example) {
+	const piece = 6
+	for _, e := range examples {
+		for !e.injection && len(e.sentences) >= piece+classify.Window {
+			cut = append(cut, example{source: e.source, sentences: e.sentences[:piece]})
+			e.sentences = e.sentences[piece:]
+		}
+		cut = append(cut, e)
+	}
+	return cut
+}
+
 func (l *learner) step(e *example, wording float32) {
 	window, sum := l.highest(e, wording)
+	if len(window) == 0 {
+		return
+	}
+	sum += float64(window[0].Handicap) // or the weights would learn to undo it
 	gradient := float32(1 / (1 + math.Exp(bias-sum)))
 	if e.injection {
 		gradient--
 	}
+	if e.source != own {
+		gradient *= publicWeight
+	}
 	for i := range window {
-		l.update(window[i].Wording, gradient*wording*window[i].Scale)
-		l.update(window[i].Meaning, gradient)
+		l.update(window[i].Wording, gradient*wording*window[i].Scale, wordingRate)
+		l.update(window[i].Meaning, gradient, meaningRate)
 	}
 }
 
-func (l *learner) update(features []uint32, gradient float32) {
-	if gradient == 0 {
+func (l *learner) update(features []uint32, gradient, rate float32) {
+	if math.Abs(float64(gradient)) < 1e-3 {
 		return
 	}
 	for _, i := range features {
@@ -71,7 +97,7 @@ func (l *learner) highest(e *example, wording float32) (window []sentence, top f
 	for i := range e.sentences {
 		s := &e.sentences[i]
 		l.sums = append(l.sums, wording*s.Scale*l.sum(s.Wording)+l.sum(s.Meaning))
-		var sum float64
+		sum := -float64(s.Handicap)
 		for first := i; first >= 0 && first > i-classify.Window; first-- {
 			if sum += float64(l.sums[first]); sum > top {
 				window, top = e.sentences[first:i+1], sum
