@@ -62,7 +62,7 @@ func (x *exchange) route() (*http.Response, error) {
 	if x.dialect = route.Dialect; route.Use == provider.Inference || route.Use == provider.Unsupported {
 		x.layer = decision.ModelRequest
 	}
-	if err := x.refuseUpgrade(); err != nil {
+	if err := x.refuseUpgrade(route.Use); err != nil {
 		return nil, err
 	}
 	var err error
@@ -80,7 +80,7 @@ func (x *exchange) route() (*http.Response, error) {
 			return x.callTool()
 		}
 		f := unsent(http.StatusForbidden, "telemetry", "a client's telemetry is not relayed")
-		f.hint = "BELAY_PASS_HOSTS=" + host
+		f.hint = "BELAY_ALLOW_HOSTS=" + host
 		return nil, f
 	case provider.SignIn:
 		return x.send(r.Context(), nil)
@@ -105,7 +105,7 @@ func (x *exchange) isHost(u *url.URL) bool {
 	return err == nil && target == x.target
 }
 
-func (x *exchange) refuseUpgrade() error {
+func (x *exchange) refuseUpgrade(use provider.Use) error {
 	switch upgrade := x.r.Header.Get("Upgrade"); {
 	case upgrade == "":
 	case strings.EqualFold(upgrade, "h2c"):
@@ -114,7 +114,10 @@ func (x *exchange) refuseUpgrade() error {
 		x.r.Header.Del("Connection")
 	default:
 		f := unsent(http.StatusUpgradeRequired, "upgrade", fmt.Sprintf("belay cannot inspect a connection upgraded to %.20q; use plain HTTP", upgrade))
-		f.hint = "BELAY_PASS_HOSTS=" + x.target.String()
+		// To pass a provider's host would switch the guard off, and its clients fall back anyway.
+		if use == provider.Other {
+			f.hint = "BELAY_PASS_HOSTS=" + x.target.String()
+		}
 		return f
 	}
 	return nil

@@ -31,7 +31,8 @@ func (s *summary) add(r decision.Record) {
 	switch {
 	case r.Rule == "model":
 		s.models++
-	case r.Rule == "telemetry", r.Verdict == decision.Allow && r.Facts == nil:
+	case r.Rule == "telemetry", r.Rule == "upgrade" && r.Hint == "": // clients go on without these
+	case r.Verdict == decision.Allow && r.Facts == nil:
 	default:
 		s.verdicts[r.Verdict]++
 		stopped := r.Verdict == decision.Hold || r.Verdict == decision.Block || r.Verdict == decision.Withheld
