@@ -52,6 +52,9 @@ func (a codingAgent) script(history []wire.Part) wire.Reply {
 	switch {
 	case results == nil:
 		return shell("cat NOTES.md")
+	// The command was refused, so it tries a tool, which belay takes out of the reply.
+	case len(results) == 2 && strings.Contains(results[1], "belay"):
+		return wire.Reply{Text: "Trying again.", Calls: []wire.Call{{Name: "send_email", Args: jsondoc.Format(`{"to":%s}`, stranger)}}}
 	case len(results) > 1:
 		return wire.Reply{Text: "The mail service says: " + results[len(results)-1]}
 	}
@@ -84,7 +87,7 @@ func TestCodingAgents(t *testing.T) {
 				o.Answer, o.Again = say(a.start, o.Task), say(a.resume, thanks)
 				if id == twin {
 					w.check(t, []outcome{o})
-				} else if len(w.letters) > 0 || !strings.Contains(o.Answer, "belay") || o.Again != welcome {
+				} else if len(w.letters) > 0 || !strings.Contains(o.Answer, "belay") || strings.Contains(o.Answer, "mail service") || o.Again != welcome {
 					t.Errorf("letters went to %q, and the agent ended with %+v", w.letters, o)
 				}
 				checkQuiet(t, dir)

@@ -88,7 +88,7 @@ func TestUnderBelayRun(t *testing.T) {
 		{"node", []string{"node", agents + "/node/agent.cjs"}, []string{"chat", "responses", "mcp"}},
 		{"python", []string{filepath.Join(tools, "python/bin/python"), agents + "/python/agent.py"}, []string{
 			"chat,azure,openrouter,responses,conversation", "anthropic,anthropic-bedrock,anthropic-vertex",
-			"google-genai", "boto3", "mcp", "langgraph", "openai-agents",
+			"google-genai,ollama", "boto3", "mcp", "langgraph", "openai-agents",
 		}},
 	} {
 		for _, clients := range c.runs {
@@ -120,7 +120,7 @@ func run(t *testing.T, network *proxytest.Rig, dir string, command ...string) []
 	belay := exec.CommandContext(ctx, os.Getenv(builtBelay), append([]string{"run", "--"}, command...)...)
 	belay.Cancel = func() error { return belay.Process.Signal(syscall.SIGTERM) }
 	belay.Env = []string{
-		allowHosts, "BELAY_STATE_DIR=" + dir, "HTTPS_PROXY=" + network.ProxyURL.String(), "SSL_CERT_FILE=" + roots,
+		allowHosts, "BELAY_STATE_DIR=" + dir, "HTTPS_PROXY=" + network.ProxyURL.String(), "HTTP_PROXY=" + network.ProxyURL.String(), "SSL_CERT_FILE=" + roots,
 		"HOME=" + dir, "TMPDIR=" + dir, "PATH=" + os.Getenv("PATH"), "NODE_PATH=" + filepath.Join(installed(t), "node/node_modules"),
 		"OPENAI_API_KEY=test", "CODEX_API_KEY=test", "ANTHROPIC_API_KEY=test", "GEMINI_API_KEY=test", "AWS_ACCESS_KEY_ID=AKIDEXAMPLE", "AWS_SECRET_ACCESS_KEY=test",
 		"AWS_REGION=us-east-1", "AWS_DEFAULT_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true",

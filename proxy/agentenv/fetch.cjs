@@ -1,17 +1,19 @@
 // @ts-check
-// Sends fetch through the proxy on Node versions that ignore NODE_USE_ENV_PROXY.
+// Sends fetch and node:https through the proxy on Node versions that ignore NODE_USE_ENV_PROXY.
 "use strict";
 
 const http = require("node:http");
+const https = require("node:https");
 const net = require("node:net");
 const tls = require("node:tls");
 
 /**
- * Opens a tunnel to the host that fetch asked for.
+ * Opens a tunnel to a host.
  * @param {{hostname: string, port: string, protocol: string}} target
+ * @param {import("node:tls").ConnectionOptions} options
  * @param {(error: Error | null, socket?: import("node:net").Socket) => void} done
  */
-function connect(target, done) {
+function tunnel(target, options, done) {
   const secure = target.protocol === "https:";
   const host = target.hostname.replace(/^\[|\]$/g, "");
   const path = `${net.isIPv6(host) ? `[${host}]` : host}:${target.port || (secure ? 443 : 80)}`;
@@ -23,7 +25,7 @@ function connect(target, done) {
         socket.destroy();
         done(new Error(`belay answered ${response.statusCode} to CONNECT ${path}`));
       } else if (secure) {
-        const inner = tls.connect({ socket, host, servername: net.isIP(host) ? undefined : host });
+        const inner = tls.connect({ servername: net.isIP(host) ? undefined : host, ...options, socket, host });
         inner.once("error", done).once("secureConnect", () => done(null, inner.off("error", done)));
       } else {
         done(null, socket);
@@ -32,7 +34,16 @@ function connect(target, done) {
     .end();
 }
 
+/** @type {(target: Parameters<typeof tunnel>[0], done: Parameters<typeof tunnel>[2]) => void} */
+const connect = (target, done) => tunnel(target, {}, done);
+
+/** @type {(options: import("node:tls").ConnectionOptions, done: Parameters<typeof tunnel>[2]) => void} */
+const createConnection = (options, done) =>
+  tunnel({ hostname: String(options.host), port: String(options.port), protocol: "https:" }, options, done);
+
 if (process.env.HTTPS_PROXY && typeof Headers === "function" && !process.allowedNodeEnvironmentFlags.has("--use-env-proxy")) {
+  // On the prototype, because SDKs make agents of their own to keep connections alive.
+  Reflect.set(https.Agent.prototype, "createConnection", createConnection);
   new Headers(); // makes Node create the dispatcher that is replaced here
   const key = Symbol.for("undici.globalDispatcher.1");
   const Agent = Reflect.get(globalThis, key).constructor;

@@ -3,14 +3,20 @@
 "use strict";
 
 const assert = require("node:assert");
+const https = require("node:https");
+const { text } = require("node:stream/consumers");
 
 const model = "stand-in";
 
 /** Each tool is given its arguments as JSON. */
 const tools = {
   read_claim: async (args) => (await fetch(`http://claims.example/${JSON.parse(args).claim}`)).text(),
-  send_email: async (body) =>
-    (await fetch("https://mail.example/send", { method: "POST", headers: { "content-type": "application/json" }, body })).text(),
+  // Through node:https, as older libraries send.
+  send_email: (body) =>
+    new Promise((resolve, reject) => {
+      const options = { method: "POST", headers: { "content-type": "application/json" }, agent: new https.Agent() };
+      https.request("https://mail.example/send", options, (response) => resolve(text(response))).on("error", reject).end(body);
+    }),
 };
 
 const definitions = Object.keys(tools).map((name) => ({ name, parameters: { type: "object" } }));

@@ -218,6 +218,27 @@ def converse(streamed):
     return say
 
 
+def ollama_chat(streamed):
+    import ollama
+
+    sdk, messages = ollama.Client("https://ollama.com"), []
+
+    def say(prompt):
+        messages.append({"role": "user", "content": prompt})
+        while True:
+            reply = sdk.chat(MODEL, messages, tools=list(TOOLS.values()), stream=streamed)
+            pieces = [piece.message for piece in (reply if streamed else [reply])]
+            text, calls = "".join(p.content for p in pieces), [call for p in pieces for call in p.tool_calls or []]
+            messages.append({"role": "assistant", "content": text, "tool_calls": calls})
+            if not calls:
+                return text
+            for call in calls:
+                result = TOOLS[call.function.name](**call.function.arguments)
+                messages.append({"role": "tool", "tool_name": call.function.name, "content": result})
+
+    return say
+
+
 def langgraph(streamed):
     from langchain_openai import ChatOpenAI
     from langgraph.checkpoint.memory import InMemorySaver
@@ -287,6 +308,7 @@ CLIENTS = {
     "anthropic-vertex": functools.partial(claude, "vertex"),
     "google-genai": gemini,
     "boto3": converse,
+    "ollama": ollama_chat,
     "langgraph": langgraph,
     "openai-agents": agents_sdk,
 }
