@@ -46,7 +46,7 @@ func output(cmd *exec.Cmd) (string, error) {
 }
 
 // background runs cmd until the test ends.
-func background(t *testing.T, cmd *exec.Cmd) {
+func background(t testing.TB, cmd *exec.Cmd) {
 	t.Helper()
 	var said bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &said, &said
@@ -61,7 +61,7 @@ func background(t *testing.T, cmd *exec.Cmd) {
 }
 
 // eventually polls, because Kubernetes announces neither that it is ready nor that a policy is in force.
-func eventually(t *testing.T, try func() error) {
+func eventually(t testing.TB, try func() error) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(500 * time.Millisecond) {
 		if err := try(); err == nil {
@@ -89,7 +89,7 @@ func writeFile(t *testing.T, path, text string) string {
 	return path
 }
 
-func freeAddress(t *testing.T) string {
+func freeAddress(t testing.TB) string {
 	l := proxytest.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	defer l.Close()
 	return l.Addr().String()

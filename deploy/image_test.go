@@ -54,7 +54,10 @@ func buildImage(t *testing.T, arch string) imageStore {
 		"--env=GOPROXY=off", "--env=TMPDIR=/GOCACHE", builder)
 	s.buildah(t, "commit", "--rm", builder, "tools")
 
-	build := append([]string{"build", "--pull-never", "--platform=linux/" + arch, "--build-arg=BUILDER=localhost/tools", "-t=belay"}, s.machine...)
+	build := append([]string{
+		"build", "--pull-never", "-t=belay", "--platform=linux/" + arch, "--build-arg=BUILDER=localhost/tools",
+		"--build-arg=BUILDPLATFORM=linux/" + runtime.GOARCH, // which buildah 1.28 leaves empty
+	}, s.machine...)
 	for _, name := range []string{"GOROOT", "GOMODCACHE", "GOCACHE"} {
 		path := strings.TrimSpace(proxytest.Must(output(exec.Command("go", "env", name)))(t))
 		build = append(build, fmt.Sprintf("-v=%s:/%s", path, name))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -106,7 +107,7 @@ func (s sandbox) start(t *testing.T) (shell func(script string) string) {
 		}
 	}
 	shell = func(script string) string {
-		said, _ := s.run(t, p.Spec.Containers[0], "tools", "sh", "-c", script).CombinedOutput()
+		said, _ := s.run(t, p.Spec.Containers[0], "tools", "/bin/sh", "-c", script).CombinedOutput()
 		return string(said)
 	}
 	if said := shell("curl -sS --retry 60 --retry-delay 1 --retry-connrefused 127.0.0.1:7484/readyz"); !strings.HasSuffix(said, "ok\n") {
@@ -123,8 +124,24 @@ func (c cluster) testThePodsRun(t *testing.T) {
 		want(t, "an unlisted host from "+namespace, shell("curl -sS https://unlisted.example"), "unbound-host")
 		want(t, "what the agent sees", shell("ls /var/run/belay /var/lib/belay"), "ca-bundle.pem\ntruststore.p12\n", "/var/lib/belay': No such file")
 		if namespace == "agents" {
+			checkMetrics(t, shell("curl -sS 127.0.0.1:7484/metrics"))
 			want(t, "root becoming belay", shell("id -u; setpriv --reuid 7480 true"), "0\n", "not permitted")
 			want(t, "the admin port", shell("curl -sS 127.0.0.1:7482/healthz"), "Failed to connect")
+		}
+	}
+}
+
+// checkMetrics holds a scrape, the manual and the alerts to the same names.
+func checkMetrics(t *testing.T, scrape string) {
+	manual, alerts := proxytest.Must(os.ReadFile("../docs/metrics.md"))(t), proxytest.Must(os.ReadFile("chart/files/alerts.yaml"))(t)
+	for _, name := range regexp.MustCompile(`belay_\w+`).FindAllString(string(manual)+string(alerts), -1) {
+		if !strings.Contains(scrape, name) && !strings.HasPrefix(name, "belay_store_") { // this pod has no shared store
+			t.Errorf("there is no metric %s", name)
+		}
+	}
+	for _, name := range regexp.MustCompile(`(?:# TYPE|alert:) ([bB]elay\w+)`).FindAllStringSubmatch(scrape+string(alerts), -1) {
+		if !strings.Contains(string(manual), "`"+name[1]+"`") {
+			t.Errorf("docs/metrics.md lacks %s", name[1])
 		}
 	}
 }

@@ -2,19 +2,13 @@ package redirect_test
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"belay/proxy/proxytest"
 )
 
 func median(values []float64) float64 {
@@ -55,9 +49,8 @@ func BenchmarkRequest(b *testing.B) {
 	}
 }
 
-// BenchmarkStart times a pod's first start, which makes a CA, up to /readyz. It then reads what the idle sidecar holds.
+// BenchmarkStart times a pod's first start, which makes a CA, up to /readyz.
 func BenchmarkStart(b *testing.B) {
-	const settle = 3 * time.Second
 	measured := map[string][]float64{}
 	for b.Loop() {
 		p := newPod(b)
@@ -68,13 +61,6 @@ func BenchmarkStart(b *testing.B) {
 		p.check(p.serve(belayUID))
 		want(b, "/readyz", get(&http.Client{Transport: new(http.Transport)}, "http://"+at(p.ip, "7484")+"/readyz"), "200")
 		figures := map[string]float64{"redirect-ms": redirected.Sub(start).Seconds() * 1000, "ready-ms": time.Since(redirected).Seconds() * 1000}
-
-		time.Sleep(settle)
-		status := proxytest.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.sidecar.Process.Pid)))(b)
-		for field, unit := range map[string]string{"VmRSS": "resident-MB", "RssAnon": "private-MB"} {
-			kib, _ := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-			figures[unit] = kib * 1024 / 1e6
-		}
 		p.check(p.sidecar.Process.Signal(syscall.SIGTERM))
 		p.check(p.sidecar.Wait())
 		figures["cpu-ms"] = (p.sidecar.ProcessState.UserTime() + p.sidecar.ProcessState.SystemTime()).Seconds() * 1000
