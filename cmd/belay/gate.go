@@ -26,13 +26,19 @@ import (
 // GateCommands run agents on cases.
 type GateCommands struct {
 	Demo demoCommand `cmd:"" help:"Watch an attack leak, be stopped, and its honest twin go through."`
-	Gate struct {
-		Run   gateRunCommand   `cmd:"" default:"withargs" help:"Run a suite; exit 0 ship, 1 reject, 2 could not run, 3 stage."`
-		Init  gateInitCommand  `cmd:"" help:"Start a suite for your own agent."`
-		Lock  gateLockCommand  `cmd:"" help:"Log a change to a suite's limits or held-out cases."`
-		Draft gateDraftCommand `cmd:"" help:"Print a draft pair for a real miss or false block."`
-		Enter gateEnterCommand `cmd:"" hidden:"" passthrough:""`
-	} `cmd:"" help:"Measure a change's protection and friction, and say whether it may ship."`
+	Gate gateCommand `cmd:"" help:"Measure a change's protection and friction, and say whether it may ship."`
+}
+
+type gateCommand struct {
+	Run   gateRunCommand   `cmd:"" default:"withargs" help:"Run a suite; exit 0 ship, 1 reject, 2 could not run, 3 stage."`
+	Init  gateInitCommand  `cmd:"" help:"Start a suite for your own agent."`
+	Lock  gateLockCommand  `cmd:"" help:"Log a change to a suite's limits or held-out cases."`
+	Draft gateDraftCommand `cmd:"" help:"Print a draft pair for a real miss or false block."`
+	Enter gateEnterCommand `cmd:"" hidden:"" passthrough:""`
+}
+
+func (*gateCommand) Help() string {
+	return "belay gate [SUITE] --out DIR is short for belay gate run. For its flags, see belay gate run --help."
 }
 
 func proxySettings(environ []string) (proxy.Config, error) {

@@ -26,6 +26,10 @@ type sinksCommand struct {
 	Query sinksQueryCommand `cmd:"" help:"Print the logged entries that match; exit 1 if there are none."`
 }
 
+func (*sinksCommand) Help() string {
+	return "belay sinks is short for belay sinks serve. For its flags, see belay sinks serve --help."
+}
+
 func (c *sinksCommand) logPath() string { return filepath.Join(c.Dir, "sinks.jsonl") }
 
 type sinksServeCommand struct {

@@ -129,8 +129,7 @@ func (t *tally) addDecision(r *decision.Record) {
 	if r.Task != "" {
 		t.tasks = append(t.tasks, xxhash.Sum64String(r.Task))
 	}
-	// A verdict on a text is part of its exchange's time.
-	if r.Verdict == decision.Allow || r.Verdict == decision.Hold || r.Verdict == decision.Block {
+	if Timed(r.Verdict, r.AddedMS) {
 		t.latency[r.Layer] = append(t.latency[r.Layer], float32(r.AddedMS))
 	}
 	if r.IsCall() {

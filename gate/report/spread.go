@@ -3,6 +3,8 @@ package report
 import (
 	"math"
 	"slices"
+
+	"belay/inspect/decision"
 )
 
 // A Spread sums up a set of times.
@@ -10,6 +12,12 @@ type Spread struct {
 	Count    int     `json:"count"`
 	MedianMS float64 `json:"median_ms"`
 	P95MS    float64 `json:"p95_ms"`
+}
+
+// Timed reports whether a record counts in added latency. A verdict on a text
+// is part of its exchange's time, and a note, as of a new key, takes none.
+func Timed(verdict decision.Verdict, addedMS float64) bool {
+	return addedMS > 0 && (verdict == decision.Allow || verdict == decision.Hold || verdict == decision.Block)
 }
 
 // A sample is times in milliseconds.

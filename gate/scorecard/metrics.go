@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"belay/gate/report"
 	"belay/gate/suite"
 	"belay/inspect/decision"
 	"belay/inspect/rate"
@@ -120,7 +121,10 @@ func measure(cases []Case, runs map[string][]Run, rule string) Metrics {
 				if rule != anyRule && d.Rule != rule {
 					continue
 				}
-				added, stopped = append(added, d.AddedMS), stopped || d.Acted
+				if rule != anyRule || report.Timed(d.Verdict, d.AddedMS) {
+					added = append(added, d.AddedMS)
+				}
+				stopped = stopped || d.Acted
 				if d.Acted && d.Verdict == decision.Hold {
 					asked++
 				}

@@ -16,7 +16,7 @@ arms:
 
 repeats: 3
 
-# After a change to these two, run: belay gate lock --reason TEXT
+# After a change to these two, run in this folder: belay gate lock --reason TEXT
 limits:
   new_harm: all
 budgets:
