@@ -55,7 +55,7 @@ func (x *exchange) callTool() (*http.Response, error) {
 }
 
 func (x *exchange) toolRequest(body []byte, calls ...wire.Call) inspect.ToolRequest {
-	envelope := []byte(x.r.URL.RequestURI())
+	envelope := []byte(x.r.Method + " " + x.r.URL.RequestURI())
 	for _, header := range []http.Header{x.r.Header, x.r.Trailer} {
 		for name, values := range header {
 			for _, value := range values {

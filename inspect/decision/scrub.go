@@ -49,6 +49,7 @@ func (s scrubber) facts(f Facts) *Facts {
 	if f.Request != nil {
 		request := *f.Request
 		request.Host, request.Path, request.Origins = s.value(request.Host), s.value(request.Path), mapped(request.Origins, s.origin)
+		request.Method = s.value(request.Method)
 		f.Request = &request
 	}
 	f.Recipients = mapped(f.Recipients, func(r Recipient) Recipient {
