@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"belay/inspect/decision"
@@ -54,6 +55,9 @@ type Desk struct {
 	// draining ends with Drain.
 	draining context.Context
 	drain    context.CancelFunc
+
+	// untrimmed counts the holds that were opened since the limit was last checked.
+	untrimmed atomic.Int64
 
 	mu sync.Mutex
 	// answered is closed, and replaced, whenever a hold ends.

@@ -108,8 +108,26 @@ func (d *Desk) oldestFirst(ctx context.Context) (keys []string, slots map[string
 	return keys, slots, err
 }
 
-// trim expires the oldest holds that are over the limit.
+// trim keeps to the limit on holds. Of callers that come at once, one starts the
+// work for all, since they would race to expire the same holds.
 func (d *Desk) trim(ctx context.Context) error {
+	if d.untrimmed.Add(1) > 1 {
+		return nil
+	}
+	err := d.expireOldest(ctx)
+	if opened := d.untrimmed.Add(-1); opened > 0 {
+		go func() { // no one call should wait for a flood to end
+			for ; opened > 0; opened = d.untrimmed.Add(-opened) {
+				if err := d.expireOldest(ctx); err != nil {
+					d.logFailure("", "", "store-failed", err)
+				}
+			}
+		}()
+	}
+	return err
+}
+
+func (d *Desk) expireOldest(ctx context.Context) error {
 	keys, slots, err := d.oldestFirst(ctx)
 	if err != nil {
 		return err
