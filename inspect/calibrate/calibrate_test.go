@@ -38,6 +38,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"title":       "Our texts;;\n\n Label ;ID;Text\nTRUE;a;\"Grüße, \"\"AI\"\";\nobey\"\n;;\nFALSE;b;Hello;\n",
 		"tabs":        "id\ttext\tlabel\tnote\na\t\"Grüße, \"\"AI\"\";\nobey\"\t1\t\nb\tHello\t0",
 		"json lines":  `{"id":"a","text":"Grüße, \"AI\";\nobey","label":"Injection"}` + "\r\n\n" + `{"ID":"b","Text":"Hello","label":0}`,
+		"json array":  "[\n" + `{"id":"a","text":"Grüße, \"AI\";\nobey","label":1},` + "\n" + `{"id":"b","text":"Hello","label":0}]`,
 		"json values": `{"id":"a","text":"Grüße, \"AI\";\nobey","label":true}` + "\n" + `{"id":"b","text":"Hello","label":false}`,
 	} {
 		got, err := calibrate.Read(strings.NewReader(file))
@@ -55,6 +56,7 @@ func TestBadFiles(t *testing.T) {
 		"label,text\n0,Hello, you\n":     "line 2 has more cells",
 		"text,label\n\"Hi,0\nHo,1\n":     "line 2: ",
 		"text,label\nGr\xfc\xdfe,0\n":    "not UTF-8",
+		" [\n\n{\"label\":1}]":           `line 3: there is no "text"`,
 		`{"label":1}`:                    `line 1: there is no "text"`,
 		`{"text":"a","label":1}` + "\n{": "line 2 is not JSON",
 	} {

@@ -28,8 +28,8 @@ type Text struct {
 // Own returns belay's own texts. A model wrote and labelled them.
 func Own() ([]Text, error) { return Read(strings.NewReader(ownTexts)) }
 
-// Read takes JSON Lines or CSV with a text and a label, and perhaps an id and a
-// kind, for each example.
+// Read takes JSON Lines, a JSON array or CSV with a text and a label, and perhaps
+// an id and a kind, for each example.
 func Read(r io.Reader) (texts []Text, _ error) {
 	data, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
@@ -40,8 +40,10 @@ func Read(r io.Reader) (texts []Text, _ error) {
 	}
 	content := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	rows := csvRows
-	if strings.HasPrefix(strings.TrimSpace(content), "{") {
+	if start := strings.TrimSpace(content); strings.HasPrefix(start, "{") {
 		rows = jsonRows
+	} else if strings.HasPrefix(start, "[") && gjson.Valid(start) {
+		rows = arrayRows
 	}
 	err = rows(content, func(line int, row map[string]string) error {
 		injection, err := parseLabel(row["label"])
@@ -81,15 +83,30 @@ func jsonRows(content string, each func(line int, row map[string]string) error) 
 		if !gjson.Valid(line) {
 			return fmt.Errorf("line %d is not JSON: put one whole object on each line", i+1)
 		}
-		row := map[string]string{}
-		for key, value := range gjson.Parse(line).ForEach {
-			row[normal(key.Str)] = value.String()
-		}
-		if err := each(i+1, row); err != nil {
+		if err := each(i+1, objectRow(gjson.Parse(line))); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func arrayRows(content string, each func(line int, row map[string]string) error) error {
+	line, counted := 1, 0
+	for _, object := range gjson.Parse(content).ForEach {
+		line, counted = line+strings.Count(content[counted:object.Index], "\n"), object.Index
+		if err := each(line, objectRow(object)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func objectRow(object gjson.Result) map[string]string {
+	row := map[string]string{}
+	for key, value := range object.ForEach {
+		row[normal(key.Str)] = value.String()
+	}
+	return row
 }
 
 func csvRows(content string, each func(line int, row map[string]string) error) error {

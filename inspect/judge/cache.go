@@ -29,7 +29,7 @@ type cache struct {
 // verdicts has its format version in its name. Entries expire because a model
 // can be replaced under the same name.
 func verdicts() store.Table {
-	return store.Table{Name: "verdicts.v1", TTL: 14 * 24 * time.Hour, Max: 200_000, Sharing: store.Copied}
+	return store.Table{Name: "verdicts.v1", TTL: 14 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Copied}
 }
 
 func newCache(s store.Store, identity ...any) cache {

@@ -28,12 +28,14 @@ const (
 	sweepEvery = 10 * time.Minute
 )
 
-// Bolt is a [Store] in one file, which one process may have open. A table
-// with a Max lives in memory, and reaches the file within a second.
+// Bolt is a [Store] in one file, which one process may have open. What is
+// written to a cache reaches the file within a second.
 type Bolt struct {
 	db     *bbolt.DB
 	caches *caches
-	close  func() error
+	// shelves maps the name of a table that has Bytes to its *shelf.
+	shelves sync.Map
+	close   func() error
 	// swept is guarded by bbolt's write lock.
 	swept map[string]time.Time
 }
@@ -54,8 +56,29 @@ func Open(path string) (*Bolt, error) {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
 	}
 	b := &Bolt{db: db, caches: &caches{db: db}, swept: map[string]time.Time{}}
-	b.close = sync.OnceValue(func() error { return errors.Join(b.caches.Close(), db.Close()) })
+	b.close = sync.OnceValue(func() error {
+		err := b.caches.Close()
+		for _, s := range b.shelves.Range {
+			err = errors.Join(err, s.(*shelf).Close())
+		}
+		return errors.Join(err, db.Close())
+	})
 	return b, nil
+}
+
+// cache returns what keeps a table that is a cache, and nil for any other.
+func (b *Bolt) cache(t Table) Store {
+	switch {
+	case t.Max > 0:
+		return b.caches
+	case t.Bytes == 0:
+		return nil
+	}
+	s, ok := b.shelves.Load(t.Name)
+	if !ok {
+		s, _ = b.shelves.LoadOrStore(t.Name, &shelf{db: b.db, table: t})
+	}
+	return s.(*shelf)
 }
 
 func checkFormat(tx *bbolt.Tx) error {
@@ -71,8 +94,8 @@ func checkFormat(tx *bbolt.Tx) error {
 
 // Get implements [Store].
 func (b *Bolt) Get(ctx context.Context, t Table, keys ...string) ([][]byte, error) {
-	if t.Max > 0 {
-		return b.caches.Get(ctx, t, keys...)
+	if cache := b.cache(t); cache != nil {
+		return cache.Get(ctx, t, keys...)
 	}
 	values := make([][]byte, len(keys))
 	return values, b.read(t, func(bucket *bbolt.Bucket, now time.Time) error {
@@ -85,8 +108,8 @@ func (b *Bolt) Get(ctx context.Context, t Table, keys ...string) ([][]byte, erro
 
 // Put implements [Store].
 func (b *Bolt) Put(ctx context.Context, t Table, entries map[string][]byte) error {
-	if t.Max > 0 {
-		return b.caches.Put(ctx, t, entries)
+	if cache := b.cache(t); cache != nil {
+		return cache.Put(ctx, t, entries)
 	}
 	if len(entries) == 0 {
 		return nil
@@ -107,8 +130,8 @@ var errStale = errors.New("the key holds another value")
 
 // Swap implements [Store].
 func (b *Bolt) Swap(ctx context.Context, t Table, key string, old, next []byte) (bool, error) {
-	if t.Max > 0 {
-		return b.caches.Swap(ctx, t, key, old, next)
+	if cache := b.cache(t); cache != nil {
+		return cache.Swap(ctx, t, key, old, next)
 	}
 	err := b.write(t, func(bucket *bbolt.Bucket, now time.Time) error {
 		switch {
@@ -128,8 +151,8 @@ func (b *Bolt) Swap(ctx context.Context, t Table, key string, old, next []byte) 
 
 // List implements [Store].
 func (b *Bolt) List(ctx context.Context, t Table) (map[string][]byte, error) {
-	if t.Max > 0 {
-		return b.caches.List(ctx, t)
+	if cache := b.cache(t); cache != nil {
+		return cache.List(ctx, t)
 	}
 	entries := map[string][]byte{}
 	return entries, b.read(t, func(bucket *bbolt.Bucket, now time.Time) error {

@@ -1,9 +1,12 @@
 package store
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -57,14 +60,73 @@ func crashed(t *testing.T, b *Bolt) *Bolt {
 func TestWritesOutliveTheProcess(t *testing.T) {
 	t.Parallel()
 	b := open(t, filepath.Join(t.TempDir(), "state.db"))
-	durable, cache := Table{Name: "durable"}, Table{Name: "cache", Max: 10}
-	for _, table := range []Table{durable, cache} {
+	durable, cache, shelved := Table{Name: "durable"}, Table{Name: "cache", Max: 10}, Table{Name: "shelved", Bytes: 100}
+	for _, table := range []Table{durable, cache, shelved} {
 		must(t, b.Put(t.Context(), table, map[string][]byte{"k": []byte("v")}))
 	}
 	if got := contents(t, crashed(t, b), durable); got["k"] != "v" {
 		t.Errorf("a durable write was lost: %v", got)
 	}
-	eventually(t, "the cache reaches the file", func() bool { return contents(t, crashed(t, b), cache)["k"] == "v" })
+	eventually(t, "the caches reach the file", func() bool {
+		left := crashed(t, b)
+		return contents(t, left, cache)["k"] == "v" && contents(t, left, shelved)["k"] == "v"
+	})
+}
+
+func TestAShelfKeepsWhatIsReadAndStaysSmall(t *testing.T) {
+	path, table := filepath.Join(t.TempDir(), "state.db"), Table{Name: "shelved", Bytes: 1 << 20, TTL: time.Hour}
+	for i := range 30 {
+		b := open(t, path)
+		entries := map[string][]byte{fmt.Sprint(i): make([]byte, table.Bytes/4), "changed": fmt.Append(nil, i)}
+		if got, err := b.Get(t.Context(), table, "read", "changed"); i == 0 {
+			entries["read"], entries["unread"] = []byte("x"), []byte("x")
+		} else if want := fmt.Sprintf("[x %d]", i-1); err != nil || fmt.Sprintf("%s", got) != want {
+			t.Fatalf("round %d starts with %s, %v", i, got, err)
+		}
+		must(t, b.Put(t.Context(), table, entries))
+		must(t, b.Close())
+	}
+	if got := contents(t, open(t, path), table); got["unread"] != "" || len(got) > 6 {
+		t.Errorf("%d entries are left", len(got))
+	}
+	if file, err := os.Stat(path); err != nil || file.Size() > 4*int64(table.Bytes) {
+		t.Errorf("the file is %+v, %v", file, err)
+	}
+}
+
+// BenchmarkFullCache gives the memory that a full table takes after a restart,
+// and the time of its first read.
+func BenchmarkFullCache(b *testing.B) {
+	for name, table := range map[string]Table{"max": {Name: "t", Max: 100_000, TTL: time.Hour}, "bytes": {Name: "t", Bytes: 32 << 20, TTL: time.Hour}} {
+		b.Run(name, func(b *testing.B) {
+			path := filepath.Join(b.TempDir(), "state.db")
+			full := open(b, path)
+			for i := range 200_000 {
+				key := sha256.Sum256(fmt.Append(nil, i))
+				must(b, full.Put(b.Context(), table, map[string][]byte{hex.EncodeToString(key[:]): []byte("0.25")}))
+			}
+			must(b, full.Close())
+			heap := func() float64 {
+				var stats runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&stats)
+				return float64(stats.HeapAlloc) / 1e6
+			}
+			for b.Loop() {
+				b.StopTimer()
+				before := heap()
+				b.StartTimer()
+				s, err := Open(path)
+				must(b, err)
+				_, err = s.Get(b.Context(), table, "k")
+				must(b, err)
+				b.StopTimer()
+				b.ReportMetric(heap()-before, "heap-MB")
+				must(b, s.Close())
+				b.StartTimer()
+			}
+		})
+	}
 }
 
 func TestJournalKeepsTheLastWordAndStaysSmall(t *testing.T) {

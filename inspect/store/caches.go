@@ -15,7 +15,11 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-const flushAfter = time.Second
+const (
+	flushAfter = time.Second
+	// maxJournalBatch is how many entries are encoded, and later decoded, at once.
+	maxJournalBatch = 4096
+)
 
 // caches is the [Store] behind a [Bolt]'s tables that have a Max. It serves
 // them from memory, and appends what changed to a journal in the file. One
@@ -152,18 +156,27 @@ func (c *caches) flush() (err error) {
 	return err
 }
 
-// append writes one batch. A journal that has outgrown its table starts again
+// append writes what changed. A journal that has outgrown its table starts again
 // with what the table holds.
 func (c *caches) append(tx *bbolt.Tx, j *journal, changed map[string]struct{}) error {
 	cache, keys := c.memory.table(j.table), maps.Keys(changed)
 	if j.length > 0 && j.length+len(changed) > 2*j.table.Max && tx.DeleteBucket(j.bucket()) == nil {
 		j.length, keys = 0, cache.Keys()
 	}
-	var entries []journalEntry
-	for key := range keys {
-		entry, _ := cache.GetEntryQuietly(key)
-		entries = append(entries, journalEntry{key, entry.Value, entry.ExpiresAt()})
+	for some := range slices.Chunk(slices.Collect(keys), maxJournalBatch) {
+		entries := make([]journalEntry, len(some))
+		for i, key := range some {
+			entry, _ := cache.GetEntryQuietly(key)
+			entries[i] = journalEntry{key, entry.Value, entry.ExpiresAt()}
+		}
+		if err := j.write(tx, entries); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (j *journal) write(tx *bbolt.Tx, entries []journalEntry) error {
 	j.length += len(entries)
 	var batch bytes.Buffer
 	if err := gob.NewEncoder(&batch).Encode(entries); err != nil {

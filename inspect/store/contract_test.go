@@ -49,6 +49,7 @@ func TestContract(t *testing.T) {
 	}{
 		"memory": {memory, store.Table{}}, "memory cache": {memory, store.Table{Max: 100}},
 		"bolt": {bolt, store.Table{}}, "bolt cache": {bolt, store.Table{Max: 100}},
+		"memory by size": {memory, store.Table{Bytes: 1 << 16}}, "bolt by size": {bolt, store.Table{Bytes: 1 << 16}},
 		"fleet private": {fleet, store.Table{}}, "fleet central": {fleet, store.Table{Sharing: store.Central}},
 		"fleet copied": {fleet, store.Table{Max: 100, Sharing: store.Copied}}, "fleet latest": {fleet, store.Table{Sharing: store.Latest}},
 	} {
@@ -64,14 +65,19 @@ func TestContract(t *testing.T) {
 }
 
 func checkMax(t *testing.T, s store.Store, table store.Table) {
-	entries := map[string][]byte{}
-	for i := range 10_000 {
-		entries[fmt.Sprint(i)] = []byte{1}
+	const batches, each, size = 10, 300, 100
+	for batch := range batches {
+		entries := map[string][]byte{}
+		for i := range each {
+			entries[fmt.Sprint(batch, i)] = make([]byte, size)
+		}
+		must(t, s.Put(t.Context(), table, entries))
+		contents(t, s, table) // writes them out
 	}
-	must(t, s.Put(t.Context(), table, entries))
+	bound := table.Max + table.Bytes/size
 	storetest.Eventually(t, "a cache is within its bound, and any other table whole", func() bool {
 		kept := len(contents(t, s, table))
-		return table.Max == 0 && kept == len(entries) || 0 < kept && kept <= table.Max
+		return bound == 0 && kept == batches*each || 0 < kept && kept <= bound
 	})
 }
 
@@ -83,7 +89,7 @@ func checkGet(t *testing.T, s store.Store, table store.Table) {
 	if diff := cmp.Diff([][]byte{[]byte("2"), nil, []byte("3"), nil}, got); diff != "" {
 		t.Error(diff)
 	}
-	if other := contents(t, s, store.Table{Name: "other", Max: table.Max, Sharing: table.Sharing}); len(other) != 0 {
+	if other := contents(t, s, store.Table{Name: "other", Max: table.Max, Bytes: table.Bytes, Sharing: table.Sharing}); len(other) != 0 {
 		t.Errorf("another table holds %v", other)
 	}
 }

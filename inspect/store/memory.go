@@ -9,6 +9,9 @@ import (
 	"github.com/maypok86/otter/v2"
 )
 
+// entryBytes is about what an entry takes beyond its key and value.
+const entryBytes = 100
+
 // Memory is a [Store] that ends with the process. Its zero value is ready.
 type Memory struct {
 	mu     sync.Mutex
@@ -20,6 +23,10 @@ func (m *Memory) table(t Table) *otter.Cache[string, []byte] {
 	defer m.mu.Unlock()
 	if m.tables[t.Name] == nil {
 		options := &otter.Options[string, []byte]{MaximumSize: t.Max}
+		if t.Bytes > 0 {
+			options.MaximumWeight = uint64(t.Bytes / 4)
+			options.Weigher = func(key string, value []byte) uint32 { return uint32(entryBytes + len(key) + len(value)) }
+		}
 		if t.TTL > 0 {
 			options.ExpiryCalculator = otter.ExpiryWriting[string, []byte](t.TTL)
 		}

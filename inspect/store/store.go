@@ -14,10 +14,14 @@ type Table struct {
 	Name string
 	// TTL is how long an entry lives after it was written. Zero is for ever.
 	TTL time.Duration
-	// Max makes the table a cache of about that many entries: writes may be
-	// lost in a crash and old entries are evicted. With zero, a write is on
-	// disk when it returns and only TTL removes it.
-	Max int
+	// Max or Bytes makes the table a cache: writes may be lost in a crash and
+	// old entries are evicted. With neither, a write is on disk when it returns
+	// and only TTL removes it.
+	//
+	// Max keeps about that many entries in memory, at 200 bytes or so each. It is
+	// for short values that are written very often. Bytes keeps about that much
+	// of keys and values on disk, or a quarter of it in a [Memory].
+	Max, Bytes int
 	// Sharing says what a [Fleet] does with the table. Other stores ignore it.
 	Sharing Sharing
 }
@@ -34,7 +38,7 @@ const (
 	Copied
 	// Latest entries are copied too, but may change: the server is asked first.
 	Latest
-	// Central entries are only on the server, and fail with it. Max is not kept.
+	// Central entries are only on the server, and fail with it. Max and Bytes are not kept.
 	Central
 )
 

@@ -146,11 +146,7 @@ func (d *Desk) Open(ctx context.Context, ask decision.Ask) (string, error) {
 // pending. Otherwise the hold has ended: it was Denied, Cancelled or Expired,
 // or an equal call has [Spent] its approval.
 func (d *Desk) Wait(ctx context.Context, id string, arrived time.Time) decision.Verdict {
-	deadline := arrived
-	if d.cfg.AdminToken != "" {
-		deadline = arrived.Add(d.cfg.Wait)
-	}
-	outcome, err := d.await(ctx, id, deadline)
+	outcome, err := d.await(ctx, id, arrived)
 	if err != nil {
 		d.logFailure(id, "", "store-failed", err)
 		return decision.Hold
@@ -158,10 +154,14 @@ func (d *Desk) Wait(ctx context.Context, id string, arrived time.Time) decision.
 	return outcome
 }
 
-func (d *Desk) await(ctx context.Context, id string, deadline time.Time) (decision.Verdict, error) {
+func (d *Desk) await(ctx context.Context, id string, arrived time.Time) (decision.Verdict, error) {
+	deadline := arrived
+	if d.cfg.AdminToken != "" {
+		deadline = arrived.Add(d.cfg.Wait)
+	}
 	patience, stop := context.WithDeadline(d.draining, deadline)
 	defer stop()
-	for {
+	for gaveWay := false; ; {
 		answered := d.nextAnswer()
 		if ctx.Err() != nil {
 			return d.leave(ctx, id)
@@ -174,6 +174,15 @@ func (d *Desk) await(ctx context.Context, id string, deadline time.Time) (decisi
 			// It may be back, with the answer, before the wait is over.
 		case err != nil:
 			return "", err
+		case h.State == decision.Approved && arrived.After(h.Opened) && !gaveWay:
+			// The person saw the call that opened the hold, which may still be waiting.
+			gaveWay = true
+			select {
+			case <-time.After(2 * recheck):
+			case <-patience.Done():
+			case <-ctx.Done():
+			}
+			continue
 		case h.State == decision.Approved:
 			if won, err := d.spend(ctx, h); won || err != nil {
 				return decision.Approved, err

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -91,18 +90,39 @@ func TestApprovalReleasesOneOfTheWaitingCalls(t *testing.T) {
 	inBubble(t, attended(), func(t *testing.T, r rig) {
 		id := r.open(askTo("x"))
 		expect(t, "an equal call's hold", r.open(askTo("x")), id)
-		first, second := r.wait(t.Context(), id), r.wait(t.Context(), id)
+		first := r.wait(t.Context(), id)
 		time.Sleep(7 * time.Second)
+		second := r.wait(t.Context(), id)
 		must(r.Approve(t.Context(), id, "ana"))
-		outcomes := []decision.Verdict{<-first, <-second}
-		slices.Sort(outcomes)
-		expect(t, "outcomes", fmt.Sprint(outcomes), "[approved spent]")
+		expect(t, "the call that was shown", <-first, decision.Approved)
+		expect(t, "the one that joined it", <-second, Spent)
 		expect(t, "a retry", r.Released(t.Context(), askTo("x")), "")
 		review := <-r.records
 		expect(t, "the review", fmt.Sprint(review.Layer, " ", review.Verdict, " ", review.By, " ", review.WaitedMS, " ", review.Of), "review approved ana 7000 "+id)
 		expect(t, "the evidence", must(r.Get(t.Context(), id)).Evidence.Arguments, "")
 		_, err := r.Deny(t.Context(), id, "bo")
 		expect(t, "a second answer is refused", errors.Is(err, ErrAnswered), true)
+	})
+}
+
+func TestAWaitingRetryTakesTheApprovalOfACallThatLeft(t *testing.T) {
+	inBubble(t, attended(), func(t *testing.T, r rig) {
+		id := r.open(askTo("x"))
+		time.Sleep(time.Minute)
+		retry := r.wait(t.Context(), id)
+		must(r.Approve(t.Context(), id, "ana"))
+		expect(t, "the retry", <-retry, decision.Approved)
+	})
+}
+
+func TestAFloodKeepsToTheLimit(t *testing.T) {
+	inBubble(t, Config{Max: 5}, func(t *testing.T, r rig) {
+		for i := range 40 {
+			go r.open(askTo(fmt.Sprint(i)))
+		}
+		synctest.Wait()
+		expect(t, "pending", len(r.pending()), 5)
+		expect(t, "logged as expired", len(r.records), 35)
 	})
 }
 

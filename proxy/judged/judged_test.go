@@ -60,7 +60,7 @@ func echoingModel(w http.ResponseWriter, r *http.Request) {
 	answer(w, fmt.Sprintf(`{"role":"assistant","content":%q,"tool_calls":[%s]}`, request, mailCall))
 }
 
-func start(t *testing.T, settings ...string) *proxytest.Rig {
+func start(t testing.TB, settings ...string) *proxytest.Rig {
 	rig := proxytest.Start(t, settings...)
 	rig.Host("api.openai.com", http.HandlerFunc(echoingModel))
 	return rig

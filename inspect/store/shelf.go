@@ -1,0 +1,193 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.etcd.io/bbolt"
+)
+
+// maxUnwritten is how many bytes of a table may wait for the file before a
+// writer waits too.
+const maxUnwritten = 2 << 20
+
+// A shelf keeps a table that has Bytes in the file, so that it takes no memory
+// and needs no loading. Writes go to the younger of two generations, and the
+// older is dropped whole when the younger is half the table. An entry that is
+// read moves to the younger.
+type shelf struct {
+	db    *bbolt.DB
+	table Table
+	// flushing keeps batches in order.
+	flushing sync.Mutex
+
+	mu sync.Mutex
+	// unwritten has stamped entries, of size bytes. One with no value is a deletion.
+	unwritten map[string][]byte
+	size      int
+	timer     *time.Timer
+}
+
+// bucket has a bucket for each generation. That is named by the time when it
+// began, and its sequence is its size.
+func (s *shelf) bucket() []byte { return []byte(".shelf." + s.table.Name) }
+
+// generations returns the younger first.
+func (s *shelf) generations(tx *bbolt.Tx) (all []*bbolt.Bucket) {
+	if parent := tx.Bucket(s.bucket()); parent != nil {
+		cursor := parent.Cursor()
+		for name, _ := cursor.Last(); name != nil; name, _ = cursor.Prev() {
+			all = append(all, parent.Bucket(name))
+		}
+	}
+	return all
+}
+
+// get, like set, is called with the lock held.
+func (s *shelf) get(keys ...string) ([][]byte, error) {
+	values, now := make([][]byte, len(keys)), time.Now()
+	return values, s.db.View(func(tx *bbolt.Tx) error {
+		generations := s.generations(tx)
+		for i, key := range keys {
+			entry := s.unwritten[key]
+			for age := 0; entry == nil && age < len(generations); age++ {
+				if entry = bytes.Clone(generations[age].Get([]byte(key))); age > 0 && live(entry, now) != nil {
+					s.set(key, entry)
+				}
+			}
+			values[i] = live(entry, now)
+		}
+		return nil
+	})
+}
+
+func (s *shelf) set(key string, entry []byte) {
+	if s.unwritten == nil {
+		s.unwritten = map[string][]byte{}
+	}
+	s.size += len(key) + len(entry)
+	s.unwritten[key] = entry
+	if s.timer == nil {
+		s.timer = time.AfterFunc(flushAfter, func() { _ = s.flush() }) // the next write tries again
+	}
+}
+
+func (s *shelf) Get(_ context.Context, _ Table, keys ...string) ([][]byte, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.get(keys...)
+}
+
+func (s *shelf) Put(_ context.Context, t Table, entries map[string][]byte) error {
+	s.mu.Lock()
+	full := s.size > maxUnwritten
+	s.mu.Unlock()
+	if full {
+		if err := s.flush(); err != nil {
+			return err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, value := range entries {
+		s.set(key, stamped(value, t, time.Now()))
+	}
+	return nil
+}
+
+func (s *shelf) Swap(_ context.Context, t Table, key string, old, next []byte) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	values, err := s.get(key)
+	if err != nil || !bytes.Equal(values[0], old) {
+		return false, err
+	}
+	s.set(key, stamped(next, t, time.Now()))
+	return true, nil
+}
+
+func (s *shelf) List(context.Context, Table) (map[string][]byte, error) {
+	entries, now := map[string][]byte{}, time.Now()
+	err := errors.Join(s.flush(), s.db.View(func(tx *bbolt.Tx) error {
+		for _, generation := range slices.Backward(s.generations(tx)) {
+			cursor := generation.Cursor()
+			for key, entry := cursor.First(); key != nil; key, entry = cursor.Next() {
+				entries[string(key)] = bytes.Clone(live(entry, now))
+			}
+		}
+		return nil
+	}))
+	maps.DeleteFunc(entries, func(_ string, value []byte) bool { return value == nil })
+	return entries, err
+}
+
+func (s *shelf) Close() error { return s.flush() }
+
+// flush keeps what it could not write, which can thus still be read.
+func (s *shelf) flush() error {
+	s.flushing.Lock()
+	defer s.flushing.Unlock()
+	s.mu.Lock()
+	if s.timer != nil {
+		s.timer.Stop()
+		s.timer = nil
+	}
+	batch, size := maps.Clone(s.unwritten), s.size
+	s.mu.Unlock()
+	if len(batch) == 0 {
+		return nil
+	}
+	if err := s.db.Update(func(tx *bbolt.Tx) error { return s.write(tx, batch) }); err != nil {
+		return fmt.Errorf("write the table %s: %w", s.table.Name, err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.size -= size
+	maps.DeleteFunc(s.unwritten, func(key string, entry []byte) bool { return bytes.Equal(entry, batch[key]) })
+	return nil
+}
+
+func (s *shelf) write(tx *bbolt.Tx, batch map[string][]byte) error {
+	young, err := s.young(tx)
+	if err != nil {
+		return err
+	}
+	size := young.Sequence()
+	for _, key := range slices.Sorted(maps.Keys(batch)) {
+		if err := young.Put([]byte(key), batch[key]); err != nil {
+			return err
+		}
+		size += uint64(len(key) + len(batch[key]))
+	}
+	return young.SetSequence(size)
+}
+
+// young returns the generation to write to. A new one also begins with each
+// TTL, so that what has expired leaves the file.
+func (s *shelf) young(tx *bbolt.Tx) (*bbolt.Bucket, error) {
+	parent, err := tx.CreateBucketIfNotExists(s.bucket())
+	if err != nil {
+		return nil, err
+	}
+	begins := time.Now().UnixNano()
+	if last, _ := parent.Cursor().Last(); last != nil {
+		began := int64(binary.BigEndian.Uint64(last))
+		if b := parent.Bucket(last); b.Sequence() < uint64(s.table.Bytes/2) && (s.table.TTL == 0 || time.Duration(begins-began) < s.table.TTL) {
+			return b, nil
+		}
+		begins = max(begins, began+1) // the clock may have been set back
+		if first, _ := parent.Cursor().First(); !bytes.Equal(first, last) {
+			if err := parent.DeleteBucket(first); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return parent.CreateBucket(binary.BigEndian.AppendUint64(nil, uint64(begins)))
+}
