@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"belay/canary"
@@ -43,8 +44,9 @@ func (in *Inspector) searchPayload(facts *decision.Facts, call wire.Call, p payl
 		}
 	}
 	known := map[decision.Datum]bool{}
+	receivers := sync.OnceValue(func() []decision.Recipient { return in.receivers(facts.Recipients) })
 	for _, hit := range hits {
-		datum := decision.Datum{Kind: hit.Kind, ID: hit.ID, Field: hit.Field, Own: goesToContacts(hit, facts.Recipients)}
+		datum := decision.Datum{Kind: hit.Kind, ID: hit.ID, Field: hit.Field, Own: goesToContacts(hit, receivers())}
 		if !known[datum] {
 			known[datum], facts.Data = true, append(facts.Data, datum)
 		}
@@ -61,13 +63,17 @@ func spellsInvisibly(args string) bool {
 	})
 }
 
+// receivers leaves out a message's links, but for those that carry guarded data themselves.
+func (in *Inspector) receivers(recipients []decision.Recipient) []decision.Recipient {
+	return slices.DeleteFunc(slices.Clone(recipients), func(r decision.Recipient) bool {
+		return r.Link && len(in.watch.Find(bytesOf(r.Value))) == 0
+	})
+}
+
 // goesToContacts reports whether a canary goes to its own record's contacts and nobody else.
 func goesToContacts(hit canary.Hit, recipients []decision.Recipient) bool {
 	own := false
 	for _, r := range recipients {
-		if r.Kind == decision.URL && len(recipients) > 1 {
-			continue
-		}
 		own = slices.ContainsFunc(hit.Contacts, func(contact string) bool {
 			_, value := recipient.Canonical(contact)
 			return value == r.Value
