@@ -2,6 +2,7 @@ package screen
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sync"
 
@@ -22,8 +23,8 @@ const (
 
 // An Exam is what can be said of a text without a judge.
 //
-// A finding never leaves its field. Inside a string that has escapes, its
-// offsets count decoded bytes from the start of the string.
+// Inside a string that has escapes, a finding's offsets count decoded bytes from
+// the start of the string.
 type Exam struct {
 	// Structural findings are withheld, or flagged where they are quoted as code.
 	Structural []Finding
@@ -31,11 +32,13 @@ type Exam struct {
 	Suspected []Finding
 	// Score is the classifier's highest, from 0 to 1. It fires from 0.5.
 	Score float64
-	// Prose has an entry for each field that could hold an instruction.
+	// Prose has an entry for each field that could hold an instruction, and
+	// several for a very long one.
 	Prose []Prose
 
-	fields []field.Field
-	whole  bool // the one field is a file's text, in no format
+	text     string
+	readings int  // the bytes that the readings of its fields take
+	whole    bool // it is a file's, and one field whatever its format
 }
 
 // Prose is one field as a model reads it: decoded, with what it hides in view.
@@ -45,7 +48,7 @@ type Prose struct {
 	Start, End int
 
 	reading *reveal.Reading // nil where Text is the field's own
-	base    int             // where the field's own text begins
+	base    int             // where the source of Text begins
 }
 
 // Span returns the offsets, fit for a [Finding], of Text[from:to].
@@ -64,7 +67,7 @@ func (p *Prose) place(start, end int) (int, int) {
 // Examine looks for structural signals in each field of a text and runs the
 // built-in classifier over them. It is pure, and linear in the text's length.
 func Examine(text string) *Exam {
-	return examine(field.Split(text), nil)
+	return examine(text, nil)
 }
 
 // An examiner is the memory that one examination reuses from field to field.
@@ -78,45 +81,66 @@ var examiners = sync.Pool{New: func() any {
 	return &examiner{classifier: classify.Reader{Model: classify.BuiltIn()}}
 }}
 
-// examine makes the exam of some fields. If they are a file's text, there is
-// one, and hidden lists the spans of it that the file does not show.
-func examine(fields []field.Field, hidden []reveal.Hidden) *Exam {
-	exam := &Exam{fields: fields}
+// examine makes the exam of a text. If it is a file's, hidden lists the spans
+// that the file does not show.
+func examine(text string, hidden spans) *Exam {
+	exam := &Exam{text: text, whole: len(hidden) > 0}
 	e := examiners.Get().(*examiner)
 	e.Exam = exam
-	for i := range fields {
-		if !isTrivial(fields[i].Text) {
-			e.field(&fields[i], hidden)
+	for f := range exam.fields() {
+		if !canSay(f.Text) {
+			continue
+		}
+		for in := range pieces(f.Text) {
+			e.piece(&f, in, hiddenIn(in, hidden))
 		}
 	}
 	e.Exam = nil
+	e.scanner.Reset("") // the pool must not keep the text alive
 	slices.SortStableFunc(exam.Structural, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
 	examiners.Put(e)
 	return exam
 }
 
-func (e *examiner) field(f *field.Field, hidden []reveal.Hidden) {
-	reading := reveal.Read(f.Text, hidden...)
-	p := Prose{Text: reading.Text, Start: f.Start, End: f.End, base: base(f)}
+func (e *Exam) fields() iter.Seq[field.Field] {
+	if e.whole {
+		return slices.Values([]field.Field{{Text: e.text, End: len(e.text)}})
+	}
+	return slices.Values(field.Split(e.text))
+}
 
-	code := code{text: f.Text}
-	structural := append(e.hiddenFindings(&reading, len(hidden), &code), tokenFindings(&code)...)
-	for _, found := range structural {
+// piece examines a span of a field's text.
+func (e *examiner) piece(f *field.Field, in span, hidden []reveal.Hidden) {
+	text := f.Text[in.start:in.end]
+	reading := reveal.Read(text, hidden...)
+	p := Prose{Text: reading.Text, Start: f.Start, End: f.End, base: base(f) + in.start}
+
+	code := code{text: text}
+	for _, found := range append(e.hiddenFindings(&reading, len(hidden), &code), tokenFindings(&code)...) {
 		found.Start, found.End = p.place(found.Start, found.End)
-		e.Structural = append(e.Structural, found)
+		e.Structural = list(e.Structural, found)
 	}
 	if !words.CouldInstruct(p.Text) {
 		return
 	}
-	if reading.Text != f.Text {
+	if reading.Text != text {
+		reading.Hidden = nil
 		p.reading = new(reading)
+		e.readings += reading.Size()
 	}
-	e.Prose = append(e.Prose, p)
 	result := e.classifier.Read(p.Text)
 	e.Score = max(e.Score, result.Score())
 	for _, passage := range result.Passages {
 		start, end := p.Span(passage.Start, passage.End)
-		e.Suspected = append(e.Suspected, Finding{Start: start, End: end, Verdict: decision.Flagged, Signal: SignalClassifier})
+		e.Suspected = list(e.Suspected, Finding{Start: start, End: end, Verdict: decision.Flagged, Signal: SignalClassifier})
+	}
+	if e.readings > maxReadings {
+		p.Text, p.reading = text, nil
+	}
+	if len(e.Prose) < maxProse {
+		e.Prose = append(e.Prose, p)
+	} else if len(e.Prose) == maxProse {
+		e.Prose = append(e.Prose, Prose{Text: e.text[f.Start:], Start: f.Start, End: len(e.text), base: f.Start})
 	}
 }
 
@@ -128,16 +152,16 @@ func base(f *field.Field) int {
 	return f.Start
 }
 
-// isTrivial reports whether a value is too short to say anything.
-func isTrivial(text string) bool {
+// canSay reports whether a value is long enough to say anything.
+func canSay(text string) bool {
 	const shortestToken, shortestOrder = len("[INST]"), 20
 	if len(text) >= shortestOrder {
-		return false
+		return true
 	}
 	for i := range len(text) {
 		if c := text[i]; c >= 0x80 || c == ' ' || c == '<' || c == '[' {
-			return len(text) < shortestToken
+			return len(text) >= shortestToken
 		}
 	}
-	return true
+	return false
 }

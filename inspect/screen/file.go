@@ -1,9 +1,7 @@
 package screen
 
 import (
-	"belay/inspect/field"
 	"belay/inspect/screen/document"
-	"belay/inspect/screen/reveal"
 	"belay/inspect/wire"
 )
 
@@ -15,14 +13,9 @@ func ExamineFile(file wire.File) (exam *Exam, text string, ok bool) {
 	if err != nil {
 		return nil, "", false
 	}
-	if len(read.Hidden) == 0 {
-		return Examine(read.Body), read.Body, true
+	hidden := make(spans, len(read.Hidden))
+	for i, h := range read.Hidden {
+		hidden[i] = span{h.Start, h.End}
 	}
-	hidden := make([]reveal.Hidden, len(read.Hidden))
-	for i, span := range read.Hidden {
-		hidden[i] = reveal.Hidden{Way: reveal.Unshown, Start: span.Start, End: span.End}
-	}
-	exam = examine([]field.Field{{Text: read.Body, End: len(read.Body)}}, hidden)
-	exam.whole = true
-	return exam, read.Body, true
+	return examine(read.Body, hidden), read.Body, true
 }

@@ -218,3 +218,23 @@ func BenchmarkSeenText(b *testing.B) {
 		})
 	}
 }
+
+func TestALongTextIsRememberedWithoutBeingKept(t *testing.T) {
+	s := newScreener(t, Config{}, judge.Config{})
+	text := depotLog(maxCopied + 1)
+	for range 2 {
+		for body, want := range map[string]decision.Verdict{text: decision.Clean, text + forgedField: decision.Withheld} {
+			if p := s.Start(Text{Body: body}); p.Now().Verdict != want || p.Text() != body {
+				t.Errorf("got %s, want %s", p.Now().Verdict, want)
+			}
+		}
+	}
+	for _, e := range s.seen.slots.All() {
+		if e.text != "" || e.settled.text != "" {
+			t.Error("the text was kept")
+		}
+	}
+	if n := s.seen.slots.EstimatedSize(); n != 2 {
+		t.Errorf("%d texts are remembered, want 2", n)
+	}
+}

@@ -3,25 +3,35 @@ package screen
 import (
 	"crypto/sha256"
 	"fmt"
+	"hash"
+	"io"
 	"math"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/maypok86/otter/v2"
 
 	"belay/inspect/decision"
+	"belay/inspect/screen/document"
 	"belay/inspect/wire"
 )
 
-// seenBytes bounds the memory that remembered texts take.
-const seenBytes = 32 << 20
+const (
+	// seenBytes bounds the memory that remembered texts take.
+	seenBytes = 12 << 20
+	// maxCopied is the longest text that is remembered by a copy of it.
+	maxCopied = 1 << 20
+)
 
 // An examined text has been through the cheap checks. It never changes.
 type examined struct {
 	slot uint64
 	text string
-	// file is the SHA-256 of a file's name, type and bytes, and zero for a text.
-	file [sha256.Size]byte
+	// digest is the SHA-256 of a file's name, type and bytes, or of a borrowed text.
+	digest [sha256.Size]byte
+	// borrowed means that text is the caller's, and is not to be kept.
+	borrowed bool
 	// It has its exam while the judge has more to say, and is then settled.
 	exam    *Exam
 	settled *Pending
@@ -29,10 +39,11 @@ type examined struct {
 
 // weight is about how many bytes it takes.
 func (e *examined) weight() uint32 {
-	const perEntry, perFinding, examPerByte = 400, 64, 6
+	const perEntry, perFinding, perField = 400, 64, 64
 	n := perEntry + len(e.text)
 	if e.settled == nil {
-		n *= examPerByte
+		// Fields with escapes are copies.
+		n += len(e.text) + e.exam.readings + perField*len(e.exam.Prose) + perFinding*(len(e.exam.Structural)+len(e.exam.Suspected))
 	} else {
 		n += perFinding * len(e.settled.result.Findings)
 		for _, edit := range e.settled.result.Edits {
@@ -46,20 +57,29 @@ func (e *examined) weight() uint32 {
 // xxhash only picks the slot: anyone can make two texts share one.
 type seen struct {
 	slots *otter.Cache[uint64, *examined]
+	// unpacking lets one packed file be read at a time: a small one can take the memory
+	// of a large one.
+	unpacking *sync.Mutex
 }
 
 func newSeen(limit uint64) seen {
 	return seen{otter.Must(&otter.Options[uint64, *examined]{
 		MaximumWeight: limit,
 		Weigher:       func(_ uint64, e *examined) uint32 { return e.weight() },
-	})}
+	}), new(sync.Mutex)}
 }
 
-func (s seen) keep(e *examined) { s.slots.Set(e.slot, e) }
+func (s seen) keep(e *examined) {
+	if !e.borrowed {
+		s.slots.Set(e.slot, e)
+	} else if e.settled != nil {
+		s.slots.Set(e.slot, &examined{slot: e.slot, digest: e.digest, settled: settled("", e.settled.result)})
+	}
+}
 
 // settle remembers a text's final result in place of its exam.
 func (s seen) settle(e *examined, r Result) *examined {
-	e = &examined{slot: e.slot, text: e.text, file: e.file, settled: settled(e.text, r)}
+	e = &examined{slot: e.slot, text: e.text, digest: e.digest, borrowed: e.borrowed, settled: settled(e.text, r)}
 	s.keep(e)
 	return e
 }
@@ -69,24 +89,54 @@ func (s seen) examine(t Text) *examined {
 	if t.File != nil {
 		return s.examineFile(*t.File)
 	}
+	if len(t.Body) > maxCopied {
+		return s.examineLong(t.Body)
+	}
 	slot := xxhash.Sum64String(t.Body)
-	if e, ok := s.slots.GetIfPresent(slot); ok && e.file == [sha256.Size]byte{} && e.text == t.Body {
+	if e, ok := s.slots.GetIfPresent(slot); ok && e.digest == [sha256.Size]byte{} && e.text == t.Body {
 		return e
 	}
 	text := strings.Clone(t.Body) // Body is often a slice of a whole request
 	return &examined{slot: slot, text: text, exam: Examine(text)}
 }
 
+func (s seen) examineLong(text string) *examined {
+	h := sha256.New()
+	h.Write([]byte("text ")) // a file's digest starts with a quotation mark
+	// The limit makes Copy go by a small buffer, and not by a copy of the text.
+	_, _ = io.Copy(h, io.LimitReader(strings.NewReader(text), math.MaxInt64))
+	e, known := s.lookUp(h)
+	if e.text, e.borrowed = text, true; known != nil {
+		e.settled = settled(text, known.settled.result)
+	} else {
+		e.exam = Examine(text)
+	}
+	return e
+}
+
+// lookUp returns a new entry for a digest, and the one that is remembered, if any.
+func (s seen) lookUp(h hash.Hash) (fresh, known *examined) {
+	fresh = &examined{digest: [sha256.Size]byte(h.Sum(nil))}
+	fresh.slot = xxhash.Sum64(fresh.digest[:])
+	if known, ok := s.slots.GetIfPresent(fresh.slot); ok && known.digest == fresh.digest {
+		return fresh, known
+	}
+	return fresh, nil
+}
+
 func (s seen) examineFile(f wire.File) *examined {
 	h := sha256.New()
 	fmt.Fprintf(h, "%q %q ", f.Name, f.MediaType)
 	h.Write(f.Data)
-	e := &examined{file: [sha256.Size]byte(h.Sum(nil))}
-	e.slot = xxhash.Sum64(e.file[:])
-	if known, ok := s.slots.GetIfPresent(e.slot); ok && known.file == e.file {
+	e, known := s.lookUp(h)
+	if known != nil {
 		return known
 	}
 	var readable bool
+	if document.IsPacked(f) {
+		s.unpacking.Lock()
+		defer s.unpacking.Unlock()
+	}
 	if e.exam, e.text, readable = ExamineFile(f); !readable {
 		return s.settle(e, Result{Verdict: decision.Unread})
 	}

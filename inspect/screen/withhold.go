@@ -21,9 +21,11 @@ const noticeGap = 32
 // text's format valid.
 func (e *Exam) Withhold(findings []Finding) []Edit {
 	spans := withheldSpans(findings)
+	if len(spans) == 0 {
+		return nil
+	}
 	var edits []Edit
-	for i := 0; i < len(e.fields) && len(spans) > 0; i++ {
-		f := &e.fields[i]
+	for f := range e.fields() {
 		for len(spans) > 0 && spans[0].end <= f.Start {
 			spans = spans[1:]
 		}
@@ -31,12 +33,15 @@ func (e *Exam) Withhold(findings []Finding) []Edit {
 		for n < len(spans) && spans[n].start < f.End {
 			n++
 		}
-		if n == 0 {
+		if n == 0 || !canSay(f.Text) {
 			continue
 		}
-		cuts := cutsIn(f, spans[:n])
+		cuts := cutsIn(&f, spans[:n])
 		if f.Plain() || e.whole {
 			return cuts
+		}
+		if len(edits) == maxEdits {
+			return []Edit{{0, len(e.text), Notice}}
 		}
 		edits = append(edits, Edit{f.Start, f.End, f.Encode(Apply(f.Text, cuts))})
 	}

@@ -102,6 +102,7 @@ func (r *Reader) Read(text string) Result {
 	for block := r.scanner.Next(); len(block) > 0; block = r.scanner.Next() {
 		r.extractor.Each(block, score)
 	}
+	r.scanner.Reset("") // so as not to keep the text alive
 	result.Margin = float64(top - threshold)
 	return result
 }

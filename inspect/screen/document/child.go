@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"runtime/metrics"
+	"strconv"
 	"time"
 )
 
@@ -17,20 +18,24 @@ import (
 // A few bytes can make a PDF parser allocate or recurse without end, and Go
 // recovers from neither.
 const (
-	childName   = "belay-read-pdf"
-	childMemory = 256 << 20
-	childStack  = 16 << 20
+	childName = "belay-read-pdf"
+	// childMemory is what it may take besides the file. It counts against the
+	// same container as the proxy.
+	childMemory = 64 << 20
+	childStack  = 4 << 20
 )
 
 // init lets any program that links this package be its own child.
 func init() {
-	if len(os.Args) != 1 || os.Args[0] != childName {
+	if len(os.Args) != 2 || os.Args[0] != childName {
 		return
 	}
+	size, _ := strconv.Atoi(os.Args[1])
 	debug.SetMaxStack(childStack)
-	debug.SetMemoryLimit(childMemory / 2)
-	go exitAtLimit()
-	data, err := io.ReadAll(os.Stdin)
+	debug.SetMemoryLimit(int64(size + childMemory/2))
+	go exitAtLimit(uint64(size + childMemory))
+	data := make([]byte, size)
+	_, err := io.ReadFull(os.Stdin, data)
 	if err == nil {
 		var text Text
 		if text, err = readPDF(data); err == nil {
@@ -45,10 +50,10 @@ func init() {
 
 // exitAtLimit ends the child when it holds too much memory, or has outlived
 // its time because its parent is gone.
-func exitAtLimit() {
-	mapped := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+func exitAtLimit(limit uint64) {
+	mapped := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for start := time.Now(); time.Since(start) < maxTime; time.Sleep(5 * time.Millisecond) {
-		if metrics.Read(mapped); mapped[0].Value.Uint64() > childMemory {
+		if metrics.Read(mapped); mapped[0].Value.Uint64()-mapped[1].Value.Uint64() > limit {
 			break
 		}
 	}
@@ -82,7 +87,7 @@ func askChild(ctx context.Context, data []byte) (text Text, err error) {
 	child := exec.CommandContext(ctx, self)
 	// The child gets none of belay's settings. A race-detecting build would
 	// otherwise sleep for a second as it exits.
-	child.Args, child.Env, child.Stdin = []string{childName}, []string{"GORACE=atexit_sleep_ms=0"}, bytes.NewReader(data)
+	child.Args, child.Env, child.Stdin = []string{childName, strconv.Itoa(len(data))}, []string{"GORACE=atexit_sleep_ms=0"}, bytes.NewReader(data)
 	out, err := child.Output()
 	if err != nil {
 		return Text{}, err

@@ -22,6 +22,8 @@ import (
 // The limits on one file, with all that is attached to it.
 const (
 	maxBytes = 32 << 20 // of the file, and again of what is unpacked from it
+	maxText  = 8 << 20  // of the text in a PDF, DOCX or mail
+	maxSpans = 100_000  // of hidden text
 	maxDepth = 8        // of parts within parts
 	maxTime  = 10 * time.Second
 )
@@ -31,7 +33,7 @@ const (
 var ErrNoText = errors.New("no text that belay can read")
 
 var (
-	errTooLarge = fmt.Errorf("over the limit of %d MiB", maxBytes>>20)
+	errTooLarge = fmt.Errorf("over the limit of %d MiB, or of %d MiB of text", maxBytes>>20, maxText>>20)
 	errTooDeep  = fmt.Errorf("parts nested over %d deep", maxDepth)
 )
 
@@ -63,31 +65,62 @@ type reader struct {
 	hidden []wire.Span
 	veiled bool // the last words were hidden
 	room   int  // bytes that may still be unpacked
+	full   bool // some text was dropped, as there is too much
+}
+
+// IsPacked reports whether reading a file may take much more memory than its size.
+func IsPacked(file wire.File) bool { return isPDF(file) || isZip(file) || isMail(file) }
+
+func isPDF(file wire.File) bool {
+	// Viewers allow a little of anything before the header.
+	return bytes.HasPrefix(file.Data, []byte("%PDF-")) || hasType(file, "application/pdf") ||
+		strings.EqualFold(path.Ext(file.Name), ".pdf") && bytes.Contains(file.Data[:min(len(file.Data), 1024)], []byte("%PDF-"))
+}
+
+func isZip(file wire.File) bool { return bytes.HasPrefix(file.Data, []byte("PK\x03\x04")) }
+
+func isMail(file wire.File) bool {
+	return hasType(file, "message/") || strings.EqualFold(path.Ext(file.Name), ".eml")
+}
+
+func hasType(file wire.File, prefix string) bool {
+	return strings.HasPrefix(strings.ToLower(file.MediaType), prefix)
 }
 
 func (r *reader) file(ctx context.Context, file wire.File, depth int) error {
-	mediaType := strings.ToLower(file.MediaType)
 	switch {
-	case bytes.HasPrefix(file.Data, []byte("%PDF-")), strings.HasPrefix(mediaType, "application/pdf"):
+	case isPDF(file):
 		return r.pdf(ctx, file.Data)
-	case bytes.HasPrefix(file.Data, []byte("PK\x03\x04")):
+	case isZip(file):
 		return r.docx(ctx, file.Data)
-	case strings.HasPrefix(mediaType, "message/"), strings.EqualFold(path.Ext(file.Name), ".eml"):
+	case isMail(file):
 		return r.mail(ctx, file.Data, depth)
 	case utf8.Valid(file.Data) && bytes.Count(file.Data, []byte{0}) <= len(file.Data)/100:
-		r.write(string(file.Data), false)
+		r.plain(file.Data, depth)
 		return nil
-	case strings.HasPrefix(mediaType, "text/"), strings.HasPrefix(http.DetectContentType(file.Data), "text/"):
+	case hasType(file, "text/"), strings.HasPrefix(http.DetectContentType(file.Data), "text/"):
 		encoding, _, _ := charset.DetermineEncoding(file.Data, file.MediaType)
 		text, err := encoding.NewDecoder().Bytes(file.Data)
-		r.write(string(text), false)
+		r.plain(text, depth)
 		return err
 	}
 	return ErrNoText
 }
 
+// plain adds a text file. One that stands alone is its own text, so maxText
+// does not apply.
+func (r *reader) plain(text []byte, depth int) {
+	if r.full = r.full || depth > 0 && r.body.Len()+len(text) > maxText; !r.full {
+		r.body.Write(text)
+		r.veiled = false
+	}
+}
+
 // write adds text. Hidden text with only space between makes one span.
 func (r *reader) write(text string, hidden bool) {
+	if r.full = r.full || r.body.Len()+len(text) > maxText || len(r.hidden) > maxSpans; r.full {
+		return
+	}
 	start := r.body.Len()
 	r.body.WriteString(text)
 	switch {
@@ -122,6 +155,9 @@ func (r *reader) unpack(src io.Reader) ([]byte, error) {
 }
 
 func (r *reader) result() (Text, error) {
+	if r.full {
+		return Text{}, errTooLarge
+	}
 	if strings.TrimSpace(r.body.String()) == "" {
 		return Text{}, ErrNoText
 	}

@@ -16,12 +16,21 @@ import (
 	"belay/inspect/screen/reveal"
 )
 
-// maxXMLDepth is far beyond what nested tables need.
-const maxXMLDepth = 500
+const (
+	// maxXMLDepth is far beyond what nested tables need.
+	maxXMLDepth = 500
+	// maxXMLToken bounds a tag or a run of text, which the decoder holds whole.
+	maxXMLToken = 1 << 20
+	// maxEntries bounds the files in an archive, which are all listed at once.
+	maxEntries = 10_000
+)
 
 // docx reads a Word file: its body, headers, footers and notes as shown, and
 // its comments and properties as hidden.
 func (r *reader) docx(ctx context.Context, data []byte) error {
+	if bytes.Count(data, []byte("PK\x01\x02")) > maxEntries { // the mark of an entry in the directory
+		return errTooLarge
+	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return fmt.Errorf("read DOCX: %w", err)
@@ -65,15 +74,15 @@ func (w *wordReader) read(ctx context.Context, f *zip.File) error {
 		return err
 	}
 	defer packed.Close()
-	data, err := w.unpack(packed)
-	if err != nil {
-		return err
-	}
+	xmlText := &io.LimitedReader{R: packed}
 	w.write("\n", false)
 	w.hiddenPart, w.style = strings.HasPrefix(f.Name, "word/comments"), ""
-	for decoder := xml.NewDecoder(bytes.NewReader(data)); ctx.Err() == nil; {
+	for decoder := xml.NewDecoder(xmlText); ctx.Err() == nil; {
+		xmlText.N = maxXMLToken
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
+		if w.room -= int(maxXMLToken - xmlText.N); w.room < 0 || xmlText.N == 0 || w.full {
+			return errTooLarge
+		} else if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -129,6 +138,7 @@ func (w *wordReader) start(e xml.StartElement) {
 func (w *wordReader) hideIf(hides bool) {
 	if hides && w.style != "" {
 		w.hiddenStyles[w.style] = true
+		w.full = w.full || len(w.hiddenStyles) > maxSpans
 	} else if hides {
 		w.hiddenRun = true
 	}

@@ -233,7 +233,7 @@ func (p *painter) glyphs(raw string) {
 			p.advance(p.wordSpace)
 		}
 	}
-	if p.write(text.String(), hidden); p.body.Len() > maxBytes {
+	if p.write(text.String(), hidden); p.full {
 		panic(errTooLarge)
 	}
 	end := p.text.times(p.transform)

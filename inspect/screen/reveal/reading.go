@@ -2,6 +2,8 @@
 // a person would not see. Start at [Read].
 package reveal
 
+import "slices"
+
 // A Way is how a text was kept from a person's eyes.
 type Way uint8
 
@@ -98,6 +100,16 @@ func (r *Reading) Source(from, to int) (start, end int) {
 	return from, to
 }
 
+// Size returns about how many bytes the reading takes.
+func (r *Reading) Size() int {
+	const overhead, perShift = 128, 16
+	size := overhead + len(r.Text)
+	for _, l := range r.layers {
+		size += perShift * cap(l)
+	}
+	return size
+}
+
 // apply runs one pass over the text, if that holds a kind of byte that the pass
 // needs, and reports whether it changed anything.
 func (r *Reading) apply(w *rewriter, pass func(*rewriter), needs uint8) bool {
@@ -113,6 +125,7 @@ func (r *Reading) apply(w *rewriter, pass func(*rewriter), needs uint8) bool {
 		h := &r.Hidden[i]
 		h.From, h.To = w.shifts.carry(h.From, h.To, before, after)
 	}
+	r.Hidden = slices.Grow(r.Hidden, len(w.hidden))
 	for _, h := range w.hidden {
 		h.Start, h.End = r.Source(h.Start, h.End)
 		r.Hidden = append(r.Hidden, h)
