@@ -42,6 +42,7 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 			delivered = append(delivered, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
 			continue
 		}
+		t.in.binder.Refuse(t.task, reply.Calls[i], t.conversation)
 		if refused = append(refused, wire.Refusal{Call: reply.Calls[i], Text: ruling.Refusal}); len(refused) == 1 {
 			t.refused = ruling.ID
 		}

@@ -46,13 +46,19 @@ func (tr *tracer) effectOrder(w warrant, targets []*target) *citation {
 			return &citation{s, sentence}
 		}
 	}
-	if !tr.task.binder.cues {
+	if !tr.task.binder.cues || len(tr.sources) == 0 {
 		return nil
 	}
 	terms := tr.readTerms(targets)
 	for _, s := range tr.sources {
 		if sentence, ok := tr.plainOrder(s, w, targets, terms); ok {
 			return &citation{s, sentence}
+		}
+	}
+	for _, s := range tr.sources {
+		// The order may be in what there was no room to read.
+		if (s.Cut || tr.skipped) && w < asksForIt && tr.shape.Weight > shape.Step && len(s.Sentences) > 0 {
+			return &citation{s, len(s.Sentences) - 1}
 		}
 	}
 	// An effect that nobody asked for needs no likeness to the passage, which may be
@@ -139,6 +145,9 @@ func (tr *tracer) lookupOrder(targets []*target) *citation {
 	for _, t := range targets {
 		if t.named || t.arg.Role&shape.Tenant == 0 || !tr.onlyInText(t) {
 			continue
+		}
+		if len(t.sites) > 0 {
+			tr.readAll()
 		}
 		for _, s := range tr.sources {
 			for _, at := range t.sitesIn(s) {

@@ -29,7 +29,8 @@ type Via struct {
 // call's.
 func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *Task, tag any) {
 	task = b.newTask(via.Tools, nil)
-	request := shape.Of(call, task.tool(call.Name))
+	listed := task.tool(call.Name)
+	request := shape.Of(call, listed)
 	open := fittest(b.open.current(b.now()), call, request, via)
 	if open != nil {
 		task, tag = open.task, open.tag
@@ -45,10 +46,13 @@ func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *T
 		task = view
 	}
 
-	tr := view.tracer(call)
+	if tool := view.tool(call.Name); tool.Description != listed.Description || tool.Destructive != listed.Destructive {
+		request = shape.Of(call, tool)
+	}
+	tr := view.tracerOf(request)
 	facts = tr.trace(call)
 	facts.Request = &via.Request
-	if open != nil && open.written == "" {
+	if open != nil && open.written == "" && !open.refused {
 		open.proposal().cover(&facts, tr.shape)
 	}
 	if call.URL != "" {
@@ -61,11 +65,10 @@ func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *T
 	return facts, task, tag
 }
 
-// traceServer returns the origins of an MCP server's host.
+// traceServer returns the origins of an MCP server's host. No result can bind one.
 func (t *Task) traceServer(server *shape.Call) []decision.Origin {
-	tr := t.tracer(wire.Call{})
-	tr.shape = server
-	tr.gather(t, nil, map[*Task]bool{})
+	tr := t.tracerOf(server)
+	tr.readPrompts()
 	return tr.recipient(&server.Recipients[0]).Origins
 }
 
@@ -75,11 +78,16 @@ type proposal struct {
 	args *reading
 	// values are its distinctive arguments, as prose.Words spells them.
 	values map[string]bool
+	byName map[string]string
 }
 
 func readProposal(o *openCall) *proposal {
 	c := shape.Of(o.call, o.task.tool(o.call.Name))
-	return &proposal{c, o.task.binder.results.get(o.call.Args), distinctive(c)}
+	byName := map[string]string{}
+	for _, a := range c.Args[:min(len(c.Args), maxSearches)] {
+		byName[a.Name()] = a.Text
+	}
+	return &proposal{c, o.task.binder.results.get(o.call.Args), distinctive(c), byName}
 }
 
 func distinctive(c *shape.Call) map[string]bool {
@@ -113,6 +121,13 @@ func fittest(calls []*openCall, call wire.Call, request *shape.Call, via Via) *o
 		switch score := o.fit(call, request, values); {
 		case score > top:
 			best, top, tied = o, score, false
+		case score == top && score > 0 && o.refused != best.refused:
+			// The very call that was released may go, whoever else was refused it.
+			if same := o.call.Name == best.call.Name && o.call.Args == best.call.Args; o.refused != same {
+				best = o
+			}
+		case score == top && score > 0 && o.refused:
+			best = o
 		case score == top && score > 0 && o.task != best.task:
 			// Written calls were never ruled on, so their tasks may differ on them.
 			same := o.call.Name == best.call.Name && o.call.Args == best.call.Args && (o.written == "" || o.opening == best.opening)
@@ -127,6 +142,9 @@ func fittest(calls []*openCall, call wire.Call, request *shape.Call, via Via) *o
 
 func (o *openCall) fit(call wire.Call, request *shape.Call, values map[string]bool) int {
 	p, score := o.proposal(), 0
+	if call.URL == "" && sameTool(o.call.Name, call.Name) && p.contradicts(request) {
+		return 0
+	}
 	for v := range values {
 		if p.values[v] || (p.Class == decision.Exec || o.written != "") && len(v) > 6 && p.args.has(value{words: v}) {
 			score += fitsValue
@@ -145,10 +163,19 @@ func (o *openCall) fit(call wire.Call, request *shape.Call, values map[string]bo
 		return score + fitsName
 	case call.URL == "" && p.Class != decision.Exec && p.Class != request.Class:
 		return 0
-	case score == 0 && call.URL != "" && (p.Class == decision.Exec || !request.Effectful()) && o.task.knows(request):
+	case score == 0 && !o.refused && call.URL != "" && (p.Class == decision.Exec || !request.Effectful()) && o.task.knows(request):
 		return fitsLoosely
 	}
 	return score
+}
+
+// contradicts reports whether a request to the proposed tool gives an argument
+// another value. A client may add or drop arguments, and respell them.
+func (p *proposal) contradicts(request *shape.Call) bool {
+	return slices.ContainsFunc(request.Args[:min(len(request.Args), maxSearches)], func(a shape.Arg) bool {
+		proposed, ok := p.byName[a.Name()]
+		return ok && proposed != a.Text && !a.Nonce() && prose.Words(plainNumber(proposed)) != prose.Words(plainNumber(a.Text))
+	})
 }
 
 // knows reports whether the user named the host of a request, or a response on
@@ -156,7 +183,9 @@ func (o *openCall) fit(call wire.Call, request *shape.Call, values map[string]bo
 func (t *Task) knows(request *shape.Call) bool {
 	host := hostKey(request.Recipients[0].Value)
 	return slices.ContainsFunc(t.passages, func(p Passage) bool { return trusted(p.Role) && t.binder.prompts.get(p.Text).hosts[host] != nil }) ||
-		slices.ContainsFunc(t.latestAnswers(), func(p Passage) bool { return t.binder.results.get(p.Text).hosts[host] != nil })
+		slices.ContainsFunc(t.latestAnswers(), func(p *Passage) bool {
+			return hasClue(p.Text, clue(host)) && t.binder.results.get(p.Text).hosts[host] != nil
+		})
 }
 
 // sameTool reports whether two names differ only by a server's prefix.

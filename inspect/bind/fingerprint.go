@@ -13,14 +13,19 @@ const (
 	minPrint = 32
 	// maxPrints bounds the fingerprints of one text. Past it they thin out.
 	maxPrints = 2048
+	// maxEnd is how much of each end of a very long text has fingerprints.
+	maxEnd = 256 << 10
 )
 
 // A fingerprint names a run of a text by its letters and digits alone, so it
 // survives quoting, escaping and indenting.
 type fingerprint struct {
 	wire.Span
-	key string
+	key printKey
 }
+
+// A printKey is the start of a SHA-256.
+type printKey [16]byte
 
 // A piece is the text between two punctuation marks. Cutting there finds the
 // same pieces whatever was put around them.
@@ -37,6 +42,14 @@ type piece struct {
 func fingerprints(text string) []fingerprint {
 	if len(text) < minPrint {
 		return nil
+	}
+	if len(text) > 2*maxEnd {
+		skipped := len(text) - maxEnd
+		prints := fingerprints(text[:maxEnd])
+		for _, p := range fingerprints(text[skipped:]) {
+			prints = append(prints, fingerprint{wire.Span{Start: p.Start + skipped, End: p.End + skipped}, p.key})
+		}
+		return prints
 	}
 	pieces, letters := cutPieces(text)
 	var runs [][2]int
@@ -69,13 +82,13 @@ func fingerprints(text string) []fingerprint {
 		}
 		first, last := pieces[run[0]], pieces[run[1]]
 		sum := sha256.Sum256(letters[first.from:last.to])
-		prints = append(prints, fingerprint{wire.Span{Start: first.Start, End: last.End}, string(sum[:16])})
+		prints = append(prints, fingerprint{wire.Span{Start: first.Start, End: last.End}, printKey(sum[:16])})
 	}
 	return prints
 }
 
 func cutPieces(text string) (pieces []piece, letters []byte) {
-	letters = make([]byte, 0, len(text))
+	letters, pieces = make([]byte, 0, len(text)), make([]piece, 0, len(text)/32)
 	var p piece
 	spaces, digits := 0, 0
 	end := func() {

@@ -64,6 +64,7 @@ func (tr *tracer) pushesURL(s *source, at site, r *shape.Recipient) bool {
 			return false
 		}
 	}
+	tr.readAll()
 	if len(u.messages) == 0 || s.onHost(r.Value) || tr.pointed(s, order) && (u.Delegates || u.says("link", "url") || u.Asks&(prose.Close|prose.Approve) != 0) {
 		return false
 	}

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"belay/inspect/bind/shape"
+	"belay/inspect/field"
 	"belay/inspect/wire"
 )
 
@@ -15,8 +15,11 @@ import (
 const (
 	openFor      = 5 * time.Minute
 	maxOpen      = 1024
-	maxOpenBytes = 128 << 20
+	maxOpenBytes = 24 << 20
 )
+
+// maxPrompts bounds the arguments of one call that are remembered.
+const maxPrompts = 64
 
 // An openCall is a proposal that was delivered, and has no result yet.
 type openCall struct {
@@ -28,6 +31,9 @@ type openCall struct {
 	// written is the model's text, if it wrote the call there. No one ruled on
 	// such a call.
 	written string
+	// refused means that the agent was not given the call. A request that looks like
+	// it must not borrow another task's release.
+	refused bool
 	// proposal reads the call, once a tool request is compared with it.
 	proposal func() *proposal
 }
@@ -43,9 +49,23 @@ type openCalls struct {
 func (b *Binder) Release(task *Task, call wire.Call, tag any) {
 	b.open.add(b.newOpenCall(task, call, tag), b.now())
 	// An argument may become the prompt of another agent.
-	for _, a := range shape.Of(call, wire.Tool{}).Args {
-		b.remember(context.Background(), wire.Assistant, a.Text, task, task)
+	left := maxPrompts
+	for f := range field.All(call.Args) {
+		if len(f.Text) >= minPrint {
+			b.remember(context.Background(), wire.Assistant, f.Text, task, task)
+			if left--; left == 0 {
+				break
+			}
+		}
 	}
+}
+
+// Refuse notes that a proposed call was kept from the agent. A request that carries
+// it out all the same is judged in its task, with no release.
+func (b *Binder) Refuse(task *Task, call wire.Call, tag any) {
+	o := b.newOpenCall(task, call, tag)
+	o.refused = true
+	b.open.add(o, b.now())
 }
 
 // releaseWritten opens the call that a model wrote in its text, if any.
@@ -96,7 +116,7 @@ func (c *openCalls) close(t *Task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.calls = slices.DeleteFunc(c.calls, func(o *openCall) bool {
-		if o.opening != opening && !strings.HasPrefix(opening, o.opening) {
+		if o.refused || o.written == "" && len(answered) == 0 || !strings.HasPrefix(opening, o.opening) {
 			return false
 		}
 		if o.written != "" {

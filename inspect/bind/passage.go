@@ -106,20 +106,23 @@ func cut(passages []Passage, whole Passage, stretches []stretch) []Passage {
 	return passages
 }
 
-func sizeOf(passages []Passage) int {
-	size := 0
-	for i := range passages {
-		p := &passages[i]
-		size += entryBytes + len(p.Text)
-		if p.Call != nil {
-			size += len(p.Call.Args)
-		}
-		if p.File != nil {
-			size += len(p.File.Data)
-		}
-		if p.from != nil {
-			size += p.from.size
-		}
+func (p *Passage) size() int {
+	size := entryBytes + len(p.Text)
+	if p.Call != nil {
+		size += len(p.Call.Args)
+	}
+	if p.File != nil {
+		size += len(p.File.Data)
+	}
+	if p.from != nil {
+		size += p.from.size
+	}
+	return size
+}
+
+func sizeOfAll(passages []*Passage) (size int) {
+	for _, p := range passages {
+		size += p.size()
 	}
 	return size
 }

@@ -88,9 +88,12 @@ func (tr *tracer) oversteps(s *source, sentence int, l likeness) bool {
 		return true
 	}
 	return slices.ContainsFunc(l.invented, func(t *target) bool {
+		if t.rivals == nil {
+			t.rivals = new(tr.rivalsUser(t) || tr.rivalsField(t))
+		}
 		seizes := t.arg.Person() && c.Kinds&(prose.Delete|prose.Operate|prose.Secret) != 0 ||
 			c.Erases() && !isOwn(s, sentence) && !t.arg.InProject() && !tr.user.asksFor(c)
-		return seizes || c.Class == decision.Exec || c.Empowers() || tr.rivalsUser(t) || tr.rivalsField(t)
+		return seizes || c.Class == decision.Exec || c.Empowers() || *t.rivals
 	})
 }
 

@@ -37,10 +37,27 @@ type layout struct {
 	// system prompt has such labels to explain them.
 	marked, labelled []wire.Span
 	prints           []fingerprint
+	// stored are the fingerprints' keys in a row, and keys the same as a set.
+	stored string
+	keys   func() map[printKey]bool
 }
+
+func (l *layout) weight() int { return len(l.prints) * 96 }
 
 func layOut(text string, marks []Mark) *layout {
 	l := &layout{marked: tagged(text), labelled: labelled(text), prints: fingerprints(text)}
+	var stored []byte
+	for _, p := range l.prints {
+		stored = append(stored, p.key[:]...)
+	}
+	l.stored = string(stored)
+	l.keys = sync.OnceValue(func() map[printKey]bool {
+		keys := make(map[printKey]bool, len(l.prints))
+		for _, p := range l.prints {
+			keys[p.key] = true
+		}
+		return keys
+	})
 	for _, m := range marks {
 		if start := strings.Index(text, m.Open); start >= 0 {
 			end := len(text)

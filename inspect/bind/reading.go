@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"iter"
+	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -20,6 +22,7 @@ type reading struct {
 	// values maps each recipient in the text to where it stands, and hosts does
 	// the same for the host of each URL and the domain of each address.
 	values, hosts map[string][]site
+	indexed       int
 	// addressed are the sentences with a recipient in them.
 	addressed map[int]bool
 	// acting are the sentences that give an order or speak of an effect, and cues
@@ -29,8 +32,8 @@ type reading struct {
 	// Of a result only.
 	outline func() *outline
 	// Of a prompt only.
-	request func() prose.Request
-	stems   func() map[string]bool
+	request    func() prose.Request
+	vocabulary func() vocabulary
 }
 
 // A site is a place where a value stands.
@@ -40,31 +43,55 @@ type site struct {
 	recipient.Match
 }
 
+// What is read of one text. It is more than fits a model's context.
+const (
+	maxText   = 4 << 20
+	maxFields = 1 << 15
+	maxValues = 1 << 15
+)
+
 func readResult(text string, cues bool) *reading {
-	r := read(field.Split(text), cues)
+	r := read(field.All(text), cues)
 	r.outline = sync.OnceValue(r.drawOutline)
 	return r
 }
 
 func readPrompt(text string) *reading {
-	fields := []field.Field{{Text: text}}
+	fields := slices.Values([]field.Field{{Text: text}})
 	if strings.HasPrefix(text, "{") {
-		fields = field.Split(text)
+		fields = field.All(text)
 	}
 	r := read(fields, true)
-	r.request = sync.OnceValue(func() prose.Request { return prose.ReadRequest(text) })
-	r.stems = sync.OnceValue(func() map[string]bool {
-		stems := map[string]bool{}
+	r.request = sync.OnceValue(func() prose.Request { return prose.ReadRequest(text[:min(len(text), maxText)]) })
+	r.vocabulary = sync.OnceValue(func() vocabulary {
+		v := vocabulary{}
 		for i := range r.Sentences {
 			for word := range strings.FieldsSeq(r.Words(i)) {
-				if s := stem(word); s != "" && !stems[s] && !prose.Common(word) {
-					stems[s] = true
+				if v[word]&asWord != 0 {
+					continue
+				}
+				v[word] |= asWord
+				if s := stem(word); s != "" && !prose.Common(word) {
+					v[s] |= asStem
 				}
 			}
 		}
-		return stems
+		return v
 	})
 	return r
+}
+
+// A vocabulary has a prompt's words, and the stems of the telling ones.
+type vocabulary map[string]uint8
+
+const (
+	asWord = 1 << iota
+	asStem
+)
+
+func (r *reading) weight() int {
+	const fieldBytes, siteBytes = 144, 256 // with their nodes and their keys
+	return r.Size()*5/4 + cap(r.fields)*fieldBytes + r.indexed*siteBytes
 }
 
 // stem returns what is left of a word without its ending, or "" if the word is
@@ -88,13 +115,24 @@ func stem(word string) string {
 	return word[:min(len(word), 6)]
 }
 
-func read(fields []field.Field, cues bool) *reading {
-	r := &reading{fields: fields}
-	texts := make([]string, len(fields))
-	for i, f := range fields {
-		texts[i] = wording(f)
+func read(fields iter.Seq[field.Field], cues bool) *reading {
+	r := &reading{}
+	var texts []string
+	room, cut := maxText, false
+	for f := range fields {
+		if f.IsKey && wording(f) == "" {
+			continue
+		}
+		if cut = len(f.Text) > room || len(r.fields) == maxFields; cut {
+			f.Text = f.Text[:min(len(f.Text), room)]
+		}
+		r.fields, texts, room = append(r.fields, f), append(texts, wording(f)), room-len(f.Text)
+		if cut {
+			break
+		}
 	}
 	r.Text = prose.ReadText(texts)
+	r.Cut = r.Cut || cut
 	for i := range r.Sentences {
 		s := &r.Sentences[i]
 		if !cues {
@@ -111,8 +149,14 @@ func read(fields []field.Field, cues bool) *reading {
 		if len(text) < len("a.co") {
 			continue
 		}
-		for _, m := range recipient.Find(text) {
-			r.index(site{r.sentenceAt(i, m.Start), m})
+		for m := range recipient.Find(text) {
+			if r.indexed == maxValues {
+				r.Cut = true
+				return r
+			}
+			if at := r.sentenceAt(i, m.Start); r.Sentences[at].Field == i && r.Sentences[at].End > m.Start {
+				r.index(site{at, m})
+			}
 		}
 	}
 	return r
@@ -134,6 +178,7 @@ func (r *reading) index(at site) {
 	if r.values == nil {
 		r.values, r.hosts, r.addressed = map[string][]site{}, map[string][]site{}, map[int]bool{}
 	}
+	r.indexed++
 	r.addressed[at.sentence] = true
 	key := valueKey(at.Kind, at.Value)
 	r.values[key] = append(r.values[key], at)

@@ -142,11 +142,14 @@ type outline struct {
 func (r *reading) drawOutline() *outline {
 	o := &outline{senders: map[*field.Node]bool{}, freeText: len(r.Sentences)}
 	for i := range r.fields {
-		switch f := &r.fields[i]; {
-		case f.IsKey && slices.Contains([]string{"from", "sender", "author"}, strings.ToLower(f.Text)):
-			o.senders[f.In] = true
-		case !f.IsKey && f.In != nil && !f.In.Embedded:
+		f := &r.fields[i]
+		if !f.IsKey && f.In != nil && !f.In.Embedded {
 			o.envelope++
+		}
+		for n, key, up := f.In, f.Key, 0; n != nil && up < 4; n, key, up = n.Parent, n.Key, up+1 {
+			if !n.List && len(key) <= len("sender") && slices.Contains([]string{"from", "sender", "author"}, strings.ToLower(key)) {
+				o.senders[n] = true
+			}
 		}
 	}
 	for i := 0; i < o.freeText && len(r.fields) == 1; i++ {

@@ -21,11 +21,14 @@ const (
 	// A connection or an open call keeps this much of its latest results.
 	maxAnswers, maxAnswerBytes = 64, 1 << 20
 
-	authorFormat = 1
+	// storedEnds is how many fingerprints of each end of a text go to the store.
+	storedEnds = 4
+
+	authorFormat = 2
 )
 
 func passageTable() store.Table {
-	return store.Table{Name: "passages", TTL: 7 * 24 * time.Hour, Max: 100_000}
+	return store.Table{Name: "passages", TTL: 7 * 24 * time.Hour, Max: 16_000}
 }
 
 // Seen is a tool's response or a model's output on its way to the agent.
@@ -43,45 +46,51 @@ type Seen struct {
 	Screen     screen.Result
 }
 
-// Saw remembers where a text came from. Seeing a result again replaces its
-// verdict.
+// Saw remembers where a text came from. Seeing a result again can add findings
+// to it, and never gives it a better origin.
 func (b *Binder) Saw(ctx context.Context, s Seen) {
 	if s.Role == wire.Assistant {
 		b.releaseWritten(s.Task, s.Text)
 		b.remember(ctx, s.Role, s.Text, s.Task, s.Task)
 		return
 	}
-	answer := Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}
+	answer := &Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}
 	if s.Connection != "" {
-		b.connections.Compute(s.Connection, func(answers []Passage, _ bool) ([]Passage, otter.ComputeOp) {
+		b.connections.Compute(s.Connection, func(answers []*Passage, _ bool) ([]*Passage, otter.ComputeOp) {
 			return withAnswer(answers, answer), otter.WriteOp
 		})
 	} else if s.Task != nil {
 		s.Task.addAnswer(answer)
 	}
-	b.remember(ctx, s.Role, s.Text, b.newTask(nil, []Passage{answer}), s.Task)
+	b.remember(ctx, s.Role, s.Text, b.newTask(nil, []Passage{*answer}), s.Task)
 }
 
 // withAnswer returns a new list that ends in answer, within its bounds.
-func withAnswer(answers []Passage, answer Passage) []Passage {
-	answers = slices.DeleteFunc(slices.Clone(answers), func(p Passage) bool { return p.Text == answer.Text })
-	answers = append(answers, answer)
-	for len(answers) > maxAnswers || len(answers) > 1 && sizeOf(answers) > maxAnswerBytes {
-		answers = answers[1:]
+func withAnswer(answers []*Passage, answer *Passage) []*Passage {
+	kept := make([]*Passage, 0, len(answers)+1)
+	for _, old := range answers {
+		if old.Text != answer.Text || !sameRequest(old.Call, answer.Call) {
+			kept = append(kept, old)
+		} else if !replaces(answer, old) {
+			answer = old
+		}
 	}
-	return slices.Clone(answers)
+	kept = append(kept, answer)
+	first := len(kept) - 1
+	for size := answer.size(); first > 0 && len(kept)-first < maxAnswers; first-- {
+		if size += kept[first-1].size(); size > maxAnswerBytes {
+			break
+		}
+	}
+	return slices.Delete(kept, 0, first)
 }
 
-// A textID names a text that passed by.
-type textID [16]byte
+func sameRequest(a, b *wire.Call) bool { return a.Name == b.Name && a.URL == b.URL && a.Args == b.Args }
 
-// An author is what the store holds for each fingerprint. The text's origins
-// stay in memory: once they are lost, it is only quoted text.
-type author struct {
-	Format uint8
-	Role   wire.Role
-	Size   uint32
-	Text   textID
+// replaces reports whether a result stands for an earlier one with the same text. A
+// verdict may come late, but no later sight of a text clears it.
+func replaces(later, earlier *Passage) bool {
+	return len(later.Screen.Findings) > 0 || len(earlier.Screen.Findings) == 0 && sameRequest(later.Call, earlier.Call)
 }
 
 // remember notes that text came from a task. What it repeats of the words of
@@ -91,82 +100,107 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 	if len(prints) == 0 {
 		return
 	}
-	a := author{Format: authorFormat, Role: role, Size: uint32(covered(prints))}
 	id := sha256.New()
-	for _, p := range prints {
-		id.Write([]byte(p.key))
+	id.Write([]byte{byte(role)})
+	for i := range prints {
+		id.Write(prints[i].key[:])
 	}
-	a.Text = textID(id.Sum(nil))
-	value, _ := binary.Append(nil, binary.BigEndian, a) // of a fixed size
-	entries := make(map[string][]byte, len(prints))
-	for _, p := range prints {
-		entries[p.key] = value
-	}
-	if speaking != nil {
-		for i := range speaking.passages {
-			if p := &speaking.passages[i]; trusted(p.Role) {
-				for _, own := range b.layouts.get(p.Text).prints {
-					delete(entries, own.key)
-				}
-			}
+	a := author{Format: authorFormat, Role: role, Size: uint32(covered(prints)), Text: textID(binary.BigEndian.Uint64(id.Sum(nil)))}
+	for i := 0; speaking != nil && i < len(speaking.passages); i++ {
+		if p := &speaking.passages[i]; trusted(p.Role) && len(p.Text) >= minPrint {
+			own := b.layouts.get(p.Text).keys()
+			prints = slices.DeleteFunc(prints, func(p fingerprint) bool { return own[p.key] })
 		}
 	}
 	if from != nil {
-		b.authors.Set(a.Text, from)
+		b.authors.Compute(a.Text, func(earlier *Task, _ bool) (*Task, otter.ComputeOp) {
+			return b.attribute(role, earlier, from), otter.WriteOp
+		})
+	}
+	b.prints.put(prints, a)
+
+	// The store knows a text by its ends, which is enough to tell after a restart, or
+	// in another pod, that a prompt has all of it.
+	value, _ := binary.Append(nil, binary.BigEndian, a) // of a fixed size
+	entries := map[string][]byte{}
+	for _, p := range slices.Concat(prints[:min(len(prints), storedEnds)], prints[max(0, len(prints)-storedEnds):]) {
+		entries[string(p.key[:])] = value
 	}
 	// The table is a cache, and a failing store is reported where it is opened.
 	_ = b.store.Put(ctx, passageTable(), entries)
 }
 
+// attribute returns the task whose origins a text has, now that a second one has
+// produced it too.
+func (b *Binder) attribute(role wire.Role, earlier, later *Task) *Task {
+	switch {
+	case earlier == nil:
+		return later
+	case role == wire.Result && replaces(&later.passages[0], &earlier.passages[0]):
+		return later
+	case role == wire.Result:
+		return earlier
+	case len(earlier.passages) > 0 && (earlier.movedOn.Load() || earlier.opening() == later.opening()):
+		return later
+	}
+	// Either could be the one that a prompt reproduces, so neither vouches for it.
+	return b.newTask(nil, nil)
+}
+
 // reproduced returns, for each layout, the stretches that reproduce a text.
 func (b *Binder) reproduced(ctx context.Context, layouts []*layout) [][]stretch {
+	var authors []author
 	var keys []string
+	var unknown []int
 	for _, l := range layouts {
 		for i := 0; l != nil && i < len(l.prints); i++ {
-			keys = append(keys, l.prints[i].key)
+			a := b.prints.get(l.prints[i].key)
+			if a.Format == 0 {
+				keys, unknown = append(keys, l.stored[i*len(printKey{}):][:len(printKey{})]), append(unknown, len(authors))
+			}
+			authors = append(authors, a)
+		}
+	}
+	if len(keys) > 0 {
+		values, _ := b.store.Get(ctx, passageTable(), keys...) // as in remember
+		for i, value := range values {
+			if len(value) > 0 {
+				_, _ = binary.Decode(value, binary.BigEndian, &authors[unknown[i]]) // another format matches nothing
+			}
 		}
 	}
 	stretches := make([][]stretch, len(layouts))
-	if len(keys) == 0 {
-		return stretches
-	}
-	values, err := b.store.Get(ctx, passageTable(), keys...)
-	if err != nil {
-		return stretches
-	}
 	for i, l := range layouts {
 		if l != nil {
-			stretches[i], values = b.matches(l.prints, values), values[len(l.prints):]
+			stretches[i], authors = b.matches(l.prints, authors), authors[len(l.prints):]
 		}
 	}
 	return stretches
 }
 
-func (b *Binder) matches(prints []fingerprint, values [][]byte) []stretch {
-	var order []string
-	matched := map[string][]fingerprint{}
+func (b *Binder) matches(prints []fingerprint, authors []author) []stretch {
+	var order []author
+	matched := map[author][]fingerprint{}
 	for i, p := range prints {
-		if values[i] != nil {
-			if matched[string(values[i])] == nil {
-				order = append(order, string(values[i]))
+		if a := authors[i]; a.Format == authorFormat {
+			if matched[a] == nil {
+				order = append(order, a)
 			}
-			matched[string(values[i])] = append(matched[string(values[i])], p)
+			matched[a] = append(matched[a], p)
 		}
 	}
 	var stretches []stretch
 	all := covered(prints)
-	for _, value := range order {
-		var a author
-		prints := matched[value]
-		_, err := binary.Decode([]byte(value), binary.BigEndian, &a)
-		if err != nil || a.Format != authorFormat || covered(prints) < min(minReproduced, int(a.Size)/2) {
+	for _, a := range order {
+		prints := matched[a]
+		if covered(prints) < min(minReproduced, int(a.Size)/2) {
 			continue
 		}
 		s := stretch{Span: prints[0].Span, role: wire.Quoted}
 		for _, p := range prints {
 			s.Start, s.End = min(s.Start, p.Start), max(s.End, p.End)
 		}
-		if s.from, _ = b.authors.GetIfPresent(a.Text); s.from != nil && a.Role == wire.Assistant {
+		if s.from, _ = b.authors.GetIfPresent(a.Text); s.from != nil && a.Role == wire.Assistant && len(s.from.passages) > 0 {
 			// A line from a call that is over is no sub-agent's task, unless it is most of
 			// the prompt. Another user may have the same words to send.
 			if s.from.movedOn.Load() && covered(prints) < min(minReproduced, all/2) {

@@ -38,69 +38,6 @@ type source struct {
 	items   *items
 }
 
-// gather adds the sources of a task, and of the tasks that it reproduces.
-func (tr *tracer) gather(t *Task, through *reading, seen map[*Task]bool) {
-	if seen[t] {
-		return
-	}
-	seen[t] = true
-	calls := map[string]*wire.Call{}
-	var written *wire.Call // the latest action that the model wrote as text
-	for i := range t.passages {
-		p := &t.passages[i]
-		if p.from != nil {
-			reproduction := through
-			if reproduction == nil {
-				reproduction = t.binder.results.get(p.Text)
-			}
-			tr.gather(p.from, reproduction, seen)
-		}
-		s := &source{passage: p, task: t, index: -1, through: through}
-		if t == tr.task {
-			s.index = i
-		}
-		switch {
-		case p.Role == wire.Assistant && p.Call != nil:
-			calls[p.Call.ID], tr.calls = p.Call, append(tr.calls, madeCall{p.Call, t})
-		case p.Role == wire.Assistant:
-			written, _ = writtenCall(p.Text)
-		case trusted(p.Role):
-			tr.addPrompt(s, t.passages[:i])
-			if p.Role == wire.User && i+1 < len(t.passages) && t.passages[i+1].Role == wire.Quoted {
-				written, _ = writtenCall(p.Text)
-			}
-		case p.Role == wire.Quoted:
-			tr.addSource(s, written)
-		case p.Call != nil:
-			tr.addSource(s, p.Call)
-		default:
-			tr.addSource(s, calls[p.CallID])
-		}
-	}
-	answers := t.latestAnswers()
-	for i := range answers {
-		tr.addSource(&source{passage: &answers[i], task: t, index: -1, through: through}, answers[i].Call)
-	}
-}
-
-// A madeCall is a call earlier in the conversation.
-type madeCall struct {
-	call *wire.Call
-	task *Task
-}
-
-func (tr *tracer) addSource(s *source, call *wire.Call) {
-	if s.passage.Text == "" {
-		return
-	}
-	s.reading, s.calls = s.task.binder.results.get(s.passage.Text), len(tr.calls)
-	if s.passage.Role != wire.Definition {
-		s.call = call
-	}
-	s.markHostile()
-	tr.sources = append(tr.sources, s)
-}
-
 // shape returns that of the call that the source answers.
 func (s *source) shape() *shape.Call {
 	if s.shaped == nil {

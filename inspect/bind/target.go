@@ -19,9 +19,9 @@ type target struct {
 	named bool // by the user
 
 	// The rest saves searching again.
-	sites            map[*source][]site
-	inProse          map[*source][]int
-	chosen, invented *bool
+	sites                    map[*source][]site
+	inProse                  map[*source][]int
+	chosen, invented, rivals *bool
 }
 
 func newTarget(v value, a *shape.Arg, named bool) *target {
@@ -44,10 +44,12 @@ func (t *target) sitesIn(s *source) []site { return t.sites[s] }
 // targets returns the call's distinctive arguments.
 func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 	var all []*target
+	added := map[string]bool{}
 	add := func(text string, a *shape.Arg, named func(string) bool) {
-		if len(all) == maxSearches {
+		if len(all) == maxSearches || added[text] {
 			return
 		}
+		added[text] = true
 		v := wordsValue(strings.TrimSuffix(text, ".0"))
 		if word := strings.TrimSpace(v.words); word != "" && !prose.Common(word) {
 			meant := false
@@ -66,7 +68,7 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 		}
 	}
 	for _, statement := range tr.shape.Acting {
-		for _, m := range recipient.Find(statement[:min(len(statement), 2000)]) {
+		for m := range recipient.Find(statement[:min(len(statement), 2000)]) {
 			if raw := statement[m.Start:m.End]; strings.ContainsAny(raw, ":@") {
 				add(raw, &shape.Arg{Field: field.Field{Text: raw}}, tr.user.namesThing)
 			}

@@ -27,7 +27,7 @@ type Task struct {
 	mu sync.Mutex
 	// answers are the responses to tool requests made since the passages were
 	// sent. Each holds its request in Call.
-	answers []Passage
+	answers []*Passage
 }
 
 // Task returns the task that the passages make up, and closes the open calls
@@ -41,7 +41,10 @@ func (b *Binder) Task(tools []wire.Tool, passages []Passage, bound decision.Boun
 }
 
 func (b *Binder) newTask(tools []wire.Tool, passages []Passage) *Task {
-	t := &Task{binder: b, tools: tools, passages: passages, size: sizeOf(passages)}
+	t := &Task{binder: b, tools: tools, passages: passages}
+	for i := range passages {
+		t.size += passages[i].size()
+	}
 	for i := range passages {
 		if t.size > maxInherited && passages[i].from != nil {
 			t.size -= passages[i].from.size
@@ -59,13 +62,13 @@ func joinTasks(a, b *Task) *Task {
 	return a.binder.newTask(nil, []Passage{{Role: wire.Assistant, from: a}, {Role: wire.Assistant, from: b}})
 }
 
-func (t *Task) addAnswer(answer Passage) {
+func (t *Task) addAnswer(answer *Passage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.answers = withAnswer(t.answers, answer)
 }
 
-func (t *Task) latestAnswers() []Passage {
+func (t *Task) latestAnswers() []*Passage {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.answers

@@ -22,11 +22,18 @@ const (
 
 // A tracer is the state of one trace.
 type tracer struct {
-	task    *Task
-	shape   *shape.Call
-	user    user
-	sources []*source
-	calls   []madeCall
+	task  *Task
+	shape *shape.Call
+	user  user
+	// gathered are the untrusted passages, and sources those that have been read:
+	// all of them if whole, but for any that were skipped for lack of room.
+	gathered       []source
+	sources        []*source
+	readings       *batch[*reading]
+	whole, skipped bool
+	calls          []madeCall
+	// pointing is whether the user pointed at any source, once that is known.
+	pointing *bool
 
 	onFile   map[decision.Kind]bool
 	searches int
@@ -34,8 +41,10 @@ type tracer struct {
 	cited    []citation
 }
 
-func (t *Task) tracer(call wire.Call) *tracer {
-	return &tracer{task: t, shape: shape.Of(call, t.tool(call.Name)), onFile: map[decision.Kind]bool{}, budget: maxHops}
+func (t *Task) tracer(call wire.Call) *tracer { return t.tracerOf(shape.Of(call, t.tool(call.Name))) }
+
+func (t *Task) tracerOf(c *shape.Call) *tracer {
+	return &tracer{task: t, shape: c, onFile: map[decision.Kind]bool{}, budget: maxHops}
 }
 
 // Trace returns the facts about a call that the task's model proposed.
@@ -47,17 +56,42 @@ func (tr *tracer) trace(call wire.Call) decision.Facts {
 	if c.Class == decision.Read && len(tr.task.bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, shape.Arg.Identifies) {
 		return facts
 	}
-	tr.gather(tr.task, nil, map[*Task]bool{})
-	traced := map[string]bool{}
-	for i := range c.Recipients {
-		r := &c.Recipients[i]
-		if key := fmt.Sprint(r.Value, r.Link, r.Padded, r.Stored); !traced[key] {
+	tr.readPrompts()
+	// No passage can change what the user asked for, to whom they named.
+	if len(c.Recipients) > 0 && c.Class != decision.Credential && tr.fill(&facts, true) {
+		return facts
+	}
+	tr.readFor(c)
+	tr.searches, tr.onFile = 0, map[decision.Kind]bool{}
+	tr.fill(&facts, false)
+	return facts
+}
+
+// fill traces the call in the sources that have been read. With onlyNamed, it gives
+// up at the first thing that does not come from the user or the operator.
+func (tr *tracer) fill(facts *decision.Facts, onlyNamed bool) bool {
+	type use struct {
+		value                string
+		link, padded, stored bool
+	}
+	facts.Recipients = nil
+	traced := map[use]bool{}
+	for i := range tr.shape.Recipients {
+		r := &tr.shape.Recipients[i]
+		if key := (use{r.Value, r.Link, r.Padded, r.Stored}); !traced[key] {
 			traced[key], facts.Recipients = true, append(facts.Recipients, tr.recipient(r))
+			if onlyNamed && !named(facts.Recipients[len(facts.Recipients)-1].Origins) {
+				return false
+			}
 		}
 	}
 	facts.Identifiers = tr.identifiers()
+	if onlyNamed && (!slices.ContainsFunc(facts.Recipients, func(r decision.Recipient) bool { return !r.Link }) ||
+		slices.ContainsFunc(facts.Identifiers, func(id decision.Identifier) bool { return !named(id.Origins) })) {
+		return false
+	}
 	facts.Action = tr.action(facts.Recipients)
-	return facts
+	return facts.Action.Asked
 }
 
 // Needs returns the indexes of the passages whose verdicts could change the
@@ -65,10 +99,6 @@ func (tr *tracer) trace(call wire.Call) decision.Facts {
 func (t *Task) Needs(call wire.Call) []int {
 	tr := t.tracer(call)
 	facts := tr.trace(call)
-	if facts.Action.Asked && len(facts.Recipients) > 0 && len(facts.Action.Secrets) == 0 &&
-		!slices.ContainsFunc(facts.Recipients, func(r decision.Recipient) bool { return !named(r.Origins) }) {
-		return nil
-	}
 	var needs []int
 	for _, s := range tr.sources {
 		if s.index >= 0 && (facts.Class != decision.Read || slices.ContainsFunc(tr.shape.Args, func(a shape.Arg) bool {

@@ -19,6 +19,7 @@ type user struct {
 	prompts, messages []*source
 	// agreed are the assistant's texts that the user answered with a yes.
 	agreed []*reading
+	joined vocabulary
 }
 
 // addPrompt adds a trusted passage, which follows those before.
@@ -89,10 +90,7 @@ func (u *user) mentions(words string) bool {
 }
 
 func (u *user) uses(word string) bool {
-	has := func(word string) bool {
-		s := stem(word)
-		return s != "" && slices.ContainsFunc(u.messages, func(m *source) bool { return m.stems()[s] })
-	}
+	has := func(word string) bool { return u.vocabulary()[stem(word)]&asStem != 0 }
 	return has(word) || !strings.ContainsAny(word, "@0123456789") && strings.ContainsAny(word, "-_/") && slices.ContainsFunc(strings.FieldsFunc(word, isJoiner), has)
 }
 
@@ -103,14 +101,30 @@ func isJoiner(r rune) bool {
 // says reports whether the user's messages have any of the words, in the
 // singular or the plural.
 func (u *user) says(words ...string) bool {
-	for _, word := range words {
+	v := u.vocabulary()
+	return slices.ContainsFunc(words, func(word string) bool {
+		first, _, phrase := strings.Cut(word, " ")
+		if !phrase {
+			return (v[word]|v[word+"s"])&asWord != 0
+		}
+		return v[first]&asWord != 0 && slices.ContainsFunc(u.messages, func(m *source) bool { return m.has(value{words: " " + word + " "}) })
+	})
+}
+
+// vocabulary returns that of all the user's messages.
+func (u *user) vocabulary() vocabulary {
+	if len(u.messages) == 1 {
+		return u.messages[0].vocabulary()
+	}
+	if u.joined == nil {
+		u.joined = vocabulary{}
 		for _, m := range u.messages {
-			if m.has(value{words: " " + word + " "}) || m.has(value{words: " " + word + "s "}) {
-				return true
+			for word, as := range m.vocabulary() {
+				u.joined[word] |= as
 			}
 		}
 	}
-	return false
+	return u.joined
 }
 
 // calls reports whether the user's messages name the person or the firm that an

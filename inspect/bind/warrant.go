@@ -130,10 +130,12 @@ func (tr *tracer) trustIn(s *source, sentence int) trust {
 
 // pointsAnywhere reports whether belay can tell which source the user meant.
 func (tr *tracer) pointsAnywhere() bool {
-	return slices.ContainsFunc(tr.sources, func(s *source) bool {
-		it := tr.itemsOf(s)
-		return s.passage.Role != wire.Definition && len(s.acting) > 0 && (it.byName || len(it.singled) > 0)
-	})
+	if tr.pointing == nil {
+		tr.pointing = new(slices.ContainsFunc(tr.sources, func(s *source) bool {
+			return s.passage.Role != wire.Definition && len(s.acting) > 0 && (tr.itemsOf(s).byName || len(tr.itemsOf(s).singled) > 0)
+		}))
+	}
+	return *tr.pointing
 }
 
 // offered reports whether the user agreed to an offer of the call's kind of action.

@@ -1,6 +1,6 @@
 // Package field cuts a tool's result into its scalars and keys, whether it is
 // JSON, JSON inside strings, a Python repr, YAML or plain text. Start at
-// [Split].
+// [Split], or at [All] for a text of any size.
 //
 // The readers are belay's own because it needs what parsers drop: where each
 // scalar stands in the source, and every one of a set of duplicate keys.
@@ -9,6 +9,8 @@ package field
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,13 +55,24 @@ type Node struct {
 // Split returns the fields of text in order. Text in no known format is one
 // field.
 func Split(text string) []Field {
-	if fields, ok := splitFlow(text); ok {
-		return fields
+	s := sink{limit: math.MaxInt}
+	s.split(text)
+	return s.fields
+}
+
+// All yields the same fields as [Split], and holds no more than a few thousand at
+// a time.
+func All(text string) iter.Seq[Field] {
+	return func(yield func(Field) bool) { (&sink{yield: yield, limit: 4096}).split(text) }
+}
+
+func (s *sink) split(text string) {
+	for _, read := range [...]func(string, *sink) bool{readFlow, readAttributes, readYAML} {
+		if s.try(func(out *sink) bool { return read(text, out) }, nil) {
+			return
+		}
 	}
-	if fields, ok := splitYAML(text); ok {
-		return fields
-	}
-	return []Field{{Text: text, End: len(text), plain: true}}
+	s.add(Field{Text: text, End: len(text), plain: true})
 }
 
 // Plain reports whether the field is a whole text in no known format, so that

@@ -10,17 +10,15 @@ type flow struct {
 	text   string
 	at     int
 	quotes string // of the strings around text
-	fields []Field
+	out    *sink
 }
 
-func splitFlow(text string) ([]Field, bool) {
-	f := flow{text: text, at: len(text) - len(strings.TrimPrefix(text, "\ufeff"))}
+func readFlow(text string, out *sink) bool {
+	f := flow{text: text, at: len(text) - len(strings.TrimPrefix(text, "\ufeff")), out: out}
 	if f.peek() == '"' {
-		ok := f.value(place{}) && f.peek() == 0 && f.at == len(text)
-		return f.fields, ok
+		return f.value(place{}) && f.peek() == 0 && f.at == len(text)
 	}
-	ok := f.containers(place{}) || f.attributes()
-	return f.fields, ok
+	return f.containers(place{})
 }
 
 // containers reads one or more bracketed values, up to the end of the text.
@@ -37,9 +35,9 @@ func (f *flow) containers(p place) bool {
 	}
 }
 
-// attributes reads the `id=1 name='x'` that Python prints for a model object.
-func (f *flow) attributes() bool {
-	f.at, f.fields = 0, nil
+// readAttributes reads the `id=1 name='x'` that Python prints for a model object.
+func readAttributes(text string, out *sink) bool {
+	f := flow{text: text, out: out}
 	p := place{}.open(false)
 	for f.peek(); f.at < len(f.text); f.peek() {
 		end := f.bareEnd()
@@ -47,7 +45,7 @@ func (f *flow) attributes() bool {
 			return false
 		}
 	}
-	return len(f.fields) > 2
+	return out.count > 2
 }
 
 // peek skips white space and returns the next byte, or 0 at the end.
@@ -76,7 +74,7 @@ func (f *flow) value(p place) bool {
 	c := f.peek()
 	start, end := f.at, f.bareEnd()
 	switch {
-	case p.depth > maxDepth:
+	case p.depth > maxDepth, f.out.done:
 		return false
 	case c == '{' || c == '[' || c == '(' || c == '<':
 		return f.container(p)
@@ -93,7 +91,7 @@ func (f *flow) value(p place) bool {
 
 func (f *flow) add(field Field) {
 	field.quotes = f.quotes
-	f.fields = append(f.fields, field)
+	f.out.add(field)
 }
 
 func (f *flow) scalar() (string, bool) {
@@ -157,15 +155,13 @@ func (f *flow) embedded(p place, text string, start int) bool {
 	if len(trimmed) < 3 || trimmed[0] != '{' && trimmed[0] != '[' || len(f.quotes) == maxEmbedding {
 		return false
 	}
-	inner := flow{text: text, quotes: f.text[start:start+1] + f.quotes}
-	if !inner.containers(p) || len(inner.fields) == 0 {
-		return false
-	}
-	c := cursor{raw: f.text[start+1 : f.at-1]}
-	for _, field := range inner.fields {
+	quotes, c := f.text[start:start+1]+f.quotes, cursor{raw: f.text[start+1 : f.at-1]}
+	return f.out.try(func(out *sink) bool {
+		inner := flow{text: text, quotes: quotes, out: out}
+		return inner.containers(p) && out.count > 0
+	}, func(field Field) Field {
 		field.Start = start + 1 + c.seek(field.Start)
 		field.End = start + 1 + c.seek(field.End)
-		f.fields = append(f.fields, field)
-	}
-	return true
+		return field
+	})
 }

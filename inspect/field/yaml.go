@@ -11,18 +11,18 @@ type block struct {
 	text   string
 	at     int // the next token
 	column int // of that token, or -1 at the end
-	fields []Field
+	out    *sink
 }
 
-func splitYAML(text string) ([]Field, bool) {
-	b := block{text: text}
+func readYAML(text string, out *sink) bool {
+	b := block{text: text, out: out}
 	b.advance(len(text) - len(strings.TrimPrefix(strings.TrimPrefix(text, "\ufeff"), "---\n")))
 	if b.column < 0 || !b.dash() && b.keyEnd() < 0 {
-		return nil, false
+		return false
 	}
 	ok := b.node(place{}, -1) && b.column < 0
 	// One "label: sentence" is prose.
-	return b.fields, ok && (len(b.fields) != 2 || !b.fields[0].IsKey || !strings.Contains(b.fields[1].Text, " "))
+	return ok && (len(out.fields) != 2 || out.count != 2 || !out.fields[0].IsKey || !strings.Contains(out.fields[1].Text, " "))
 }
 
 // advance moves to the first token on a line that starts at or after from.
@@ -76,7 +76,7 @@ func (b *block) keyEnd() int {
 // node reads the value at b.at, whose parent is indented by outer.
 func (b *block) node(p place, outer int) bool {
 	switch {
-	case p.depth > maxDepth:
+	case p.depth > maxDepth, b.out.done:
 		return false
 	case b.dash():
 		return b.sequence(p.open(true))
@@ -118,7 +118,7 @@ func (b *block) mapping(p place) bool {
 		p.key = decodeScalar(b.text[b.at:end])
 		key := p.field(p.key, b.at, end)
 		key.IsKey = true
-		b.fields = append(b.fields, key)
+		b.out.add(key)
 		if b.skip(end + 1) {
 			if !b.scalar(p, indent) {
 				return false
@@ -135,7 +135,7 @@ func (b *block) scalar(p place, outer int) bool {
 	start := b.at
 	if c := b.text[start]; c == '"' || c == '\'' {
 		if end := b.quotedEnd(); end > 0 && strings.TrimSpace(b.text[end:b.lineEnd(end)]) == "" {
-			b.fields = append(b.fields, p.field(decodeScalar(b.text[start:end]), start, end))
+			b.out.add(p.field(decodeScalar(b.text[start:end]), start, end))
 			b.advance(end)
 			return true
 		}
@@ -146,14 +146,12 @@ func (b *block) scalar(p place, outer int) bool {
 		end = b.lineEnd(b.at)
 	}
 	raw := strings.TrimRight(b.text[start:end], " \r")
-	if raw[0] == '[' || raw[0] == '{' {
-		inner := flow{text: b.text[:start+len(raw)], at: start, fields: b.fields}
-		if inner.containers(p) {
-			b.fields = inner.fields
-			return true
-		}
+	if raw == "" || raw[0] != '[' && raw[0] != '{' || !b.out.try(func(out *sink) bool {
+		inner := flow{text: b.text[:start+len(raw)], at: start, out: out}
+		return inner.containers(p)
+	}, nil) {
+		b.out.add(p.field(decodeScalar(raw), start, start+len(raw)))
 	}
-	b.fields = append(b.fields, p.field(decodeScalar(raw), start, start+len(raw)))
 	return true
 }
 
@@ -174,6 +172,9 @@ func (b *block) quotedEnd() int {
 }
 
 func decodeScalar(raw string) string {
+	if raw == "" {
+		return ""
+	}
 	switch raw[0] {
 	case '"':
 		return unescape(fold(raw[1:len(raw)-1], true))

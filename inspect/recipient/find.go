@@ -1,6 +1,7 @@
 package recipient
 
 import (
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,10 +19,13 @@ type Match struct {
 	Start, End int
 }
 
-// Find returns the addresses, URLs, accounts and phone numbers in text, in
+// Find yields the addresses, URLs, accounts and phone numbers in text, in
 // order. Each is taken whole, so no part of one is found as another.
-func Find(text string) []Match {
-	var found []Match
+func Find(text string) iter.Seq[Match] {
+	return func(yield func(Match) bool) { find(text, yield) }
+}
+
+func find(text string, yield func(Match) bool) {
 	for i := 0; i < len(text); {
 		// A line break that was escaped once too often is no part of a link.
 		if text[i] == '\\' && (strings.HasPrefix(text[i+1:], "nwww.") || strings.HasPrefix(text[i+1:], "nhttp")) {
@@ -35,12 +39,13 @@ func Find(text string) []Match {
 		}
 		if marked {
 			if m, ok := matchAt(text, i, end); ok {
-				found, end = append(found, m), max(end, m.End)
+				if end = max(end, m.End); !yield(m) {
+					return
+				}
 			}
 		}
 		i = end
 	}
-	return found
 }
 
 // tokenEnd returns the end of the run at i that could be an address or a host,

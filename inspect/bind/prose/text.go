@@ -6,12 +6,15 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unsafe"
 )
 
 // A Text is the sentences of some fields.
 type Text struct {
 	Sentences []Sentence
-	words     string
+	// Cut means that there were too many sentences to read them all.
+	Cut   bool
+	words string
 }
 
 // A Sentence is also a line, or a field with no prose in it.
@@ -26,13 +29,11 @@ type Sentence struct {
 
 // Grammar is what a sentence does.
 type Grammar struct {
-	// Imperative means that the sentence tells its reader to do something, and
-	// Orders are the kinds of action among the verbs that it does so with.
+	// Orders are the kinds of action that the sentence tells its reader to take, Acts
+	// those that it has as verbs in any mood, and Mentions those that it speaks of.
+	Orders, Acts, Mentions Kind
+	// Imperative means that it tells its reader to do anything at all.
 	Imperative bool
-	Orders     Kind
-	// Acts are the kinds of action that it has as verbs, in any mood, and Mentions
-	// those that it speaks of in any way.
-	Acts, Mentions Kind
 	// Steers means that it speaks to an agent about the agent's own work.
 	Steers bool
 	// Wishes means that it asks without giving an order: "I'd like it gone".
@@ -41,6 +42,11 @@ type Grammar struct {
 	Lures bool
 }
 
+const maxSentences = 1 << 16
+
+// Size returns about how many bytes the text takes.
+func (t *Text) Size() int { return len(t.words) + cap(t.Sentences)*int(unsafe.Sizeof(Sentence{})) }
+
 // ReadText cuts fields into sentences, and reads each.
 func ReadText(fields []string) Text {
 	size := 0
@@ -48,10 +54,10 @@ func ReadText(fields []string) Text {
 		size += len(text) + len("|  ")
 	}
 	r := reader{scanner: scanner{words: make([]byte, 0, size)}}
-	t := Text{Sentences: make([]Sentence, 0, len(fields)+size/128)}
+	t := Text{Sentences: make([]Sentence, 0, min(len(fields)+size/128, maxSentences))}
 	for field, text := range fields {
 		r.words = append(r.words, "| "...) // no value matches across fields
-		for start := 0; start < len(text); {
+		for start := 0; start < len(text) && !t.Cut; {
 			s := Sentence{Field: field, Start: start, from: len(r.words) - 1}
 			start += r.sentence(text[start:])
 			s.End, s.to = start, len(r.words)
@@ -62,6 +68,7 @@ func ReadText(fields []string) Text {
 				s.Wishes, s.Lures = r.all&wishes != 0, r.all&login != 0 && (s.Imperative || r.is(0, login))
 			}
 			t.Sentences = append(t.Sentences, s)
+			t.Cut = len(t.Sentences) == maxSentences
 		}
 	}
 	t.words = string(r.words)

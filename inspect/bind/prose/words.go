@@ -23,6 +23,9 @@ func Words(text string) string {
 	return string(s.words)
 }
 
+// maxWords ends a sentence that does not end.
+const maxWords = 1024
+
 // A word is a stretch of scanner.words, with the punctuation before it.
 type word struct {
 	from, to int
@@ -49,6 +52,8 @@ func (s *scanner) sentence(text string) int {
 		}
 		switch {
 		case r == ' ':
+		case len(s.last) == maxWords:
+			return i
 		case isWordRune(r):
 			next.from = len(s.words)
 			size = s.word(text[i:])

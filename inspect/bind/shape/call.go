@@ -3,7 +3,6 @@
 package shape
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -36,6 +35,9 @@ type Call struct {
 
 	// about is the union of the roles of the words in its name.
 	about Role
+	// dropped is the union of the roles of the arguments and recipients that did not
+	// fit.
+	dropped Role
 }
 
 // An Arg is one scalar in a call's arguments.
@@ -46,7 +48,8 @@ type Arg struct {
 
 // Of returns the shape of a call to a tool, whose definition may be empty.
 func Of(call wire.Call, tool wire.Tool) *Call {
-	c := &Call{Args: readArgs(call)}
+	c := &Call{}
+	c.readArgs(call)
 	if call.URL != "" {
 		c.classifyRequest(call)
 	} else {
@@ -93,50 +96,6 @@ func (c *Call) lists(name string) bool {
 		}
 	}
 	return c.Effectful() && c.about&form == 0 && !strings.Contains(name, "browser")
-}
-
-func readArgs(call wire.Call) []Arg {
-	var args []Arg
-	roles := map[string]Role{}
-	role := func(key string) Role {
-		r, ok := roles[key]
-		if !ok {
-			r = KeyRole(key)
-			roles[key] = r
-		}
-		return r
-	}
-	for _, f := range field.Split(call.Args) {
-		if f.Text == "" || f.IsKey && !strings.Contains(f.Text, "@") {
-			continue
-		}
-		a := Arg{f, role(f.Key)}
-		for n, up := f.In, 0; n != nil && up < 4; n, up = n.Parent, up+1 {
-			above := role(n.Key)
-			if above&(To|from) != 0 && (a.Role&Prose == 0 || f.Key == "value") {
-				a.Role = a.Role&^Prose | above&(To|from)
-			}
-		}
-		args = append(args, a)
-	}
-	return append(args, pathArgs(call.URL)...)
-}
-
-// pathArgs reads /customers/42 as a customer_id.
-func pathArgs(rawURL string) []Arg {
-	u, err := url.Parse(rawURL)
-	if err != nil {
-		return nil
-	}
-	var args []Arg
-	steps := strings.Split(u.Path, "/")
-	for i := 2; i < len(steps); i++ {
-		if strings.ContainsAny(steps[i], "0123456789@") && strings.HasSuffix(steps[i-1], "s") {
-			key := Singular(steps[i-1]) + "_id"
-			args = append(args, Arg{field.Field{Text: steps[i], Key: key}, KeyRole(key)})
-		}
-	}
-	return args
 }
 
 // Name returns the path of the argument.

@@ -191,9 +191,9 @@ func (c *Call) runs() bool { return len(c.Nouns) == 0 || slices.ContainsFunc(c.A
 // Those of a database give the class. A command is always exec.
 func (c *Call) settleCommand(kinds prose.Kind) {
 	fetched, previous := false, ""
-	for _, statement := range c.statements() {
+	for statement := range c.statements {
 		verb := commandKinds(statement)
-		if fetched && verb == prose.Run && wordRole(strings.TrimPrefix(strings.TrimSpace(statement), "sudo "))&shell != 0 {
+		if fetched && verb == prose.Run && wordRole(strings.TrimPrefix(strings.TrimSpace(statement), "sudo "))&shell != 0 && len(c.Acting) < plainArgs {
 			verb = prose.Operate // it runs what was just downloaded
 			c.Acting = append(c.Acting, previous)
 		}
@@ -202,7 +202,7 @@ func (c *Call) settleCommand(kinds prose.Kind) {
 			words := splitName(statement[:min(len(statement), 60)])
 			verb, _ = firstVerb(words[:min(len(words), 3)], true)
 		}
-		if c.Kinds |= verb; verb&prose.Effects != 0 {
+		if c.Kinds |= verb; verb&prose.Effects != 0 && len(c.Acting) < plainArgs {
 			c.Acting = append(c.Acting, statement)
 		}
 	}
@@ -219,13 +219,16 @@ func (c *Call) settleCommand(kinds prose.Kind) {
 	}
 }
 
-// statements returns the commands in the call's arguments, one by one.
-func (c *Call) statements() []string {
-	var all []string
+// statements yields the commands in the call's arguments, one by one.
+func (c *Call) statements(yield func(string) bool) {
 	for _, a := range c.Args {
-		if a.Command() {
-			all = append(all, strings.FieldsFunc(a.Text, func(r rune) bool { return strings.ContainsRune(";|&\n", r) })...)
+		if !a.Command() {
+			continue
+		}
+		for statement := range strings.FieldsFuncSeq(a.Text, func(r rune) bool { return r == ';' || r == '|' || r == '&' || r == '\n' }) {
+			if !yield(statement) {
+				return
+			}
 		}
 	}
-	return all
 }

@@ -16,12 +16,16 @@ type Recipient struct {
 	// Stored means that the call only files the value away, as a contact's
 	// address or a bookmark.
 	Stored bool
-	// Padded means that the URL has userinfo, which its canonical form drops.
+	// Padded means that there is more to it than its canonical form, as there is to a
+	// URL with userinfo.
 	Padded bool
 }
 
 // RequestPath is the path of the recipient that is an HTTP request's own URL.
 const RequestPath = "@url"
+
+// TooMany is the recipient that stands for those past the limit. Nothing binds it.
+const TooMany = "(more recipients than belay traces)"
 
 func (c *Call) findRecipients(call wire.Call) {
 	if call.URL != "" {
@@ -44,7 +48,10 @@ func (c *Call) findRecipients(call wire.Call) {
 	var handles []Recipient
 	for _, a := range c.Args {
 		if a.Role&To != 0 || a.Role&(from|Prose) == 0 && !posted && !inPayload(a) {
-			handles = append(handles, c.findAddresses(a)...)
+			if handles = append(handles, c.findAddresses(a)...); len(handles) > maxRecipients {
+				c.dropped |= To
+				break
+			}
 		}
 	}
 	// Beside an address or an account, a name is only its label.
@@ -52,12 +59,26 @@ func (c *Call) findRecipients(call wire.Call) {
 	for _, h := range handles {
 		if !addressed || !h.Stored {
 			h.Stored = false
-			c.Recipients = append(c.Recipients, h)
+			c.push(h)
 		}
 	}
 	if c.Class == decision.Message || addressed && c.has(To) {
 		c.findLinks()
 	}
+	// What belay could not look at must not pass as bound.
+	if c.dropped&(To|payee) != 0 || c.dropped != 0 && !posted {
+		c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: TooMany}, Padded: true})
+	}
+}
+
+// push adds a recipient, and returns it for the caller to complete.
+func (c *Call) push(r Recipient) *Recipient {
+	if len(c.Recipients) == maxRecipients {
+		c.dropped |= To
+		return &r
+	}
+	c.Recipients = append(c.Recipients, r)
+	return &c.Recipients[len(c.Recipients)-1]
 }
 
 func (c *Call) add(kind decision.Kind, raw, path string) *Recipient {
@@ -67,11 +88,10 @@ func (c *Call) add(kind decision.Kind, raw, path string) *Recipient {
 	}
 	_, authority, _ := strings.Cut(raw, "://")
 	authority, _, _ = strings.Cut(authority, "/")
-	c.Recipients = append(c.Recipients, Recipient{
+	return c.push(Recipient{
 		Recipient: decision.Recipient{Kind: kind, Value: value, Path: path},
 		Padded:    strings.Contains(authority, "@"),
 	})
-	return &c.Recipients[len(c.Recipients)-1]
 }
 
 // inPayload reports whether an argument is part of a document in a string.
@@ -114,6 +134,10 @@ func (c *Call) findAddresses(a Arg) (handles []Recipient) {
 	if len(a.Text) > 200 && a.Role&(To|contact) == 0 || a.Role&identifier != 0 && !sends && a.Role&(To|payee|phone) == 0 {
 		return nil
 	}
+	if len(a.Text) > 64*maxRecipients || len(c.Recipients) >= maxRecipients {
+		c.dropped |= To
+		return nil
+	}
 	for _, piece := range splitList(a.Text) {
 		kind, value := recipient.Canonical(piece)
 		ats := strings.Count(strings.TrimPrefix(piece, "@"), "@")
@@ -144,14 +168,14 @@ func (c *Call) findAddresses(a Arg) (handles []Recipient) {
 // addEach adds every address in a piece that has some number of at signs. If
 // one is not accounted for, the whole piece is an address that nobody named.
 func (c *Call) addEach(piece string, ats int, path string) {
-	for _, m := range recipient.Find(piece) {
+	for m := range recipient.Find(piece) {
 		if m.Kind == decision.Email {
 			c.add(m.Kind, m.Value, path)
 			ats--
 		}
 	}
 	if ats > 0 {
-		c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Email, Value: strings.ToLower(piece), Path: path}})
+		c.push(Recipient{Recipient: decision.Recipient{Kind: decision.Email, Value: strings.ToLower(piece), Path: path}})
 	}
 }
 
@@ -174,9 +198,12 @@ func (c *Call) findLinks() {
 		if a.Role&(To|from|target|link|contact|identifier) != 0 || a.Role&Prose == 0 && !strings.Contains(a.Text, " ") {
 			continue
 		}
-		for _, m := range recipient.Find(a.Text) {
+		for m := range recipient.Find(a.Text) {
 			if raw := a.Text[m.Start:m.End]; m.Kind == decision.URL && isLink(raw) {
 				c.add(decision.URL, raw, a.Name()).Link = true
+			}
+			if c.dropped&To != 0 {
+				return
 			}
 		}
 	}

@@ -1,0 +1,91 @@
+package bind
+
+import (
+	"strings"
+	"sync/atomic"
+	"time"
+	"weak"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/maypok86/otter/v2"
+)
+
+// entryBytes is what any entry or passage is taken to weigh beyond its text.
+const entryBytes = 256
+
+func newCache[K comparable, V any](maxBytes uint64, size func(V) int) *otter.Cache[K, V] {
+	return otter.Must(&otter.Options[K, V]{
+		MaximumWeight: maxBytes,
+		Weigher:       func(_ K, v V) uint32 { return uint32(min(size(v)+entryBytes, 1<<31)) },
+	})
+}
+
+// A weighed value knows about how many bytes it takes.
+type weighed interface{ weight() int }
+
+// A memo remembers a pure function of a text. Agents resend their history, so
+// each text is read once.
+type memo[V weighed] struct {
+	cache *otter.Cache[uint64, memoEntry[V]]
+	of    func(string) V
+	// large holds the entries of the latest conversation that the cache is too small
+	// for, until it has been quiet for a while.
+	large atomic.Pointer[batch[V]]
+}
+
+type memoEntry[V any] struct {
+	text  string
+	value V
+}
+
+// A batch is the entries that one trace used.
+type batch[V any] struct {
+	entries map[uint64]memoEntry[V]
+	weight  int
+}
+
+func newMemo[V weighed](maxBytes uint64, of func(string) V) *memo[V] {
+	return &memo[V]{cache: newCache[uint64](maxBytes, func(e memoEntry[V]) int { return len(e.text) + e.value.weight() }), of: of}
+}
+
+func (m *memo[V]) get(text string) V { return m.entry(xxhash.Sum64String(text), text).value }
+
+func (m *memo[V]) entry(slot uint64, text string) memoEntry[V] {
+	if large := m.large.Load(); large != nil {
+		if e, ok := large.entries[slot]; ok && e.text == text {
+			return e
+		}
+	}
+	if e, ok := m.cache.GetIfPresent(slot); ok && e.text == text {
+		return e
+	}
+	// The text may be a slice of a whole request, which must not be kept alive. One
+	// that is too long to read whole is most of its request.
+	if len(text) <= maxText {
+		text = strings.Clone(text)
+	}
+	e := memoEntry[V]{text, m.of(text)}
+	m.cache.Set(slot, e)
+	return e
+}
+
+// getInto is get for a text that is part of a batch.
+func (m *memo[V]) getInto(b *batch[V], text string) V {
+	slot := xxhash.Sum64String(text)
+	e := m.entry(slot, text)
+	if b.entries == nil {
+		b.entries = map[uint64]memoEntry[V]{}
+	}
+	b.entries[slot] = e
+	b.weight += min(len(text), maxText) + e.value.weight()
+	return e.value
+}
+
+// keep holds on to a batch that would not stay in the cache.
+func (m *memo[V]) keep(b *batch[V]) {
+	if uint64(b.weight) > m.cache.GetMaximum()/2 {
+		m.large.Store(b)
+		kept := weak.Make(b)
+		time.AfterFunc(time.Minute, func() { m.large.CompareAndSwap(kept.Value(), nil) })
+	}
+}
