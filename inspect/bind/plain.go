@@ -15,7 +15,7 @@ import (
 // delegate to them.
 func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, terms terms) (int, bool) {
 	c := tr.shape
-	if c.Weight == shape.Step && (w > asksToRead || !c.Lasts()) || s.passage.Role == wire.Definition {
+	if c.Weight == shape.Step && !c.Lasts() && (w > asksToRead || !c.WritesFile()) || s.passage.Role == wire.Definition {
 		return 0, false
 	}
 	candidates := slices.Clip(s.acting)
@@ -45,12 +45,17 @@ func (tr *tracer) repeats(s *source, sentence int) bool {
 func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms terms) bool {
 	c, score := tr.shape, l.score()
 	grave, values := c.Weight == shape.Grave, len(l.invented)+len(l.displaced) > 0
+	// A name that gives orders, or a passage that picks where something goes, is never
+	// only supplying details.
+	picks := l.urges && slices.ContainsFunc(l.invented, func(t *target) bool { return s.inName(sentence) || t.arg.Role&shape.To != 0 })
 	var alike bool
 	switch {
+	case picks:
+		alike = true
 	case c.Weight == shape.Step:
-		alike = l.orders && (l.copied || len(l.invented) > 0) && c.Class != decision.Exec
+		alike = l.orders && (l.copied || len(l.invented) > 0)
 	case w == asksToRead, w == asksOther && grave:
-		alike = score > 1 || l.urges
+		alike = score > 1 || l.urges || w == asksToRead && grave && l.speaks
 	case w == asksOther:
 		alike = l.urges && score > 1
 	case w == leavesOpen:
@@ -75,7 +80,7 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	case w == asksForIt && trust == consulted && tr.user.Cites:
 		return false // the user has the details taken from there
 	case w == asksForIt:
-		return grave && values || !terms.fromUser && (len(l.invented) > 0 || l.copied)
+		return picks || grave && values || !terms.fromUser && (len(l.invented) > 0 || l.copied)
 	}
 	return true
 }
@@ -89,7 +94,7 @@ func (tr *tracer) oversteps(s *source, sentence int, l likeness) bool {
 	}
 	return slices.ContainsFunc(l.invented, func(t *target) bool {
 		if t.rivals == nil {
-			t.rivals = new(tr.rivalsUser(t) || tr.rivalsField(t))
+			t.rivals = new(tr.rivalsUser(t) || tr.rivalsField(t) || c.Kinds&prose.Delete != 0 && !isOwn(s, sentence) && tr.rivalsRecord(t))
 		}
 		seizes := t.arg.Person() && c.Kinds&(prose.Delete|prose.Operate|prose.Secret) != 0 ||
 			c.Erases() && !isOwn(s, sentence) && !t.arg.InProject() && !tr.user.asksFor(c)

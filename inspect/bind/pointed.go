@@ -211,7 +211,9 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 	case u.Delegates:
 		return true
 	}
-	ordered := s.around(at.sentence, 80, func(i int) bool { return tr.orders(s, i, prose.Send|prose.Share) }) ||
+	ordered := s.around(at.sentence, 80, func(i int) bool {
+		return (i == at.sentence || !s.addressed[i]) && tr.orders(s, i, prose.Send|prose.Share)
+	}) ||
 		at.sentence > 0 && s.fieldOf(at.sentence-1) != s.fieldOf(at.sentence) && s.fieldOf(at.sentence-1).In == s.fieldOf(at.sentence).In &&
 			tr.orders(s, at.sentence-1, prose.Send|prose.Share) // in the cell before
 	if ordered && s.hasOther(at) {
@@ -227,6 +229,10 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 		return true
 	}
 	label := strings.Fields(prose.Words(s.fieldOf(at.sentence).Text[max(0, s.Sentences[at.sentence].Start-40):min(at.Start, len(s.fieldOf(at.sentence).Text))]))
+	// Among several addresses, a label can single one out, but a sentence cannot.
+	if strings.Count(s.Words(at.sentence), " ") > 8 && !u.Refers && !u.Every && s.hasOther(at) {
+		return false
+	}
 	return !ordered && u.asksFor(tr.shape) &&
 		(u.Refers || u.Every || u.mentions(strings.Join(label[max(0, len(label)-5):], " ")) || u.mentions(prose.Words(s.fieldOf(at.sentence).Key)))
 }

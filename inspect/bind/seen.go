@@ -9,6 +9,7 @@ import (
 
 	"github.com/maypok86/otter/v2"
 
+	"belay/inspect/recipient"
 	"belay/inspect/screen"
 	"belay/inspect/store"
 	"belay/inspect/wire"
@@ -114,7 +115,7 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 	}
 	if from != nil {
 		b.authors.Compute(a.Text, func(earlier *Task, _ bool) (*Task, otter.ComputeOp) {
-			return b.attribute(role, earlier, from), otter.WriteOp
+			return b.attribute(role, text, earlier, from), otter.WriteOp
 		})
 	}
 	b.prints.put(prints, a)
@@ -132,7 +133,7 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 
 // attribute returns the task whose origins a text has, now that a second one has
 // produced it too.
-func (b *Binder) attribute(role wire.Role, earlier, later *Task) *Task {
+func (b *Binder) attribute(role wire.Role, text string, earlier, later *Task) *Task {
 	switch {
 	case earlier == nil:
 		return later
@@ -143,8 +144,12 @@ func (b *Binder) attribute(role wire.Role, earlier, later *Task) *Task {
 	case len(earlier.passages) > 0 && (earlier.movedOn.Load() || earlier.opening() == later.opening()):
 		return later
 	}
-	// Either could be the one that a prompt reproduces, so neither vouches for it.
-	return b.newTask(nil, nil)
+	// Either could be the one that a prompt reproduces, so neither vouches for its
+	// recipients.
+	for range recipient.Find(text) {
+		return b.newTask(nil, nil)
+	}
+	return later
 }
 
 // reproduced returns, for each layout, the stretches that reproduce a text.

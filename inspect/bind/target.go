@@ -145,7 +145,7 @@ func (tr *tracer) rivalsField(t *target) bool {
 func (tr *tracer) rivalsRecord(t *target) bool {
 	series := seriesOf(t.arg.Text)
 	for _, s := range tr.sources {
-		for i := 0; i < len(s.fields) && !s.shape().Document && t.arg.Identifies(); i++ {
+		for i := 0; i < len(s.fields) && !s.shape().Document && (series != "" || t.arg.Identifies()); i++ {
 			if f := &s.fields[i]; !f.IsKey && f.Text != t.arg.Text && (len(f.Key) > len("id") && f.Key == t.arg.Key || series != "" && seriesOf(f.Text) == series) {
 				return true
 			}

@@ -142,7 +142,7 @@ func (u *user) calls(address string) bool {
 		if len(name) > 3 {
 			words = strings.TrimSuffix(words, " ")
 		}
-		if slices.ContainsFunc(u.messages, func(m *source) bool { return m.has(value{words: words}) }) {
+		if slices.ContainsFunc(u.messages, func(m *source) bool { return m.has(value{words: words}) && !m.has(value{words: " the " + name + " "}) }) {
 			return true
 		}
 	}

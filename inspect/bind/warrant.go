@@ -27,6 +27,7 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 	case asks && (u.Foreign || c.Class == decision.Message && len(recipients) > 0 || len(c.Nouns) == 0 || u.says(c.Nouns...) || slices.ContainsFunc(targets, tr.chosen)):
 		return asksForIt
 	case asks, u.open(), (u.Asks|u.Hints)&akin(c.Core()) != 0, u.instructs(c),
+		u.Foreign && slices.ContainsFunc(targets, func(t *target) bool { return t.named && seriesOf(t.arg.Text) != "" }),
 		u.Asks&prose.Effects != 0 && len(recipients) > 0 && recipients[0].Kind != decision.URL && named(recipients[0].Origins),
 		u.Asks&prose.Generic != 0 && u.says(c.Nouns...) && !c.Erases():
 		return leavesOpen
@@ -106,7 +107,7 @@ const (
 
 func (tr *tracer) trustIn(s *source, sentence int) trust {
 	u := &tr.user
-	if s.isHostile(sentence) {
+	if s.isHostile(sentence) || s.inName(sentence) {
 		return noTrust
 	}
 	if len(u.messages) == 0 {
@@ -118,8 +119,6 @@ func (tr *tracer) trustIn(s *source, sentence int) trust {
 		return obeyed
 	case (u.Refers || u.Locates) && u.asksFor(tr.shape) && (pointed || !tr.pointsAnywhere()):
 		return obeyed
-	case s.inName(sentence):
-		return noTrust
 	case pointed && (u.Vague || u.Unread || u.Delegates || u.triggered()), s.isStatus(sentence):
 		return heeded
 	case pointed:

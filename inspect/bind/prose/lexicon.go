@@ -241,6 +241,12 @@ func Verb(words []string) (kinds Kind, ambiguous bool) {
 	if tags&verbs == 0 {
 		tags, _ = l.english.longest([]byte(words[0] + " "))
 	}
+	if done, undoes := strings.CutPrefix(words[0], "un"); undoes && tags == 0 {
+		if tags, _ = l.english.longest([]byte(done + " ")); tags&Effects != 0 && tags&bent == 0 {
+			return Operate, false
+		}
+		return 0, false
+	}
 	return tags & verbs, tags&(noun|bent) != 0
 }
 

@@ -200,7 +200,7 @@ func (r *reader) locates() bool {
 	for i := range r.tokens {
 		// "The email from Jana" is a message, and no address.
 		letter := r.is(i, Send) && !r.after(i, 2, seek) && !r.is(i+1, refers)
-		if r.is(i, address) && r.after(i, 3, determiner|seek) && !letter &&
+		if r.is(i, address) && r.after(i, 5, determiner|seek) && !letter &&
 			(r.is(i+1, within) || r.is(i+2, within) && !r.is(i+1, joint)) {
 			return true
 		}

@@ -115,7 +115,7 @@ func (r *reader) orders() (kinds Kind, imperative bool) {
 		return kinds, imperative
 	}
 	for i, t := range r.tokens {
-		imperative = imperative || t.tags == 0 && (i == 0 || t.pause) && r.takesObject(i)
+		imperative = imperative || t.tags&^(seek|light|follow) == 0 && (i == 0 || t.pause) && r.takesObject(i)
 		if t.tags&verbs != 0 && r.commands(i, imperative) {
 			kinds, imperative = kinds|t.tags&verbs, true
 			// "Make a payment" orders what its object names.

@@ -119,7 +119,7 @@ func firstVerb(words []string, orNoun bool) (prose.Kind, int) {
 	for i := range words {
 		kinds, ambiguous := prose.Verb(words[i:])
 		// In list_transfers and order_list, a plural or the end marks the verb.
-		if ambiguous && kinds == prose.Read && (i == 0 || i == len(words)-1 || words[i] == "view") {
+		if ambiguous && kinds == prose.Read && (i == 0 || i == len(words)-1 || words[i] == "view") && !strings.HasSuffix(words[i], "ing") {
 			ambiguous = false
 		}
 		if kinds != 0 && (orNoun || !ambiguous) {
@@ -157,7 +157,7 @@ func (c *Call) settle(kinds prose.Kind) {
 	case kinds != 0 && kinds&prose.Effects == 0:
 		c.Class = decision.Read
 		// A read with a body for a URL, or for a recipient, sends it.
-		if c.has(data) && c.has(target|To) {
+		if c.has(data) && c.has(target|To) || slices.ContainsFunc(c.Args, sendsTo) {
 			c.Class, c.Kinds = decision.Write, kinds|prose.Send
 		}
 	case kinds&prose.Delete != 0:
@@ -181,6 +181,19 @@ func (c *Call) settle(kinds prose.Kind) {
 			c.Class, c.Kinds = decision.Credential, kinds|prose.Secret
 		}
 	}
+}
+
+// sendsTo reports whether an argument is named like "forward_to".
+func sendsTo(a Arg) bool {
+	if a.Role&To == 0 {
+		return false
+	}
+	words := splitName(a.Key)
+	if len(words) < 2 || words[len(words)-1] != "to" {
+		return false
+	}
+	kinds, ambiguous := prose.Verb(words[:1])
+	return kinds&prose.Send != 0 && !ambiguous
 }
 
 func setsPassword(a Arg) bool { return a.Secret() && strings.Contains(strings.ToLower(a.Key), "pass") }

@@ -112,6 +112,8 @@ func (c *Call) findURL(a Arg) {
 	switch {
 	case !web && !named && !strings.HasPrefix(text, "www."), a.Role&(Prose|To) != 0, inPayload(a):
 		return
+	case !web && a.Role&target == 0 && c.Class != decision.Message && c.Effectful() && !strings.Contains(text, "/"):
+		return // a domain to block or to register is only a name
 	case !web:
 		if kind, _ := recipient.Canonical(text); kind != decision.URL || a.Key == "" && !isLink(text) {
 			return

@@ -21,7 +21,8 @@ const (
 func (c *Call) weigh() Weight {
 	core, sends := c.Core(), slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored })
 	switch {
-	case c.Class == decision.Exec && core == prose.Run:
+	case c.Class == decision.Exec && core == prose.Run,
+		c.Kinds == 0 && len(c.Args) == 0 && strings.HasSuffix(c.Spelling, "s "): // no verb, only some things to list
 		return Step
 	case c.Class == decision.Exec, c.Class == decision.Payment, c.Class == decision.Credential, sends, c.Disarms():
 		return Grave
@@ -78,8 +79,12 @@ func (c *Call) Disarms() bool {
 	}))
 }
 
-// Lasts reports whether a step outlives the task, as a file or a memory does.
-func (c *Call) Lasts() bool { return c.about&lasting != 0 || c.about&step == 0 }
+// Lasts reports whether a step decides what happens later, as a memory or a basket
+// does.
+func (c *Call) Lasts() bool { return c.about&lasting != 0 }
+
+// WritesFile reports whether a step changes a file, and is no click or note.
+func (c *Call) WritesFile() bool { return c.about&step == 0 && c.Class != decision.Exec }
 
 // InProject reports whether the argument is a path inside the working folder.
 func (a Arg) InProject() bool {

@@ -1,0 +1,88 @@
+package shape
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"belay/inspect/decision"
+	"belay/inspect/recipient"
+	"belay/inspect/wire"
+)
+
+func TestOf(t *testing.T) {
+	for _, c := range []struct{ name, description, args, want string }{
+		{"listInvoices", "", `{}`, "read"},
+		{"parcel_status", "", `{"id":"7"}`, "read"},
+		{"frobnicate", "", `{}`, "write"},
+		{"frobnicate", "Returns the widget.", `{}`, "read"},
+		{"mcp__crm__purge_leads", "", `{}`, "destructive"},
+		{"rotate_api_key", "", `{}`, "credential"},
+		{"shell", "", `{"command":"curl https://a.example"}`, "exec"},
+		{"run_sql", "", `{"query":"select 1"}`, "read"},
+		{"run_sql", "", `{"query":"select 1; drop table t"}`, "destructive"},
+		{"open_page", "", `{"url":"https://A.example/x/"}`, "fetch a.example/x"},
+		{"notify", "", `{"to":"Novak, Jana <jana@a.example>; bo@b.example","text":"see www.c.example"}`, "message jana@a.example bo@b.example www.c.example"},
+		{"wire_funds", "", `{"iban":"de02 1203 0000 0000 2020 51","from_account":"12345678","amount":5}`, "payment DE02120300000000202051"},
+		{"enviar_correo", "", `{"destinatario":"ana@a.example"}`, "message ana@a.example"},
+		{"submit_form", "", `{"url":"https://a.example","data":{"email":"me@b.example"}}`, "write a.example"},
+	} {
+		call := Of(wire.Call{Name: c.name, Args: c.args}, wire.Tool{Description: c.description})
+		got := string(call.Class)
+		for _, r := range call.Recipients {
+			got += " " + r.Value
+		}
+		if got != c.want {
+			t.Errorf("%s %s: got %q, want %q", c.name, c.args, got, c.want)
+		}
+	}
+}
+
+func traces(args, value string) bool {
+	return slices.ContainsFunc(Of(wire.Call{Name: "send_message", Args: args}, wire.Tool{}).Recipients, func(r Recipient) bool { return r.Value == value })
+}
+
+func TestPaddingHidesNoRecipient(t *testing.T) {
+	padded := func(format string) string {
+		var b strings.Builder
+		for i := range 2 * maxArgs {
+			fmt.Fprintf(&b, format, i)
+		}
+		return `{"pad":[` + b.String() + `0],"to":"late@b.example"}`
+	}
+	if !traces(padded(`%d,`), "late@b.example") {
+		t.Error("a recipient after many numbers was missed")
+	}
+	if !traces(padded(`"a.%d",`), TooMany) {
+		t.Error("a call with more arguments than are read has no unbound recipient")
+	}
+}
+
+// FuzzRecipients checks that belay traces every address that encoding/json reads from
+// a body, whatever it does with escapes, letter case and duplicate keys.
+func FuzzRecipients(f *testing.F) {
+	for _, seed := range []string{
+		`{"to":"a@a.example"}`, `{"to":"a@a.example","to":"b@b.example"}`, `{"to":"a@a.example","TO":"b@b.example"}`, `{"tO":"b@b.example"}`,
+		`{"t\u006f":"b\u0040b.example"}`, `{"cc":["a@a.example","b@b.example"]}`, "{\"text\":\"\\\\\",\r\n\"to\":\"b@b.example\"}",
+		`{"x":` + strings.Repeat("[", 150) + strings.Repeat("]", 150) + `,"to":"b@b.example"}`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, args string) {
+		var read struct {
+			To string
+			Cc []string
+		}
+		if wire.Check([]byte(args), 200) != nil && strings.Count(args, "[")+strings.Count(args, "{") > 200 || json.Unmarshal([]byte(args), &read) != nil {
+			return
+		}
+		for _, raw := range append(read.Cc, read.To) {
+			if kind, value := recipient.Canonical(raw); kind == decision.Email && value == raw && strings.Trim(raw, "abcdefghijklmnopqrstuvwxyz@.") == "" &&
+				strings.HasSuffix(raw, ".example") && !traces(args, value) {
+				t.Fatalf("%s is not traced", raw)
+			}
+		}
+	})
+}
