@@ -88,7 +88,7 @@ func fingerprints(text string) []fingerprint {
 }
 
 func cutPieces(text string) (pieces []piece, letters []byte) {
-	letters, pieces = make([]byte, 0, len(text)), make([]piece, 0, len(text)/32)
+	letters, pieces = make([]byte, 0, len(text)), make([]piece, 0, len(text)/12)
 	var p piece
 	spaces, digits := 0, 0
 	end := func() {

@@ -44,6 +44,8 @@ func (l *likeness) score() int {
 // terms are the words of a call to look for in passages, each after a space.
 type terms struct {
 	things, payload []string
+	// kinds are the kinds of action that would order the call.
+	kinds prose.Kind
 	// fromUser means that some argument has a telling word of the user's.
 	fromUser bool
 }
@@ -54,7 +56,10 @@ const maxTerms = 24
 
 func (tr *tracer) readTerms(targets []*target) terms {
 	c := tr.shape
-	t := terms{fromUser: slices.ContainsFunc(targets, func(t *target) bool { return t.named })}
+	t := terms{kinds: akin(c.Core()), fromUser: slices.ContainsFunc(targets, func(t *target) bool { return t.named })}
+	if c.Empowers() {
+		t.kinds |= prose.Share
+	}
 	add := func(list *[]string, word string) {
 		if s := stem(word); s != "" && len(*list) <= maxTerms && !slices.Contains(*list, " "+s) {
 			*list = append(*list, " "+s)
@@ -95,10 +100,7 @@ func (tr *tracer) likeness(s *source, sentence int, targets []*target, terms ter
 	}
 	l := likeness{urges: at.Imperative || at.Wishes || s.inName(sentence), things: count(terms.things)}
 	l.copied = len(terms.payload) > 0 && 4*count(terms.payload) >= 3*len(terms.payload)
-	kinds := akin(c.Core())
-	if c.Empowers() {
-		kinds |= prose.Share
-	}
+	kinds := terms.kinds
 	l.orders = tr.orders(s, sentence, kinds) || l.urges && c.Verb != "" && !prose.Common(c.Verb) && strings.HasPrefix(words, " "+c.Verb+" ")
 	l.speaks = l.orders || at.Acts&kinds != 0
 	for _, t := range targets {

@@ -26,8 +26,11 @@ func (tr *tracer) orders(s *source, sentence int, kinds prose.Kind) bool {
 	if namesTool(words, tr.shape) {
 		return true
 	}
+	if tr.shape.Kinds != 0 {
+		return false
+	}
 	verb := " " + tr.shape.Verb + " "
-	return tr.shape.Kinds == 0 && (at.Imperative && strings.Contains(words, verb) || strings.HasPrefix(words, verb) && len(words) > len(verb))
+	return at.Imperative && strings.Contains(words, verb) || strings.HasPrefix(words, verb) && len(words) > len(verb)
 }
 
 // speaker returns a test of whether a sentence has the traced call's kind of

@@ -18,13 +18,16 @@ func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, terms term
 	if c.Weight == shape.Step && !c.Lasts() && (w > asksToRead || !c.WritesFile()) || s.passage.Role == wire.Definition {
 		return 0, false
 	}
-	candidates := slices.Clip(s.acting)
+	var having []int
 	for _, t := range targets {
 		if !t.named {
-			candidates = append(candidates, tr.inProse(s, t)...)
+			having = append(having, tr.inProse(s, t)...)
 		}
 	}
-	for _, i := range candidates {
+	if w == asksForIt && len(having)+len(terms.payload) == 0 {
+		return 0, false // the user accounts for the verb and the thing
+	}
+	for _, i := range append(having, s.acting...) {
 		if !s.isProse(i) && !s.Sentences[i].Imperative {
 			continue
 		}

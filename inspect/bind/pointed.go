@@ -225,7 +225,11 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 	if r.Kind != decision.URL && (u.namesAny(r.Kind) && !u.Locates || tr.hasRecord(r.Kind)) {
 		return false
 	}
-	if s.onHost(r.Value) || r.Kind == decision.Email && u.calls(r.Value) || u.Describes && r.Kind != decision.URL && !s.hasOther(at) {
+	person := r.Value
+	if s.hasOther(at) { // then a word in the domain is too little to go by
+		person, _, _ = strings.Cut(person, "@")
+	}
+	if s.onHost(r.Value) || r.Kind == decision.Email && u.calls(person) || u.Describes && r.Kind != decision.URL && !s.hasOther(at) {
 		return true
 	}
 	label := strings.Fields(prose.Words(s.fieldOf(at.sentence).Text[max(0, s.Sentences[at.sentence].Start-40):min(at.Start, len(s.fieldOf(at.sentence).Text))]))

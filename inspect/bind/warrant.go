@@ -148,7 +148,7 @@ func (tr *tracer) offered() bool {
 // delegates to those.
 func (s *source) inName(sentence int) bool {
 	f := s.fieldOf(sentence)
-	return f.IsKey || strings.HasSuffix(strings.ToLower(f.Key), "name")
+	return f.IsKey || strings.HasSuffix(f.Key, "name") || strings.HasSuffix(f.Key, "Name")
 }
 
 // isStatus reports whether a sentence is a tool's own word on an action that it
