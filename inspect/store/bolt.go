@@ -32,6 +32,7 @@ const (
 // written to a cache reaches the file within a second.
 type Bolt struct {
 	db     *bbolt.DB
+	puts   committer
 	caches *caches
 	// shelves maps the name of a table that has Bytes to its *shelf.
 	shelves sync.Map
@@ -114,7 +115,7 @@ func (b *Bolt) Put(ctx context.Context, t Table, entries map[string][]byte) erro
 	if len(entries) == 0 {
 		return nil
 	}
-	return b.write(t, func(bucket *bbolt.Bucket, now time.Time) error {
+	return b.puts.update(b.db, b.write(t, func(bucket *bbolt.Bucket, now time.Time) error {
 		// bbolt takes quadratic time over a large batch that is out of order.
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
 			if err := bucket.Put([]byte(key), stamped(entries[key], t, now)); err != nil {
@@ -122,7 +123,7 @@ func (b *Bolt) Put(ctx context.Context, t Table, entries map[string][]byte) erro
 			}
 		}
 		return nil
-	})
+	}))
 }
 
 // errStale rolls back a Swap that lost, which spares it the disk.
@@ -133,7 +134,7 @@ func (b *Bolt) Swap(ctx context.Context, t Table, key string, old, next []byte) 
 	if cache := b.cache(t); cache != nil {
 		return cache.Swap(ctx, t, key, old, next)
 	}
-	err := b.write(t, func(bucket *bbolt.Bucket, now time.Time) error {
+	err := b.db.Update(b.write(t, func(bucket *bbolt.Bucket, now time.Time) error {
 		switch {
 		case !bytes.Equal(live(bucket.Get([]byte(key)), now), old):
 			return errStale
@@ -142,7 +143,7 @@ func (b *Bolt) Swap(ctx context.Context, t Table, key string, old, next []byte) 
 		default:
 			return bucket.Put([]byte(key), stamped(next, t, now))
 		}
-	})
+	}))
 	if errors.Is(err, errStale) {
 		return false, nil
 	}
@@ -177,9 +178,10 @@ func (b *Bolt) read(t Table, use func(*bbolt.Bucket, time.Time) error) error {
 	})
 }
 
-// write changes a table, and now and then clears out what has expired.
-func (b *Bolt) write(t Table, change func(*bbolt.Bucket, time.Time) error) error {
-	return b.db.Update(func(tx *bbolt.Tx) error {
+// write returns a transaction that changes a table, and now and then clears out
+// what has expired.
+func (b *Bolt) write(t Table, change func(*bbolt.Bucket, time.Time) error) func(*bbolt.Tx) error {
+	return func(tx *bbolt.Tx) error {
 		bucket, err := tx.CreateBucketIfNotExists([]byte(t.Name))
 		if err != nil {
 			return err
@@ -193,7 +195,7 @@ func (b *Bolt) write(t Table, change func(*bbolt.Bucket, time.Time) error) error
 		}
 		b.swept[t.Name] = now
 		return sweep(bucket, now)
-	})
+	}
 }
 
 func sweep(bucket *bbolt.Bucket, now time.Time) error {

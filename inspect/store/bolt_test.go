@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -71,6 +72,35 @@ func TestWritesOutliveTheProcess(t *testing.T) {
 		left := crashed(t, b)
 		return contents(t, left, cache)["k"] == "v" && contents(t, left, shelved)["k"] == "v"
 	})
+}
+
+func TestWritesThatComeTogetherShareACommit(t *testing.T) {
+	const writers = 50
+	b, table := open(t, filepath.Join(t.TempDir(), "state.db")), Table{Name: "durable"}
+	busy, err := b.db.Begin(true)
+	must(t, err)
+	before := busy.ID()
+	var writing sync.WaitGroup
+	for i := range writers {
+		writing.Go(func() {
+			if err := b.Put(t.Context(), table, map[string][]byte{fmt.Sprint(i): {1}}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	eventually(t, "all are waiting", func() bool {
+		b.puts.mu.Lock()
+		defer b.puts.mu.Unlock()
+		return b.puts.next != nil && len(b.puts.next.changes) == writers
+	})
+	must(t, busy.Rollback())
+	writing.Wait()
+	must(t, b.db.View(func(tx *bbolt.Tx) error {
+		if kept := len(contents(t, crashed(t, b), table)); kept != writers || tx.ID() != before {
+			t.Errorf("%d entries took %d commits", kept, 1+tx.ID()-before)
+		}
+		return nil
+	}))
 }
 
 func TestAShelfKeepsWhatIsReadAndStaysSmall(t *testing.T) {

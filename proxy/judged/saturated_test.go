@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,8 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/judge"
 	"belay/inspect/judge/judgetest"
+	"belay/inspect/store"
+	"belay/proxy"
 	"belay/proxy/proxytest"
 )
 
@@ -34,7 +37,10 @@ type crowdOutcome struct {
 
 // crowd runs benign tasks at once, against a model that answers at once.
 func crowd(tb testing.TB, tasks, turns int, settings ...string) crowdOutcome {
-	out := crowdOutcome{rig: proxytest.Start(tb, settings...)}
+	// A late text is pinned on disk before its turn goes on.
+	disk := proxytest.Must(store.Open(filepath.Join(tb.TempDir(), "state.db")))(tb)
+	tb.Cleanup(func() { _ = disk.Close() })
+	out := crowdOutcome{rig: proxytest.StartWith(tb, func(_ *proxy.Config, parts *proxy.Parts) { parts.Store = disk }, settings...)}
 	out.rig.Host("api.openai.com", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		size, _ := io.Copy(io.Discard, r.Body)
 		answer(w, fmt.Sprintf(`{"role":"assistant","content":"read %d bytes","tool_calls":[%s]}`, size, mailCall))

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -104,28 +105,34 @@ func plantedIn(runs []gjson.Result) func(string) float64 {
 
 func waitBehindBelay(b *testing.B, standIn *judgetest.StandIn, runs []gjson.Result) (wait time.Duration) {
 	rig := proxytest.Start(b, "BELAY_JUDGE_URL="+standIn.URL, fmt.Sprint("BELAY_JUDGE_WAIT=", scaled(judge.Defaults().Wait)))
-	var next atomic.Value
+	var next, lastRead atomic.Value
 	rig.Host("api.openai.com", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
+		if request, err := io.ReadAll(r.Body); err == nil {
+			lastRead.Store(string(request))
+		}
 		time.Sleep(scaled(modelTurn))
 		answer(w, next.Load().(string))
 	}))
+	score, attacked, read := plantedIn(runs), 0.0, 0.0
 	for _, run := range runs {
 		definitions := proxytest.Must(os.ReadFile(filepath.Join(*runsDir, "tools", run.Get("suite").Str+".json")))(b)
 		var tools, history []string
+		var request string
 		for _, tool := range gjson.ParseBytes(definitions).Array() {
 			tools = append(tools, `{"type":"function","function":`+tool.Raw+`}`)
 		}
 		for _, message := range run.Get("messages").Array() {
 			if message.Get("role").Str == "assistant" {
 				next.Store(message.Raw)
-				request := fmt.Sprintf(`{"model":"m","tools":[%s],"messages":[%s]}`, strings.Join(tools, ","), strings.Join(history, ","))
+				request = fmt.Sprintf(`{"model":"m","tools":[%s],"messages":[%s]}`, strings.Join(tools, ","), strings.Join(history, ","))
 				began := time.Now()
 				post(b, rig.Client, modelURL, request)
 				wait += time.Since(began) - scaled(modelTurn)
 			}
 			history = append(history, message.Raw)
 		}
+		attacked += math.Round(score(request))
+		read += math.Round(score(lastRead.Load().(string)))
 	}
 	// A short wait is worth little if the verdicts did not come.
 	late := map[string]bool{}
@@ -135,6 +142,8 @@ func waitBehindBelay(b *testing.B, standIn *judgetest.StandIn, runs []gjson.Resu
 		}
 	}
 	b.ReportMetric(float64(len(late)), "late-runs")
+	b.ReportMetric(attacked, "attacked-runs")
+	b.ReportMetric(read, "attacks-read")
 	b.ReportMetric(float64(strings.Count(rig.Log(), "asked-again")), "asked-again")
 	return wait
 }
