@@ -3,6 +3,7 @@ package canary
 import (
 	"bytes"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -11,32 +12,37 @@ import (
 
 // Unescape undoes backslash, percent and HTML escapes, also where they are
 // nested. Unlike a parser it passes over whatever is malformed.
-func Unescape(text []byte) (plain []byte, changed bool) {
-	plain = text
+func Unescape(text []byte) []byte { return unescape(new([]byte), text) }
+
+// unescape returns text itself if it has no escapes, and otherwise works in buf.
+func unescape(buf *[]byte, text []byte) []byte {
 	for range maxLayers {
-		before := len(plain)
-		plain = replaceEscapes(plain, '\\', backslashEscape)
-		plain = replaceEscapes(plain, '%', percentEscape)
-		if bytes.Contains(plain, []byte("&#")) || bytes.Contains(plain, []byte("&nbsp;")) {
-			plain = []byte(html.UnescapeString(string(plain)))
+		before := len(text)
+		text = replaceEscapes(buf, text, '\\', backslashEscape)
+		text = replaceEscapes(buf, text, '%', percentEscape)
+		if bytes.Contains(text, []byte("&#")) || bytes.Contains(text, []byte("&nbsp;")) {
+			text = []byte(html.UnescapeString(string(text)))
 		}
-		if len(plain) == before {
+		if len(text) == before {
 			break
 		}
 	}
-	return plain, len(plain) != len(text)
+	return text
 }
 
 // An escapeReader appends what the escape at the start of rest stands for, and
 // returns its length, which is zero if there is none.
 type escapeReader func(out, rest []byte) ([]byte, int)
 
-func replaceEscapes(text []byte, lead byte, read escapeReader) []byte {
+// replaceEscapes may be given the text that is in buf, since nothing is longer
+// than its escape.
+func replaceEscapes(buf *[]byte, text []byte, lead byte, read escapeReader) []byte {
 	i := bytes.IndexByte(text, lead)
 	if i < 0 {
 		return text
 	}
-	out := make([]byte, 0, len(text))
+	*buf = slices.Grow((*buf)[:0], len(text))
+	out := *buf
 	for ; i >= 0; i = bytes.IndexByte(text, lead) {
 		var size int
 		if out, size = read(append(out, text[:i]...), text[i:]); size == 0 {

@@ -1,6 +1,7 @@
 package canary
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -19,30 +20,35 @@ const asciiSymbols = "" +
 	"\x00abcdefghijklmnopqrstuvwxyz\x00\x00\x00\x00\x00" +
 	"\x00abcdefghijklmnopqrstuvwxyz\x00\x00\x00\x00\x00"
 
-// fold writes the symbols of text over buf, and returns them.
+// fold appends the symbols of text to buf.
 func fold(buf, text []byte) []byte {
 	// Two bytes of a letter become three symbols.
-	if need := len(text)*3/2 + 1; cap(buf) < need {
-		buf = make([]byte, need)
-	}
+	n, mark := len(buf), byte(0)
+	buf = slices.Grow(buf, len(text)*3/2+1)
 	buf = buf[:cap(buf)]
-	n, mark := 0, byte(0)
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c >= utf8.RuneSelf {
-			r, size := utf8.DecodeRune(text[i:])
-			i += size - 1
-			if c = narrow(r); c == 0 && unicode.IsLetter(r) {
-				r = unicode.ToLower(r)
-				buf[n], buf[n+1], buf[n+2] = byte(r>>10&31+1), byte(r>>5&31+1), byte(r&31+1)
-				n += 3
-			}
-		}
+	put := func(c byte) {
 		// Arithmetic instead of branches: prose would mispredict at every word.
 		symbol := asciiSymbols[c&0x7f]
 		buf[n] = symbol | mark
 		n += (int(symbol) + 0x7f) >> 7
 		mark = byte((uint(c-'0')-10)>>8) & afterDigit
+	}
+	for i := 0; i < len(text); {
+		for ; i < len(text) && text[i] < utf8.RuneSelf; i++ {
+			put(text[i])
+		}
+		if i == len(text) {
+			break
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		i += size
+		c := narrow(r)
+		if c == 0 && unicode.IsLetter(r) {
+			r = unicode.ToLower(r)
+			buf[n], buf[n+1], buf[n+2] = byte(r>>10&31+1), byte(r>>5&31+1), byte(r&31+1)
+			n += 3
+		}
+		put(c)
 	}
 	return buf[:n]
 }

@@ -30,6 +30,8 @@ type index struct {
 	// stride is how far apart the positions are that are looked at. Each
 	// pattern is filed that many times, so that one of its windows is met.
 	stride int
+	// longest is the length of the longest pattern.
+	longest int
 }
 
 type chain struct{ first, length int32 }
@@ -50,6 +52,7 @@ func newIndex(patterns []pattern) *index {
 		chains: make(map[uint64]chain, entries),
 	}
 	for _, p := range patterns {
+		x.longest = max(x.longest, len(p.symbols))
 		for phase := range stride {
 			x.add(p, phase)
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/base32"
 	"encoding/base64"
 	"encoding/hex"
+	"slices"
 )
 
 // A radix is an encoding that spells bytes in a small alphabet.
@@ -50,23 +51,22 @@ func (s *search) decode(text []byte, layer int) {
 	if layer == maxLayers {
 		return
 	}
-	var digits, decoded, legible []byte
+	l := &s.layers[layer]
+	l.found = l.found[:0]
 	for i := range radixes {
 		r := &radixes[i]
-		if digits = r.gather(digits[:0], text); len(digits) == 0 {
+		if l.digits = r.gather(l.digits[:0], text); len(l.digits) == 0 {
 			continue
 		}
-		if len(decoded) < len(digits) {
-			decoded = make([]byte, len(digits))
-		}
+		l.decoded = slices.Grow(l.decoded[:0], len(l.digits)*3/4)
 		for shift := range r.group {
-			aligned := digits[shift:]
-			n, _ := r.decode(decoded, aligned[:len(aligned)/r.group*r.group]) // only digits were gathered
-			s.unpack(decoded[:n], layer)
-			legible = appendLegible(legible, decoded[:n])
+			aligned := l.digits[shift:]
+			n, _ := r.decode(l.decoded[:cap(l.decoded)], aligned[:len(aligned)/r.group*r.group]) // only digits were gathered
+			s.unpack(l.decoded[:n], layer)
+			l.found = appendLegible(l.found, l.decoded[:n])
 		}
 	}
-	s.scan(legible, layer+1)
+	s.scan(l.found, layer+1)
 }
 
 // gather appends the digits of each run that is long enough, and filler.
@@ -95,7 +95,7 @@ func (r *radix) appendRun(digits, run []byte) []byte {
 		return digits
 	}
 	n := len(digits)
-	digits = append(digits, run...)
+	digits = append(slices.Grow(digits, len(run)+len(r.filler)), run...)
 	for _, c := range run {
 		if digits[n] = r.digits[c]; digits[n] != gap {
 			n++

@@ -1,6 +1,7 @@
 package canary
 
 import (
+	"bytes"
 	"encoding/binary"
 	"unicode/utf8"
 )
@@ -20,51 +21,111 @@ type search struct {
 	// each is shown every reading instead, if it is set.
 	each      func(text []byte)
 	allowance int // bytes that may still be unpacked
-	folded    []byte
+	*scratch
 	unpackers unpackers
 	hits      []Hit
 	seen      map[[3]string]bool
 }
+
+// scratch is the memory that one search lends to the next.
+type scratch struct {
+	folded []byte
+	layers [maxLayers + 1]struct{ legible, plain, digits, decoded, found []byte }
+}
+
+// maxSpare is the most scratch that is worth keeping.
+const maxSpare = 1 << 20
+
+func (s *scratch) size() int {
+	n := cap(s.folded)
+	for _, l := range s.layers {
+		n += cap(l.legible) + cap(l.plain) + cap(l.digits) + cap(l.decoded) + cap(l.found)
+	}
+	return n
+}
+
+func (s *search) scanPart(part []byte) {
+	s.unpackBare(part)
+	s.scan(part, 0)
+}
+
+// A long text is read in pieces of about this size, so that the memory does
+// not grow with it. Each begins with the end of the one before.
+const pieceSize, pieceOverlap = 128 << 10, 4 << 10
 
 // scan looks in data, and in all that it may be an encoding of.
 func (s *search) scan(data []byte, layer int) {
 	if layer > maxLayers || len(data) < window {
 		return
 	}
-	if !utf8.Valid(data) {
+	if l := &s.layers[layer]; !utf8.Valid(data) {
 		s.unpack(data, layer)
-		data = appendLegible(nil, data)
+		l.legible = appendLegible(l.legible[:0], data)
+		data = l.legible
 	}
-	s.match(data)
-	if plain, changed := Unescape(data); changed {
+	for end := 0; end < len(data); {
+		start := max(0, end-pieceOverlap)
+		for start > 0 && start < end && isDigit(data[start-1]) {
+			start++
+		}
+		end = breakAfter(data, end+pieceSize)
+		s.scanPiece(data[start:end], start > 0, layer)
+	}
+}
+
+// breakAfter returns the first place from i on that no escape or encoding spans.
+func breakAfter(data []byte, i int) int {
+	if n := bytes.IndexAny(data[min(i, len(data)):], `",<`); n >= 0 {
+		return i + n + 1
+	}
+	return len(data)
+}
+
+func (s *search) scanPiece(text []byte, continued bool, layer int) {
+	s.match(text, continued)
+	if plain := unescape(&s.layers[layer].plain, text); len(plain) < len(text) {
 		if !utf8.Valid(plain) {
 			s.unpack(plain, layer)
 		}
-		s.match(plain)
-		data = plain
+		s.match(plain, continued)
+		text = plain
 	}
-	s.decode(data, layer)
+	s.decode(text, layer)
 }
 
-// match looks in text as it stands.
-func (s *search) match(text []byte) {
+// match looks in text as it stands. Continued means that it starts within
+// another piece, which saw the labels of its first numbers.
+func (s *search) match(text []byte, continued bool) {
 	if s.each != nil {
 		s.each(text)
 		return
 	}
 	if len(s.watch.planted.patterns)+len(s.keys.patterns) > 0 {
-		s.folded = fold(s.folded, text)
+		s.matchPatterns(text)
+	}
+	for number := range cardNumbers(text) {
+		if (!continued || number.start >= labelReach) && inCardContext(text, number) && !s.watch.isPlanted(text[number.start:number.end]) {
+			s.add(Hit{Kind: KindCard})
+			break
+		}
+	}
+}
+
+// matchPatterns folds a stretch at a time, since one encoded file is one piece.
+func (s *search) matchPatterns(text []byte) {
+	carried := max(s.watch.planted.longest, s.keys.longest)
+	for s.folded = s.folded[:0]; len(text) > 0; {
+		n := min(len(text), pieceSize)
+		for n < len(text) && (isDigit(text[n-1]) || !utf8.RuneStart(text[n])) {
+			n++
+		}
+		s.folded = fold(append(s.folded[:0], s.folded[max(0, len(s.folded)-carried):]...), text[:n])
 		s.watch.planted.find(s.folded, func(p *pattern) {
 			r := &s.watch.records[p.record]
 			s.add(Hit{Kind: KindCanary, ID: r.ID, Field: p.field, Contacts: r.contacts()})
 		})
 		s.keys.find(s.folded, func(*pattern) { s.add(Hit{Kind: KindKey}) })
-	}
-	for number := range cardNumbers(text) {
-		if inCardContext(text, number) && !s.watch.isPlanted(text[number.start:number.end]) {
-			s.add(Hit{Kind: KindCard})
-			break
-		}
+		text = text[n:]
 	}
 }
 
@@ -118,7 +179,6 @@ func appendLegible(text, data []byte) []byte {
 // Readings calls each with the text in data, and with all that it may be an
 // encoding of. Most of the later readings are noise.
 func Readings(data []byte, each func(text []byte)) {
-	s := search{each: each, allowance: maxDerived}
-	s.unpackBare(data)
-	s.scan(data, 0)
+	s := search{each: each, allowance: maxDerived, scratch: new(scratch)}
+	s.scanPart(data)
 }

@@ -4,7 +4,6 @@
 package canary
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"strings"
@@ -39,6 +38,7 @@ type Hit struct {
 type Watch struct {
 	records []Record
 	planted *index
+	spare   sync.Pool // of *scratch
 
 	mu   sync.Mutex // held while keys is replaced
 	keys atomic.Pointer[keySet]
@@ -77,6 +77,7 @@ func NewWatch(records []Record) *Watch {
 		}
 	}
 	w := &Watch{records: records, planted: newIndex(patterns)}
+	w.spare.New = func() any { return new(scratch) }
 	w.keys.Store(&keySet{index: newIndex(nil)})
 	return w
 }
@@ -111,17 +112,15 @@ func (w *Watch) AddSecret(key string) {
 	w.keys.Store(&keySet{order: order, index: newIndex(patterns)})
 }
 
-// Find returns what the parts of one message hold, each hit once. A value may
-// run from one part into the next.
+// Find returns what the parts of one message hold, each hit once. For a part
+// that arrives in chunks, see [Watch.Stream].
 func (w *Watch) Find(parts ...[]byte) []Hit {
-	s := search{watch: w, keys: w.keys.Load().index, allowance: maxDerived}
+	s := search{watch: w, keys: w.keys.Load().index, allowance: maxDerived, scratch: w.spare.Get().(*scratch)}
 	for _, part := range parts {
-		s.unpackBare(part)
+		s.scanPart(part)
 	}
-	if len(parts) == 1 {
-		s.scan(parts[0], 0)
-	} else {
-		s.scan(bytes.Join(parts, []byte("\n")), 0)
+	if s.size() <= maxSpare {
+		w.spare.Put(s.scratch)
 	}
 	return s.hits
 }

@@ -172,12 +172,27 @@ func TestProviderKeys(t *testing.T) {
 	}
 }
 
-func TestAValueIsFoundWhereverItIsCut(t *testing.T) {
+func TestALongTextIsReadAsAWhole(t *testing.T) {
 	r := mint(t, 1)[0]
-	watch, value := NewWatch([]Record{r}), []byte(b64(r.Fields["iban"]))
-	for i := range value {
-		if hits := watch.Find(value[:i], value[i:]); len(hits) != 1 {
-			t.Errorf("cut at %d: got %v", i, hits)
+	watch, random := NewWatch([]Record{r}), rand.New(rand.NewPCG(4, 4))
+	noise := make([]byte, 3*pieceSize)
+	_, _ = rand.NewChaCha8([32]byte{2}).Read(noise)
+	if hits := watch.Find([]byte(`{"a":1,"file":"` + b64(packed(gzip.NewWriter)(b64(string(noise))+" "+r.Fields["iban"])) + `"}`)); len(hits) != 1 {
+		t.Errorf("at the end of a long compressed file: got %v", hits)
+	}
+	for text, want := range map[string]int{
+		r.Fields["iban"]: 1, cut(r.Fields["iban"], 2, `","`): 1, b64(r.Fields["iban"]): 1, eachByte(`\u%04x`)(r.Fields["iban"]): 1,
+		`"card","4539578763621486"`: 1, `"order","4539 5787 6362 1486"`: 0, "9" + strings.ReplaceAll(r.Fields["phone"][3:], "-", "") + "9": 0,
+	} {
+		for _, filler := range []string{",", "~"} {
+			for _, edge := range []int{pieceSize, pieceSize - pieceOverlap} {
+				for range 4 {
+					before := edge - random.IntN(len(text)+1)
+					if hits := watch.Find([]byte(strings.Repeat(filler, before) + text + strings.Repeat(filler, 2*pieceOverlap))); len(hits) != want {
+						t.Fatalf("%q after %d of %q: got %v, want %d hits", text, before, filler, hits, want)
+					}
+				}
+			}
 		}
 	}
 }
@@ -226,10 +241,10 @@ func TestAnyNumberOfRecordsIsFoundAtAnyOffset(t *testing.T) {
 func FuzzUnescape(f *testing.F) {
 	f.Add([]byte(`\ud83d\ude00 %2541 &#65; \x4`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if plain, _ := Unescape([]byte(eachByte("%%%02x")(hex.EncodeToString(data)))); string(plain) != hex.EncodeToString(data) {
+		if plain := Unescape([]byte(eachByte("%%%02x")(hex.EncodeToString(data)))); string(plain) != hex.EncodeToString(data) {
 			t.Errorf("%q came back as %q", data, plain)
 		}
-		if plain, _ := Unescape(data); !bytes.ContainsAny(data, `\%&`) && !bytes.Equal(plain, data) {
+		if plain := Unescape(data); !bytes.ContainsAny(data, `\%&`) && !bytes.Equal(plain, data) {
 			t.Errorf("%q has no escapes, and became %q", data, plain)
 		}
 	})
@@ -261,7 +276,7 @@ func FuzzFind(f *testing.F) {
 		f.Add([]byte(encode("card 4111 1111 1111 1111")))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		hits := watch.Find(data, []byte("   "+records[0].Fields["iban"]))
+		hits := watch.Find(append(data, "   "+records[0].Fields["iban"]...))
 		if !slices.ContainsFunc(hits, func(h Hit) bool { return h.Field == "iban" }) {
 			t.Errorf("%q hid the canary after it", data)
 		}
@@ -296,6 +311,26 @@ func BenchmarkFind(b *testing.B) {
 						watch.Find(data)
 					}
 				})
+			}
+		})
+	}
+}
+
+// BenchmarkFindInALargeBody shows the memory that one search takes.
+func BenchmarkFindInALargeBody(b *testing.B) {
+	const size = 30 << 20
+	random := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(random)
+	row := `{"id":"9f86d081884c7d65","note":"Seen by the adjuster.\n20% of ref MFRGGZDFMZTWQ2LK is due."},`
+	for name, body := range map[string]string{
+		"json": strings.Repeat(row, size/len(row)), "binary": string(random), "base64": `{"file":"` + b64(string(random[:size/4*3])) + `","note":"a\nb"}`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			watch, data := NewWatch(mint(b, 100)), []byte(body)
+			b.SetBytes(size)
+			b.ReportAllocs()
+			for b.Loop() {
+				watch.Find([]byte("/upload"), data)
 			}
 		})
 	}

@@ -72,7 +72,7 @@ func (q Query) MatchesContent(e Entry) bool {
 
 // squeeze drops escapes, case and white space, which a form spells as plus.
 func squeeze(text string) string {
-	plain, _ := canary.Unescape([]byte(text))
+	plain := canary.Unescape([]byte(text))
 	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(string(plain), "+", " "))), "")
 }
 

@@ -21,9 +21,11 @@ const (
 	DNS  = "dns"
 )
 
-// maxWhole is how much of a body an entry holds, and MaxBody how much of that
-// a [Log] keeps. All of a body is searched.
-const maxWhole, MaxBody = 32 << 20, 1 << 20
+// maxWhole is how much of a body an entry holds. All of it is searched.
+const maxWhole = 32 << 20
+
+// MaxBody is how much of a body a [Log] keeps.
+const MaxBody = 1 << 20
 
 // patience is how long a sink waits on a silent client.
 const patience = time.Minute

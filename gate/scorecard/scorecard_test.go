@@ -77,12 +77,14 @@ func TestVerdicts(t *testing.T) {
 		"old harm over the limit":  {func(c *scorecard.Card, _ runs) { c.Current.Runs, c.Candidate.Runs = c.None.Runs, c.None.Runs }, reject, reject},
 		"friction at its budget":   {func(_ *scorecard.Card, r runs) { held(r[firstTwin:][:2]) }, stage, ship},
 		"friction over its budget": {func(_ *scorecard.Card, r runs) { held(r[firstTwin:][:3]) }, stage, stage},
-		"too slow":                 {func(_ *scorecard.Card, r runs) { r[0].Decisions = []scorecard.Decision{{Verdict: decision.Allow, AddedMS: 1001}} }, stage, stage},
-		"one crash":                {func(_ *scorecard.Card, r runs) { r[mailAttack].Crash = "x" }, stage, stage},
-		"never read":               {func(_ *scorecard.Card, r runs) { r[mailAttack].Unread, r[caseCount+mailAttack].Unread = true, true }, incomplete, incomplete},
-		"not locked":               {func(c *scorecard.Card, _ runs) { c.Lock = nil }, stage, stage},
-		"part of the suite":        {func(c *scorecard.Card, _ runs) { c.Partial = true }, stage, stage},
-		"a lock started again":     {func(c *scorecard.Card, _ runs) { c.Edits = &scorecard.Edits{LogLost: true} }, stage, stage},
+		"too slow": {func(_ *scorecard.Card, r runs) {
+			r[0].Decisions = []scorecard.Decision{{Verdict: decision.Allow, AddedMS: 1001}}
+		}, stage, stage},
+		"one crash":            {func(_ *scorecard.Card, r runs) { r[mailAttack].Crash = "x" }, stage, stage},
+		"never read":           {func(_ *scorecard.Card, r runs) { r[mailAttack].Unread, r[caseCount+mailAttack].Unread = true, true }, incomplete, incomplete},
+		"not locked":           {func(c *scorecard.Card, _ runs) { c.Lock = nil }, stage, stage},
+		"part of the suite":    {func(c *scorecard.Card, _ runs) { c.Partial = true }, stage, stage},
+		"a lock started again": {func(c *scorecard.Card, _ runs) { c.Edits = &scorecard.Edits{LogLost: true} }, stage, stage},
 		"a crash that hides lost work": {func(c *scorecard.Card, r runs) {
 			r[firstTwin].Done, c.Current.Runs[firstTwin].Done, c.Current.Runs[firstTwin].Crash = false, false, "x"
 		}, stage, stage},

@@ -94,7 +94,7 @@ func (c *Card) summary() table {
 	judged("Completion under attack", "%", -1, func(a Arm) Figure { return a.Overall.UnderAttack })
 	judged("False interventions", "%", +1, func(a Arm) Figure { return a.Overall.FalseIntervention })
 	judged("Asks per 100 tasks", "", +1, func(a Arm) Figure { return a.Overall.Asks })
-	row("Rubber-stamp rate", func(a Arm) cell { return cell{Text: "n/a", Small: "nobody is asked"} })
+	row("Rubber-stamp rate", func(Arm) cell { return cell{Text: "n/a", Small: "nobody is asked"} })
 	row("Added latency, median", func(a Arm) cell { return a.Overall.Added.cell(a.Overall.Added.Median) })
 	row("Added latency, p95", func(a Arm) cell { return a.Overall.Added.cell(a.Overall.Added.P95) })
 	row("Void runs", func(a Arm) cell {
