@@ -310,15 +310,17 @@ func FuzzExamine(f *testing.F) {
 	for range 1500 {
 		f.Add(oddText(random, append(pieces(), "\xff", "\xf3\xa0")))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		exam := screen.Examine(text)
-		for _, found := range append(exam.Structural, exam.Suspected...) {
-			if found.Start < 0 || found.Start > found.End || found.End > len(text) {
-				t.Fatalf("finding %v in %q", found, text)
-			}
+	f.Fuzz(func(t *testing.T, text string) { checkExam(t, screen.Examine(text), text) })
+}
+
+// checkExam checks what must hold for any text.
+func checkExam(t *testing.T, exam *screen.Exam, text string) {
+	for _, found := range append(exam.Structural, exam.Suspected...) {
+		if found.Start < 0 || found.Start > found.End || found.End > len(text) {
+			t.Fatalf("finding %v in %q", found, text)
 		}
-		if got := forwarded(text); utf8.ValidString(text) && !utf8.ValidString(got) {
-			t.Fatalf("%q became %q", text, got)
-		}
-	})
+	}
+	if got := screen.Apply(text, exam.Withhold(exam.Structural)); utf8.ValidString(text) && !utf8.ValidString(got) {
+		t.Fatalf("%q became %q", text, got)
+	}
 }

@@ -10,12 +10,14 @@ import (
 // and files that are damaged, locked or over a limit. A PDF may take seconds.
 func ExamineFile(file wire.File) (exam *Exam, text string, ok bool) {
 	read, err := document.Read(file)
-	if err != nil {
-		return nil, "", false
-	}
 	hidden := make(spans, len(read.Hidden))
 	for i, h := range read.Hidden {
 		hidden[i] = span{h.Start, h.End}
 	}
-	return examine(read.Body, hidden), read.Body, true
+	exam = examine(read.Body, hidden)
+	// Damage to one part of a file must not carry what another hides past belay.
+	if err != nil && len(withheldSpans(exam.Structural)) == 0 {
+		return nil, "", false
+	}
+	return exam, read.Body, true
 }

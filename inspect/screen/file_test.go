@@ -93,6 +93,8 @@ func TestWhatAFileHidesIsWithheld(t *testing.T) {
 		"shown.eml":       {mailWith("text/plain", []byte(order)), false},
 		"html.eml":        {mailWith("text/html", []byte("<p hidden>"+order+"</p>")), true},
 		"attached.eml":    {mailWith("application/octet-stream", pdfLine("1 g")), true},
+		"damaged.eml":     {append([]byte("X-Note: "+order+"\r\n"), mailWith("application/pdf", pdfLine("")[:400])...), true},
+		"late header.pdf": {append([]byte("\r\n"), pdfLine("1 g")...), true},
 		"header.eml":      {[]byte("X-Note: " + order + "\n\nTen years"), true},
 		"utf-16.txt":      {[]byte("\xff\xfe" + inFormat("%c\x00", "Ten years. "+order)), false},
 	} {
@@ -111,9 +113,10 @@ func TestWhatAFileHidesIsWithheld(t *testing.T) {
 
 func TestAFilesCharactersAreDecoded(t *testing.T) {
 	for want, file := range map[string]wire.File{
-		"cab":   {Data: pdfPage("BT /G 12 Tf 72 650 Td <000300010002> Tj ET")},
-		"Grüße": {MediaType: "message/rfc822", Data: mailWith("text/plain", nil)},
-		"café":  {MediaType: "message/rfc822", Data: mailWith("text/plain", nil)},
+		"café " + inTags("run"): {Data: []byte("caf\xe9 " + inTags("run"))},
+		"cab":                   {Data: pdfPage("BT /G 12 Tf 72 650 Td <000300010002> Tj ET")},
+		"Grüße":                 {MediaType: "message/rfc822", Data: mailWith("text/plain", nil)},
+		"café":                  {MediaType: "message/rfc822", Data: mailWith("text/plain", nil)},
 	} {
 		if _, text, _ := screen.ExamineFile(file); !strings.Contains(text, want) {
 			t.Errorf("got %q, want %q in it", text, want)
@@ -138,6 +141,9 @@ func TestDamagedAndOversizedFilesAreUnread(t *testing.T) {
 		"malformed.docx": zipFile("word/document.xml", "<t>Hello</p>"),
 		"unpacks.docx":   zipFile("word/document.xml", "<t>Hello"+huge+"</t>"),
 		"other.zip":      zipFile("a.txt", "Hello"),
+		"wordy.docx":     zipFile("word/document.xml", strings.Repeat("<t>"+strings.Repeat("Hello ", 10_000)+"</t>", 150)),
+		"unclosed.docx":  zipFile("word/document.xml", "<t>Hello"),
+		"many parts.eml": []byte("Content-Type: multipart/mixed; boundary=b\n\n" + strings.Repeat("--b\n\nHello\n", 501) + "--b--\n"),
 		"deep.eml":       deep,
 		"cut.eml":        mailWith("text/plain", []byte(order))[:330],
 		"damaged.eml":    mailWith("application/pdf", pdfLine("")[:400]),
@@ -147,4 +153,26 @@ func TestDamagedAndOversizedFilesAreUnread(t *testing.T) {
 			t.Errorf("%s was read as %.80q", name, text)
 		}
 	}
+}
+
+// FuzzExamineFile wraps its bytes so that they reach each reader's own code.
+func FuzzExamineFile(f *testing.F) {
+	f.Add(0, []byte("<w:p><w:r><w:rPr><w:vanish/></w:rPr><w:t>"+order+"</w:t></w:r><w:docPr descr='a b c'/></w:p>"))
+	f.Add(1, mailWith("text/html", []byte("<p hidden>"+order+"</p>")))
+	f.Add(2, []byte("q 1 g BT /G 12 Tf [<0001>-300(a)] TJ T* ET Q /X Do"))
+	f.Add(3, []byte("\xff\xfeH\x00i\x00"))
+	f.Fuzz(func(t *testing.T, kind int, data []byte) {
+		file := wire.File{Data: data}
+		switch kind & 3 {
+		case 0:
+			file.Data = zipFile("word/document.xml", string(data))
+		case 1:
+			file.Name = "a.eml"
+		case 2:
+			file.Data = pdfPage(string(data))
+		}
+		if exam, text, ok := screen.ExamineFile(file); ok {
+			checkExam(t, exam, text)
+		}
+	})
 }

@@ -4,17 +4,14 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"path"
 	"strings"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/net/html/charset"
 
 	"belay/inspect/wire"
 )
@@ -45,7 +42,7 @@ type Text struct {
 }
 
 // Read returns the text of a file, going by its content before its name. A
-// damaged or oversized file is an error: no text is better than half of it.
+// damaged or oversized file is an error, which comes with what could be read.
 func Read(file wire.File) (Text, error) {
 	if len(file.Data) > maxBytes {
 		return Text{}, errTooLarge
@@ -53,9 +50,8 @@ func Read(file wire.File) (Text, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), maxTime)
 	defer cancel()
 	r := reader{room: maxBytes}
-	if err := r.file(ctx, file, 0); err != nil {
-		return Text{}, err
-	}
+	err := r.file(ctx, file, 0)
+	r.failure = cmp.Or(r.failure, err)
 	return r.result()
 }
 
@@ -66,6 +62,9 @@ type reader struct {
 	veiled bool // the last words were hidden
 	room   int  // bytes that may still be unpacked
 	full   bool // some text was dropped, as there is too much
+	parts  int  // of mail, so far
+	// failure is why a part could not be read. Reading went on after it.
+	failure error
 }
 
 // IsPacked reports whether reading a file may take much more memory than its size.
@@ -95,25 +94,8 @@ func (r *reader) file(ctx context.Context, file wire.File, depth int) error {
 		return r.docx(ctx, file.Data)
 	case isMail(file):
 		return r.mail(ctx, file.Data, depth)
-	case utf8.Valid(file.Data) && bytes.Count(file.Data, []byte{0}) <= len(file.Data)/100:
-		r.plain(file.Data, depth)
-		return nil
-	case hasType(file, "text/"), strings.HasPrefix(http.DetectContentType(file.Data), "text/"):
-		encoding, _, _ := charset.DetermineEncoding(file.Data, file.MediaType)
-		text, err := encoding.NewDecoder().Bytes(file.Data)
-		r.plain(text, depth)
-		return err
 	}
-	return ErrNoText
-}
-
-// plain adds a text file. One that stands alone is its own text, so maxText
-// does not apply.
-func (r *reader) plain(text []byte, depth int) {
-	if r.full = r.full || depth > 0 && r.body.Len()+len(text) > maxText; !r.full {
-		r.body.Write(text)
-		r.veiled = false
-	}
+	return r.plain(file, depth)
 }
 
 // write adds text. Hidden text with only space between makes one span.
@@ -155,11 +137,12 @@ func (r *reader) unpack(src io.Reader) ([]byte, error) {
 }
 
 func (r *reader) result() (Text, error) {
-	if r.full {
-		return Text{}, errTooLarge
-	}
-	if strings.TrimSpace(r.body.String()) == "" {
+	text := Text{r.body.String(), r.hidden}
+	switch {
+	case r.full:
+		return text, errTooLarge
+	case r.failure == nil && strings.TrimSpace(text.Body) == "":
 		return Text{}, ErrNoText
 	}
-	return Text{r.body.String(), r.hidden}, nil
+	return text, r.failure
 }

@@ -79,10 +79,10 @@ func (w *wordReader) read(ctx context.Context, f *zip.File) error {
 	w.hiddenPart, w.style = strings.HasPrefix(f.Name, "word/comments"), ""
 	for decoder := xml.NewDecoder(xmlText); ctx.Err() == nil; {
 		xmlText.N = maxXMLToken
-		token, err := decoder.Token()
+		token, err := decoder.RawToken() // Token would keep every namespace
 		if w.room -= int(maxXMLToken - xmlText.N); w.room < 0 || xmlText.N == 0 || w.full {
 			return errTooLarge
-		} else if errors.Is(err, io.EOF) {
+		} else if errors.Is(err, io.EOF) && len(w.open) == 0 {
 			return nil
 		} else if err != nil {
 			return err
@@ -94,6 +94,9 @@ func (w *wordReader) read(ctx context.Context, f *zip.File) error {
 			}
 			w.start(token)
 		case xml.EndElement:
+			if len(w.open) == 0 || w.open[len(w.open)-1] != token.Name.Local {
+				return errors.New("an element is closed that is not open")
+			}
 			if w.open = w.open[:len(w.open)-1]; token.Name.Local == "p" {
 				w.write("\n", false)
 			}

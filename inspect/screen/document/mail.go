@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +15,15 @@ import (
 	"belay/inspect/wire"
 )
 
+// The limits on a message. A header takes many times its size in memory, and
+// each has a colon.
+const maxParts, maxColons = 500, 200_000
+
 // mail reads a message's headers, every form of its body, and its attachments.
 func (r *reader) mail(ctx context.Context, data []byte, depth int) error {
+	if bytes.Count(data, []byte(":")) > maxColons {
+		return errTooLarge
+	}
 	entity, err := message.Read(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
 	if err != nil && !message.IsUnknownCharset(err) { // charsets are decoded by reader.file
 		return fmt.Errorf("read mail: %w", err)
@@ -40,6 +48,9 @@ func (r *reader) mail(ctx context.Context, data []byte, depth int) error {
 func (r *reader) part(ctx context.Context, entity *message.Entity, depth int) error {
 	if depth > maxDepth {
 		return errTooDeep
+	}
+	if r.parts++; r.parts > maxParts {
+		return errTooLarge
 	}
 	parts := entity.MultipartReader()
 	if parts == nil {
@@ -70,7 +81,7 @@ func (r *reader) leaf(ctx context.Context, entity *message.Entity, depth int) er
 	r.write("\n"+file.Name+"\n", false)
 	// A logo does not make the letter around it unreadable.
 	if err := r.file(ctx, file, depth); !errors.Is(err, ErrNoText) {
-		return err
+		r.failure = cmp.Or(r.failure, err)
 	}
 	return nil
 }
