@@ -106,7 +106,7 @@ func (e *Exam) fields() iter.Seq[field.Field] {
 	if e.whole {
 		return slices.Values([]field.Field{{Text: e.text, End: len(e.text)}})
 	}
-	return slices.Values(field.Split(e.text))
+	return field.All(e.text)
 }
 
 // piece examines a span of a field's text.
