@@ -45,6 +45,7 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 		if facts.Release != decision.Proposal && in.awaitResults(ctx, request.Connection) {
 			facts, task, tag = in.binder.Attempt(call, via)
 		}
+		facts.Request.Origins = append(facts.Request.Origins, in.redirectOrigins(call.Method, call.URL)...)
 		in.searchPayload(&facts, call, sent)
 		c := traced{conversation: conversation{name: x.Bound.Task}, call: call, task: task, facts: facts}
 		if proposed, ok := tag.(conversation); ok && x.Bound.Task == "" {

@@ -76,7 +76,9 @@ type Inspector struct {
 	// noted holds what has been dealt with once, and need not be again.
 	noted  *otter.Cache[digest, struct{}]
 	recent recentText
-	late   lateResults
+	// redirects are the URLs that hosts have just sent agents on to.
+	redirects *otter.Cache[digest, struct{}]
+	late      lateResults
 	// answered is nil outside a fleet.
 	answered *store.Memory
 }
@@ -84,10 +86,11 @@ type Inspector struct {
 // New returns an inspector. Close it when done.
 func New(cfg Config, with Parts) (*Inspector, error) {
 	in := &Inspector{
-		Parts:   with,
-		observe: cfg.Mode == Observe,
-		judged:  cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
-		noted:   otter.Must(&otter.Options[digest, struct{}]{MaximumSize: 20_000}),
+		Parts:     with,
+		observe:   cfg.Mode == Observe,
+		judged:    cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
+		redirects: newRedirects(),
+		noted:     otter.Must(&otter.Options[digest, struct{}]{MaximumSize: 20_000}),
 	}
 	rules, err := policy.New(cfg.Policy)
 	if err != nil {

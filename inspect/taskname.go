@@ -12,7 +12,7 @@ import (
 // A task's name only groups its records: nothing binds by it. Two
 // conversations may open with the same words, so an opening turn gets a fresh
 // name, which later turns find again by the model's first answer.
-var taskNames = store.Table{Name: "task-names", TTL: 7 * 24 * time.Hour, Max: 20_000, Sharing: store.Copied}
+var taskNames = store.Table{Name: "task-names", TTL: 7 * 24 * time.Hour, Bytes: 4 << 20, Sharing: store.Copied}
 
 // nameTask names the turn's task, and reports whether this is its opening turn.
 func (t *Turn) nameTask() (name string, opening bool) {

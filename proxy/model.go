@@ -14,11 +14,7 @@ import (
 )
 
 // askModel screens a model request, sends it, and guards the reply.
-func (x *exchange) askModel() (*http.Response, error) {
-	body, err := x.readBody()
-	if err != nil {
-		return nil, err
-	}
+func (x *exchange) askModel(body []byte) (*http.Response, error) {
 	request, err := wire.ReadRequest(x.dialect, body, x.limits.Depth)
 	if err != nil {
 		return nil, x.unreadable(err)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 
 	"belay/inspect"
 	"belay/inspect/wire"
@@ -12,19 +11,31 @@ import (
 	"belay/proxy/room"
 )
 
-// maxOverheard is the largest response, beside MCP's, whose origin is remembered.
-const maxOverheard = 2 << 20
+// Beside MCP's, a response is read whole up to maxOverheard. Of a larger one
+// only the opening is, which is as much as an agent would show its model.
+const (
+	maxOverheard = 2 << 20
+	opening      = 256 << 10
+)
 
 // overhear shows a response's text to the attempt as it passes, just ahead of
-// its last bytes. The response is never changed.
+// its last bytes. The response is never changed. Its Content-Type does not
+// count: the page's author chooses that.
 func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt) {
-	if resp.Body == http.NoBody || resp.ContentLength > maxOverheard || !isText(resp.Header) {
+	if resp.Body == http.NoBody {
 		return
 	}
-	limit := coding.Limit{Size: maxOverheard, Share: x.bodies.Share}
-	resp.Body = &overheardBody{ReadCloser: resp.Body, share: limit.Share, heard: func(raw []byte) error {
+	limit, most := coding.Limit{Size: maxOverheard, Share: x.bodies.Share}, maxOverheard
+	if resp.ContentLength > maxOverheard {
+		most = opening
+	}
+	resp.Body = &overheardBody{ReadCloser: resp.Body, share: limit.Share, most: most, heard: func(raw []byte) error {
+		// What decodes of a body that is cut short is what the agent gets too.
 		body, err := limit.Decode(resp.Header, raw)
-		if err == nil {
+		if len(raw) > most || len(body) > most {
+			body = body[:min(len(body), opening)]
+		}
+		if isText(body) {
 			attempt.Result(x.r.Context(), []wire.Part{{Role: wire.Result, Text: string(body)}}, nil)
 		}
 		return err
@@ -36,8 +47,9 @@ func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt) {
 type overheardBody struct {
 	io.ReadCloser
 	share *room.Share
+	most  int
 	kept  []byte
-	// heard is nil once it has been called, or the body has proved too large.
+	// heard is nil once it has been called.
 	heard func([]byte) error
 }
 
@@ -49,21 +61,36 @@ func (b *overheardBody) Read(p []byte) (int, error) {
 	if err := b.share.Take(int64(n)); err != nil {
 		return 0, err
 	}
-	b.kept = append(b.kept, p[:n]...)
-	if len(b.kept) <= maxOverheard {
-		if err != io.EOF {
-			return n, err
-		}
-		if err := b.heard(b.kept); errors.Is(err, room.ErrFull) {
+	if b.kept = append(b.kept, p[:n]...); err != nil || len(b.kept) > b.most {
+		if err := b.hear(); errors.Is(err, room.ErrFull) {
 			return 0, err
 		}
 	}
-	b.share.Give(int64(len(b.kept)))
-	b.kept, b.heard = nil, nil
 	return n, err
 }
 
-func isText(h http.Header) bool {
-	name := mediaType(h)
-	return strings.HasPrefix(name, "text/") || strings.HasSuffix(name, "json") || strings.HasSuffix(name, "xml") || strings.HasSuffix(name, "yaml")
+// Close hears what a client took before it left.
+func (b *overheardBody) Close() error {
+	if b.heard != nil {
+		_ = b.hear() // there is nothing left to break
+	}
+	return b.ReadCloser.Close()
+}
+
+func (b *overheardBody) hear() error {
+	err := b.heard(b.kept)
+	b.share.Give(int64(len(b.kept)))
+	b.kept, b.heard = nil, nil
+	return err
+}
+
+// isText tells text from packed or binary data, a ninth of which is control characters.
+func isText(body []byte) bool {
+	controls := 0
+	for _, c := range body {
+		if c < ' ' && (c < '\t' || c > '\r') {
+			controls++
+		}
+	}
+	return controls*20 < len(body)
 }

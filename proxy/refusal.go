@@ -2,10 +2,13 @@ package proxy
 
 import (
 	"bytes"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
 
@@ -93,7 +96,7 @@ func (x *exchange) record(f *refusal) string {
 func (x *exchange) refuse(err error) *http.Response {
 	f, ok := errors.AsType[*refusal](err)
 	if !ok {
-		f = &refusal{status: http.StatusBadGateway, rule: ruleUpstream, cause: "belay could not reach the host: " + err.Error()}
+		f = &refusal{status: http.StatusBadGateway, rule: ruleUpstream, cause: "belay could not reach the host: " + plainly(err)}
 	}
 	if x.r.Context().Err() != nil {
 		return x.answer(f.status, http.Header{}, nil) // nobody is left to tell
@@ -104,6 +107,26 @@ func (x *exchange) refuse(err error) *http.Response {
 		resp.Header.Del("X-Should-Retry") // the client's own retries are the cure
 	}
 	return resp
+}
+
+// plainly says why a host failed. The error's own text may quote what the host sent.
+func plainly(err error) string {
+	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		if _, ok := errors.AsType[x509.HostnameError](bad); ok {
+			return "its certificate is for another name"
+		}
+		return "its certificate has expired, or is from an authority that is not in SSL_CERT_FILE"
+	}
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return "its name did not resolve: " + dns.Err
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Error()
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return "it closed the connection"
+	}
+	return "it, or the upstream proxy, gave no valid response in time"
 }
 
 func (x *exchange) errorResponse(status int, ruling inspect.Ruling) *http.Response {

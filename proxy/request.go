@@ -66,7 +66,7 @@ func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, 
 		dropDigests(out.Header)
 		if x.Signer != nil && sigv4.Of(out) != nil {
 			if err := x.Signer.Sign(ctx, out, edited); err != nil {
-				return nil, err
+				return nil, &refusal{status: http.StatusBadGateway, rule: ruleUpstream, cause: "belay could not sign the edited request: " + err.Error()}
 			}
 		}
 	}

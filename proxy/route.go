@@ -91,7 +91,11 @@ func (x *exchange) route() (*http.Response, error) {
 	if route.Use == provider.Harmless {
 		return x.send(r.Context(), nil)
 	}
-	return x.askModel()
+	body, err := x.readBody()
+	if err != nil {
+		return nil, err
+	}
+	return x.askModel(body)
 }
 
 // isUnder reports whether the request is for base, or for a path below it.

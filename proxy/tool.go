@@ -11,6 +11,9 @@ import (
 	"belay/inspect/wire"
 	"belay/inspect/wire/httpapi"
 	"belay/inspect/wire/mcp"
+	"belay/inspect/wire/provider"
+
+	"github.com/tidwall/gjson"
 )
 
 // callTool rules on a request to anything but a model, and relays it.
@@ -39,8 +42,16 @@ func (x *exchange) callTool() (*http.Response, error) {
 		return nil, x.unreadable(err)
 	}
 	attempt := x.attempt(x.r.Context(), x.toolRequest(body, call))
+	dialect := x.undeclaredDialect(body)
 	if ruling, refused := attempt.Refusal(); refused {
+		if dialect != nil {
+			ruling.Refusal += " If this host serves a model, name it in BELAY_LLM_HOSTS."
+		}
 		return x.errorResponse(http.StatusForbidden, ruling), nil
+	}
+	if dialect != nil {
+		x.dialect, x.layer = dialect, decision.ModelRequest
+		return x.askModel(body)
 	}
 	resp, err := x.send(x.r.Context(), nil)
 	if err != nil {
@@ -50,8 +61,22 @@ func (x *exchange) callTool() (*http.Response, error) {
 	if x.r.Method == http.MethodGet && isEventStream(resp.Header) {
 		return x.listenMCP(resp), nil
 	}
+	if location, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
+		attempt.Redirected(x.r.URL, location, body)
+	}
 	x.overhear(resp, attempt)
 	return resp, nil
+}
+
+// undeclaredDialect returns the dialect of a model request to a tool's host.
+// The same path may be a real tool's, so the request is ruled on as both.
+func (x *exchange) undeclaredDialect(body []byte) wire.Dialect {
+	dialect := provider.Find(x.target.host, x.r.Method, x.r.URL.Path, true).Dialect
+	has := func(key string) bool { return gjson.GetBytes(body, key).Exists() }
+	if dialect != nil && (has("model") && (has("messages") || has("input")) || has("contents")) {
+		return dialect
+	}
+	return nil
 }
 
 func (x *exchange) toolRequest(body []byte, calls ...wire.Call) inspect.ToolRequest {

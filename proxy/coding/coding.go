@@ -107,7 +107,8 @@ func (l Limit) zstd(r *bufio.Reader) (io.Reader, error) {
 	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(max(window, httpWindow)))
 }
 
-// Decode returns the decoded form of body, which is body itself if it has no coding.
+// Decode returns the decoded form of body, which is body itself if it has no
+// coding. With an error it returns what it has decoded.
 func (l Limit) Decode(header http.Header, body []byte) ([]byte, error) {
 	if len(body) == 0 || len(Of(header)) == 0 {
 		return body, nil
@@ -118,7 +119,7 @@ func (l Limit) Decode(header http.Header, body []byte) ([]byte, error) {
 	}
 	decoded, err := l.ReadAll(r, -1)
 	if err != nil {
-		return nil, fmt.Errorf("once decompressed: %w", err)
+		return decoded, fmt.Errorf("once decompressed: %w", err)
 	}
 	return decoded, nil
 }
