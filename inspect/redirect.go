@@ -46,9 +46,9 @@ func echoes(from, to *url.URL, body []byte) (echoed bool) {
 		canary.Readings(sent, func(text []byte) { echoed = echoed || bytes.Contains(bytes.ToLower(text), host) })
 	}
 	const telling = 8
-	onward, _ := canary.Unescape([]byte(to.RequestURI()))
+	onward := canary.Unescape([]byte(to.RequestURI()))
 	for pair := range strings.SplitSeq(from.RawQuery, "&") {
-		value, _ := canary.Unescape([]byte(pair[strings.Index(pair, "=")+1:]))
+		value := canary.Unescape([]byte(pair[strings.Index(pair, "=")+1:]))
 		echoed = echoed || len(value) >= telling && bytes.Contains(onward, value)
 	}
 	return echoed
