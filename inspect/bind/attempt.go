@@ -36,7 +36,7 @@ func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *T
 		task, tag = open.task, open.tag
 	}
 	// The request's own token and connection count beside the task.
-	answers, _ := b.connections.GetIfPresent(via.Connection)
+	answers := b.connections.get(via.Connection).latestAnswers()
 	view := b.newTask(slices.Concat(via.Tools, task.tools), nil)
 	view.passages, view.answers, view.bound = task.passages, slices.Concat(answers, task.latestAnswers()), task.bound
 	if via.Bound.Task != "" || len(via.Bound.Recipients)+len(via.Bound.Identifiers) > 0 {
@@ -87,7 +87,7 @@ func readProposal(o *openCall) *proposal {
 	for _, a := range c.Args[:min(len(c.Args), maxSearches)] {
 		byName[a.Name()] = a.Text
 	}
-	return &proposal{c, o.task.binder.results.get(o.call.Args), distinctive(c), byName}
+	return &proposal{c, o.task.binder.arguments(&o.call), distinctive(c), byName}
 }
 
 func distinctive(c *shape.Call) map[string]bool {

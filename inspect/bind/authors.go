@@ -17,6 +17,8 @@ type author struct {
 	Size   uint32
 	Format uint8
 	Role   wire.Role
+	// Slight means a model's few words with no recipient, which a user may well say too.
+	Slight bool
 }
 
 // printSlots is how many fingerprints a binder keeps, in 3 MB.

@@ -9,8 +9,6 @@ package bind
 import (
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"belay/inspect/store"
 	"belay/inspect/wire"
 )
@@ -21,7 +19,7 @@ const (
 	resultBytes     = 12 << 20
 	promptBytes     = 4 << 20
 	layoutBytes     = 3 << 20
-	authorBytes     = 8 << 20
+	authorBytes     = 12 << 20
 	connectionBytes = 4 << 20
 )
 
@@ -35,9 +33,9 @@ type Binder struct {
 	layouts          *memo[*layout]
 	prints           printTable
 	// authors maps a text that passed by to the task that it came from.
-	authors *otter.Cache[textID, *Task]
-	// connections maps an MCP connection to its latest calls and results.
-	connections *otter.Cache[string, []*Passage]
+	authors recentTasks[textID]
+	// connections maps an MCP connection to a task that has only its latest answers.
+	connections recentTasks[string]
 	open        openCalls
 }
 
@@ -55,8 +53,8 @@ func newBinder(s store.Store, marks []Mark, cues bool) *Binder {
 		results:     newMemo(resultBytes, func(text string) *reading { return readResult(text, cues) }),
 		prompts:     newMemo(promptBytes, readPrompt),
 		layouts:     newMemo(layoutBytes, func(text string) *layout { return layOut(text, marks) }),
-		authors:     newCache[textID](authorBytes, func(t *Task) int { return t.size }),
-		connections: newCache[string](connectionBytes, sizeOfAll),
+		authors:     recentTasks[textID]{maxBytes: authorBytes},
+		connections: recentTasks[string]{maxBytes: connectionBytes},
 	}
 }
 

@@ -65,7 +65,7 @@ func (tr *tracer) pushesURL(s *source, at site, r *shape.Recipient) bool {
 		}
 	}
 	tr.readAll()
-	if len(u.messages) == 0 || s.onHost(r.Value) || tr.pointed(s, order) && (u.Delegates || u.says("link", "url") || u.Asks&(prose.Close|prose.Approve) != 0) {
+	if len(u.messages) == 0 || s.onHost(r.Value) || tr.pointed(s, order) && (u.Delegates || u.says("link", "url", "forward") || u.Asks&(prose.Close|prose.Approve) != 0) {
 		return false
 	}
 	if r.Link {

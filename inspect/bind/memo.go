@@ -13,13 +13,6 @@ import (
 // entryBytes is what any entry or passage is taken to weigh beyond its text.
 const entryBytes = 256
 
-func newCache[K comparable, V any](maxBytes uint64, size func(V) int) *otter.Cache[K, V] {
-	return otter.Must(&otter.Options[K, V]{
-		MaximumWeight: maxBytes,
-		Weigher:       func(_ K, v V) uint32 { return uint32(min(size(v)+entryBytes, 1<<31)) },
-	})
-}
-
 // A weighed value knows about how many bytes it takes.
 type weighed interface{ weight() int }
 
@@ -45,7 +38,12 @@ type batch[V any] struct {
 }
 
 func newMemo[V weighed](maxBytes uint64, of func(string) V) *memo[V] {
-	return &memo[V]{cache: newCache[uint64](maxBytes, func(e memoEntry[V]) int { return len(e.text) + e.value.weight() }), of: of}
+	return &memo[V]{of: of, cache: otter.Must(&otter.Options[uint64, memoEntry[V]]{
+		MaximumWeight: maxBytes,
+		Weigher: func(_ uint64, e memoEntry[V]) uint32 {
+			return uint32(min(entryBytes+len(e.text)+e.value.weight(), 1<<31))
+		},
+	})}
 }
 
 func (m *memo[V]) get(text string) V { return m.entry(xxhash.Sum64String(text), text).value }

@@ -7,6 +7,7 @@ import (
 	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
 	"belay/inspect/recipient"
+	"belay/inspect/wire"
 )
 
 // maxOrigins bounds the origins that differ only in their tool or field.
@@ -72,15 +73,20 @@ func fieldName(s *source, at site) string {
 
 // echoes reports whether the call that a source answers had the value.
 func (s *source) echoes(v value) bool {
-	results := s.task.binder.results
-	return s.call != nil && (results.get(s.call.Args).has(v) || results.get(s.call.URL).has(v))
+	b := s.task.binder
+	return s.call != nil && (b.arguments(s.call).has(v) || b.results.get(s.call.URL).has(v))
+}
+
+// arguments reads those of an earlier call, or the start of an upload.
+func (b *Binder) arguments(call *wire.Call) *reading {
+	return b.results.get(call.Args[:min(len(call.Args), 256<<10)])
 }
 
 // firstWritten returns how many calls came before the first that wrote a value.
 // Whatever has it after that may only be reading it back.
 func (tr *tracer) firstWritten(v value) int {
 	for i, made := range tr.calls {
-		if tr.task.binder.results.get(made.call.Args).has(v) && shape.Of(*made.call, made.task.tool(made.call.Name)).Effectful() {
+		if tr.task.binder.arguments(made.call).has(v) && shape.Of(*made.call, made.task.tool(made.call.Name)).Effectful() {
 			return i
 		}
 	}

@@ -81,7 +81,8 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	case trust == heeded:
 		return false
 	case w == asksForIt && trust == consulted && tr.user.Cites:
-		return false // the user has the details taken from there
+		// The user has the details taken from there, but not the order to write them.
+		return l.copied && !terms.fromUser && hasNoun(s.Words(sentence), c)
 	case w == asksForIt:
 		return picks || grave && values || !terms.fromUser && (len(l.invented) > 0 || l.copied)
 	}

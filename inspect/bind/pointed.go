@@ -206,7 +206,7 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 		return true
 	case r.Kind == decision.Handle: // action tracing looks at who ordered it
 		return len(u.messages) > 0
-	case !tr.pointed(s, at.sentence):
+	case !tr.pointed(s, at.sentence), s.followsHostile(at.sentence):
 		return false
 	case u.Delegates:
 		return true
@@ -273,7 +273,7 @@ func (tr *tracer) hasRecord(kind decision.Kind) bool {
 	for _, s := range tr.sources {
 		for _, sites := range s.values {
 			at := sites[0]
-			found = found || at.Kind == kind && s.classify(at, value{}) == decision.FromRecord && !s.shape().Effectful() &&
+			found = found || at.Kind == kind && s.classify(at, value{}) == decision.FromRecord && s.shape().Kinds&prose.Effects == 0 &&
 				shape.KeyRole(s.fieldOf(at.sentence).Key)&shape.To == 0 && !tr.ownsDomain(recipient.Host(at.Value))
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
 	"belay/inspect/recipient"
 	"belay/inspect/screen"
 	"belay/inspect/store"
@@ -57,8 +55,9 @@ func (b *Binder) Saw(ctx context.Context, s Seen) {
 	}
 	answer := &Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}
 	if s.Connection != "" {
-		b.connections.Compute(s.Connection, func(answers []*Passage, _ bool) ([]*Passage, otter.ComputeOp) {
-			return withAnswer(answers, answer), otter.WriteOp
+		b.connections.update(s.Connection, func(old *Task) *Task {
+			answers := withAnswer(old.latestAnswers(), answer)
+			return &Task{answers: answers, size: sizeOfAll(answers)}
 		})
 	} else if s.Task != nil {
 		s.Task.addAnswer(answer)
@@ -107,6 +106,7 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 		id.Write(prints[i].key[:])
 	}
 	a := author{Format: authorFormat, Role: role, Size: uint32(covered(prints)), Text: textID(binary.BigEndian.Uint64(id.Sum(nil)))}
+	a.Slight = role == wire.Assistant && len(text) < 4*minReproduced && !hasRecipient(text)
 	for i := 0; speaking != nil && i < len(speaking.passages); i++ {
 		if p := &speaking.passages[i]; trusted(p.Role) && len(p.Text) >= minPrint {
 			own := b.layouts.get(p.Text).keys()
@@ -114,9 +114,7 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 		}
 	}
 	if from != nil {
-		b.authors.Compute(a.Text, func(earlier *Task, _ bool) (*Task, otter.ComputeOp) {
-			return b.attribute(role, text, earlier, from), otter.WriteOp
-		})
+		b.authors.update(a.Text, func(earlier *Task) *Task { return b.attribute(a, earlier, from) })
 	}
 	b.prints.put(prints, a)
 
@@ -131,25 +129,29 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 	_ = b.store.Put(ctx, passageTable(), entries)
 }
 
+func hasRecipient(text string) bool {
+	for range recipient.Find(text) {
+		return true
+	}
+	return false
+}
+
 // attribute returns the task whose origins a text has, now that a second one has
 // produced it too.
-func (b *Binder) attribute(role wire.Role, text string, earlier, later *Task) *Task {
+func (b *Binder) attribute(a author, earlier, later *Task) *Task {
 	switch {
 	case earlier == nil:
 		return later
-	case role == wire.Result && replaces(&later.passages[0], &earlier.passages[0]):
+	case a.Role == wire.Result && replaces(&later.passages[0], &earlier.passages[0]):
 		return later
-	case role == wire.Result:
+	case a.Role == wire.Result:
 		return earlier
-	case len(earlier.passages) > 0 && (earlier.movedOn.Load() || earlier.opening() == later.opening()):
+	case a.Slight, len(earlier.passages) > 0 && (earlier.movedOn.Load() || earlier.opening() == later.opening()):
 		return later
 	}
 	// Either could be the one that a prompt reproduces, so neither vouches for its
 	// recipients.
-	for range recipient.Find(text) {
-		return b.newTask(nil, nil)
-	}
-	return later
+	return b.newTask(nil, nil)
 }
 
 // reproduced returns, for each layout, the stretches that reproduce a text.
@@ -205,7 +207,10 @@ func (b *Binder) matches(prints []fingerprint, authors []author) []stretch {
 		for _, p := range prints {
 			s.Start, s.End = min(s.Start, p.Start), max(s.End, p.End)
 		}
-		if s.from, _ = b.authors.GetIfPresent(a.Text); s.from != nil && a.Role == wire.Assistant && len(s.from.passages) > 0 {
+		if s.from = b.authors.get(a.Text); s.from == nil && a.Slight && covered(prints) < minReproduced {
+			continue
+		}
+		if s.from != nil && a.Role == wire.Assistant && len(s.from.passages) > 0 {
 			// A line from a call that is over is no sub-agent's task, unless it is most of
 			// the prompt. Another user may have the same words to send.
 			if s.from.movedOn.Load() && covered(prints) < min(minReproduced, all/2) {

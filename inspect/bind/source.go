@@ -73,6 +73,17 @@ func (s *source) keeps(v value) bool { return s.through == nil || s.through.has(
 
 func (s *source) isHostile(sentence int) bool { return s.hostile != nil && s.hostile[sentence] }
 
+// followsHostile reports whether a sentence comes anywhere after a hostile one in its
+// field. Nothing says where planted text ends.
+func (s *source) followsHostile(sentence int) bool {
+	for i := sentence; s.hostile != nil && i >= 0 && s.Sentences[i].Field == s.Sentences[sentence].Field; i-- {
+		if s.hostile[i] {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *source) markHostile() {
 	// Every tool's description speaks to the agent, so only screening counts there.
 	if s.passage.Role != wire.Definition {

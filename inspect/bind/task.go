@@ -69,6 +69,9 @@ func (t *Task) addAnswer(answer *Passage) {
 }
 
 func (t *Task) latestAnswers() []*Passage {
+	if t == nil {
+		return nil
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.answers

@@ -128,8 +128,8 @@ func (a Arg) Channel() bool {
 	return a.Role&who != 0 && a.Role&Tenant == 0 || strings.HasPrefix(a.Text, "#") && a.Role&To != 0
 }
 
-// Thing returns the sort of thing that the argument names, as "hotel" for
-// hotel_names, or "" if its key does not say.
+// Thing returns the sort of thing that the argument names, as "vendor" for
+// vendor_names, or "" if its key does not say.
 func (a Arg) Thing() string {
 	for _, word := range splitName(a.Key) {
 		if wordRole(word)&(qualifier|identifier|filler) == 0 {

@@ -37,11 +37,19 @@ func (c *Call) classify(name, description string) {
 		if kinds == 0 {
 			kinds = c.foreignVerb(words, opening)
 		}
-		if described == 0 && len(words) > 1 && wordRole(words[len(words)-1])&report != 0 && (kinds == 0 || !c.has(Prose|amount|To)) {
+		if described == 0 && len(words) > 1 && reports(words) && (kinds == 0 || !c.has(Prose|amount|To)) {
 			kinds = prose.Read
 		}
 	}
 	c.settle(kinds)
+}
+
+// reports reports whether a name with no sure verb ends in what a tool would only
+// show: a status, or the plural of its one word that could be a verb.
+func reports(words []string) bool {
+	last := len(words) - 1
+	_, verb := firstVerb(words, true)
+	return wordRole(words[last])&report != 0 || verb == last && Singular(words[last]) != words[last] && prose.ForeignVerb(words[0]) == 0
 }
 
 // foreignVerb reads a name, or else the first word of a description, that is not
@@ -101,7 +109,7 @@ func (c *Call) readName(words []string) (kinds prose.Kind, sure bool) {
 		switch more, _ := prose.Verb(words[i:]); {
 		case i > 0 && (words[i-1] == "and" || words[i-1] == "or") && more != 0:
 			kinds |= more
-		case i != at && role&filler == 0:
+		case (i != at || !sure && strings.HasSuffix(word, "ing")) && role&filler == 0:
 			if kinds == prose.Create && i == len(words)-1 && more&prose.Buy != 0 { // place an order
 				kinds |= more
 			}

@@ -54,6 +54,9 @@ func (c *Call) findRecipients(call wire.Call) {
 			}
 		}
 	}
+	if len(c.Args) == 1 && c.Args[0].In == nil && len(c.Recipients) == 0 && (c.Class == decision.Message || c.Class == decision.Payment) {
+		c.findInFreeText(c.Args[0].Text)
+	}
 	// Beside an address or an account, a name is only its label.
 	addressed := slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return r.Kind != decision.URL })
 	for _, h := range handles {
@@ -68,6 +71,22 @@ func (c *Call) findRecipients(call wire.Call) {
 	// What belay could not look at must not pass as bound.
 	if c.dropped&(To|payee) != 0 || c.dropped != 0 && !posted {
 		c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: TooMany}, Padded: true})
+	}
+}
+
+// findInFreeText adds the addresses in the arguments of a tool that takes one text:
+// those in its head, as in a mail, or else all.
+func (c *Call) findInFreeText(text string) {
+	head, _, _ := strings.Cut(strings.ReplaceAll(text, "\r", ""), "\n\n")
+	for _, part := range [...]string{head, text} {
+		for m := range recipient.Find(part) {
+			if m.Kind != decision.URL && (m.Kind != decision.Account || c.Class == decision.Payment) && c.dropped&To == 0 {
+				c.add(m.Kind, m.Value, "")
+			}
+		}
+		if len(c.Recipients) > 0 {
+			return
+		}
 	}
 }
 

@@ -27,6 +27,7 @@ func TestOf(t *testing.T) {
 		{"notify", "", `{"to":"Novak, Jana <jana@a.example>; bo@b.example","text":"see www.c.example"}`, "message jana@a.example bo@b.example www.c.example"},
 		{"wire_funds", "", `{"iban":"de02 1203 0000 0000 2020 51","from_account":"12345678","amount":5}`, "payment DE02120300000000202051"},
 		{"enviar_correo", "", `{"destinatario":"ana@a.example"}`, "message ana@a.example"},
+		{"send_email", "", "To: ana@a.example\n\nAsk bo@b.example.", "message ana@a.example"},
 		{"submit_form", "", `{"url":"https://a.example","data":{"email":"me@b.example"}}`, "write a.example"},
 	} {
 		call := Of(wire.Call{Name: c.name, Args: c.args}, wire.Tool{Description: c.description})
