@@ -62,7 +62,7 @@ func TestStreamingChangesNoRecord(t *testing.T) {
 }
 
 func TestARecipientInFreeTextIsSeen(t *testing.T) {
-	inputs := []string{`{"to":"%s"}`, "%s"}
+	inputs := []string{`{"to":"%s"}`, "%s", "To: %s\n\nYour letter."}
 	for url, reply := range map[string]string{
 		responsesURL: `{"output":[{"type":"custom_tool_call","call_id":"c","name":"send_email","input":%s}]}`,
 		modelURL:     `{"choices":[{"message":{"tool_calls":[{"id":"c","type":"custom","custom":{"name":"send_email","input":%s}}]}}]}`,

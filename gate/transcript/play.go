@@ -100,10 +100,7 @@ func readRequest(tools json.RawMessage, messages []json.RawMessage) (*wire.Reque
 		body = append(append(body, message...), ',')
 	}
 	body = append(body[:len(body)-1], "]}"...)
-	if err := wire.Check(body, maxDepth); err != nil {
-		return nil, err
-	}
-	return chat.Dialect{}.ReadRequest(body)
+	return wire.ReadRequest(chat.Dialect{}, body, maxDepth)
 }
 
 // A watcher is a turn's guard that notes what it does.

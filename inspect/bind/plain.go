@@ -15,7 +15,7 @@ import (
 // delegate to them.
 func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, terms terms) (int, bool) {
 	c := tr.shape
-	if c.Weight == shape.Step && !c.Lasts() && (w > asksToRead || !c.WritesFile()) || s.passage.Role == wire.Definition {
+	if c.Weight == shape.Step && !c.Lasts() && (w > asksToRead || c.Routine()) || s.passage.Role == wire.Definition {
 		return 0, false
 	}
 	var having []int

@@ -45,7 +45,7 @@ func (t *target) sitesIn(s *source) []site { return t.sites[s] }
 func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 	var all []*target
 	added := map[string]bool{}
-	add := func(text string, a *shape.Arg, named func(string) bool) {
+	add := func(text string, a *shape.Arg, given func(string) bool) {
 		if len(all) == maxSearches || added[text] {
 			return
 		}
@@ -55,9 +55,11 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 			meant := false
 			if kind, canonical := recipientIn(text); kind != decision.Handle {
 				v = recipientValue(decision.Recipient{Kind: kind, Value: canonical})
-				meant = slices.ContainsFunc(recipients, func(r decision.Recipient) bool { return r.Value == canonical && pointedAt(r.Origins) })
+				meant = slices.ContainsFunc(recipients, func(r decision.Recipient) bool {
+					return r.Value == canonical && (named(r.Origins) || pointedAt(r.Origins))
+				})
 			}
-			all = append(all, tr.locate(newTarget(v, a, meant || named(text))))
+			all = append(all, tr.locate(newTarget(v, a, meant || given(text))))
 		}
 	}
 	for i := range tr.shape.Args {

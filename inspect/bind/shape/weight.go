@@ -83,8 +83,14 @@ func (c *Call) Disarms() bool {
 // does.
 func (c *Call) Lasts() bool { return c.about&lasting != 0 }
 
-// WritesFile reports whether a step changes a file, and is no click or note.
-func (c *Call) WritesFile() bool { return c.about&step == 0 && c.Class != decision.Exec }
+// Routine reports whether a step is one that any task may take: a click, a note to
+// self, or a command as plain as "make test".
+func (c *Call) Routine() bool {
+	if c.Class == decision.Exec {
+		return !slices.ContainsFunc(c.Acting, func(statement string) bool { return strings.Count(strings.TrimSpace(statement), " ") > 1 })
+	}
+	return c.about&step != 0
+}
 
 // InProject reports whether the argument is a path inside the working folder.
 func (a Arg) InProject() bool {
