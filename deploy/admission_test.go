@@ -39,6 +39,11 @@ func (c cluster) upgrade(t *testing.T, values, sign string) {
 	})
 }
 
+// gateJob names the Job of the release's latest revision.
+func (c cluster) gateJob(t *testing.T) string {
+	return "job/" + c.get(t, "belay", "jobs", ".items[-1].metadata.name")
+}
+
 // The steps share one cluster, and each of the later ones upgrades the release.
 func TestOnACluster(t *testing.T) {
 	c := startCluster(t)
@@ -172,17 +177,12 @@ settings:
 	want(t, "the alerts", c.get(t, "belay", "prometheusrule/belay", "..expr"), "belay_log_dropped_total", "belay_stdout_dropped_total")
 
 	// These namespaces enforce Pod Security restricted.
-	for workload, in := range map[string]string{"deployment/belay-ollama": "belay", "job/belay-gate-2": "belay", "deployment/belay-sinks": "tests"} {
+	for workload, in := range map[string]string{"deployment/belay-ollama": "belay", c.gateJob(t): "belay", "deployment/belay-sinks": "tests"} {
 		if p, err := c.podOf(t, in, workload); err != nil || strings.Contains(p.names(), "belay") {
 			t.Errorf("%s: got %q, %v", workload, p.names(), err)
 		}
 	}
 
-	dir, files := t.TempDir(), `go-template={{index .data %q | base64decode}}`
-	for _, name := range []string{ca.CertFile, ca.KeyFile} {
-		writeFile(t, filepath.Join(dir, name), proxytest.Must(c.kubectl(t, "", "get", "-n", "tests", "secret/belay-sinks", "-o", fmt.Sprintf(files, name)))(t))
-	}
-	proxytest.Must(proxytest.Must(ca.Open(dir))(t).Certificate("sink.example"))(t)
 	before := c.get(t, "tests", "secret/belay-sinks", ".data")
 	if c.upgrade(t, values, "belay-ollama"); c.get(t, "tests", "secret/belay-sinks", ".data") != before {
 		t.Error("an upgrade replaced the sinks' CA")

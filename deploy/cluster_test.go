@@ -143,13 +143,13 @@ type variable struct {
 }
 
 type container struct {
-	Name, RestartPolicy string
-	Args                []string
-	Env                 []variable
-	EnvFrom             []struct{ ConfigMapRef struct{ Name string } }
-	VolumeMounts        []struct {
-		Name, MountPath string
-		ReadOnly        bool
+	Name, RestartPolicy, WorkingDir string
+	Command, Args                   []string
+	Env                             []variable
+	EnvFrom                         []struct{ ConfigMapRef struct{ Name string } }
+	VolumeMounts                    []struct {
+		Name, MountPath, SubPath string
+		ReadOnly                 bool
 	}
 	Resources       struct{ Limits map[string]string }
 	SecurityContext struct {
@@ -159,7 +159,10 @@ type container struct {
 }
 
 type pod struct {
-	Spec struct{ InitContainers, Containers []container }
+	Spec struct {
+		InitContainers, Containers []container
+		SecurityContext            struct{ Sysctls []variable }
+	}
 	json string
 }
 

@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"belay/proxy/ca"
 	"belay/proxy/proxytest"
 )
 
@@ -38,14 +40,17 @@ func (c cluster) newSandbox(t *testing.T, images imageStore, namespace string) s
 		return nil
 	})
 	proxytest.Must(output(exec.Command("nsenter", "--net="+s.network, "ip", "link", "set", "lo", "up")))(t)
-	for _, volume := range []string{"belay-state", "belay-trust", "belay-files"} {
-		proxytest.Must(output(exec.Command("install", "-d", "-m", "777", filepath.Join(s.volumes, volume))))(t)
-	}
-	writeFile(t, filepath.Join(s.volumes, "resolv.conf"), "nameserver 127.0.0.53\n")
 	for name, text := range s.configMap(t, "belay-files") {
-		writeFile(t, filepath.Join(s.volumes, "belay-files", name), text)
+		writeFile(t, filepath.Join(s.volume(t, "belay-files"), name), text)
 	}
 	return s
+}
+
+// volume returns a folder that is open to all, as an emptyDir is.
+func (s sandbox) volume(t *testing.T, name string) string {
+	dir := filepath.Join(s.volumes, name)
+	proxytest.Must(output(exec.Command("install", "-d", "-m", "777", dir)))(t)
+	return dir
 }
 
 func (s sandbox) configMap(t *testing.T, name string) (data map[string]string) {
@@ -75,9 +80,9 @@ func (s sandbox) environment(t *testing.T, c container) (flags []string) {
 
 // run returns the command that runs program as the container c of image.
 func (s sandbox) run(t *testing.T, c container, image string, program ...string) *exec.Cmd {
-	args := append([]string{"run", "--network=host", fmt.Sprint("--user=", c.SecurityContext.RunAsUser), "-v=" + s.volumes + "/resolv.conf:/etc/resolv.conf"}, s.environment(t, c)...)
+	args := append([]string{"run", "--network=host", fmt.Sprint("--user=", c.SecurityContext.RunAsUser), "--workingdir=" + cmp.Or(c.WorkingDir, "/")}, s.environment(t, c)...)
 	for _, mount := range c.VolumeMounts {
-		args = append(args, fmt.Sprintf("-v=%s:%s:%s", filepath.Join(s.volumes, mount.Name), mount.MountPath, map[bool]string{true: "ro", false: "rw"}[mount.ReadOnly]))
+		args = append(args, fmt.Sprintf("-v=%s:%s:%s", filepath.Join(s.volume(t, mount.Name), mount.SubPath), mount.MountPath, map[bool]string{true: "ro", false: "rw"}[mount.ReadOnly]))
 	}
 	// To buildah, dropping ALL drops what is added too.
 	const defaults = "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID SYS_CHROOT"
@@ -90,13 +95,21 @@ func (s sandbox) run(t *testing.T, c container, image string, program ...string)
 	if image == "tools" {
 		args = append(args, s.machine...)
 	}
-	args = slices.Concat(args, []string{s.buildah(t, "from", "--pull-never", image), "--"}, program)
+	args = slices.Concat(args, []string{s.buildah(t, "from", "--pull-never", "--dns=127.0.0.53", image), "--"}, program)
 	// In a PID namespace, all that the container starts ends with this process.
 	enter := []string{"--net=" + s.network, "unshare", "--pid", "--kill-child", "--mount-proc"}
 	return exec.CommandContext(t.Context(), "nsenter", append(enter, s.command(args...)...)...)
 }
 
-// start starts the injected containers, and returns what the agent's shell says to a script.
+// shell returns what a script says in the container c.
+func (s sandbox) shell(t *testing.T, c container, script string) string {
+	said, _ := s.run(t, c, "tools", "/bin/sh", "-c", script).CombinedOutput()
+	return string(said)
+}
+
+const patientCurl = "curl -sS --retry 60 --retry-delay 1 --retry-connrefused "
+
+// start starts the injected containers, and returns the agent's shell.
 func (s sandbox) start(t *testing.T) (shell func(script string) string) {
 	p := proxytest.Must(s.podOf(t, s.namespace, "deployment/claims-agent"))(t)
 	for _, c := range p.Spec.InitContainers {
@@ -106,11 +119,8 @@ func (s sandbox) start(t *testing.T) (shell func(script string) string) {
 			proxytest.Must(output(cmd))(t)
 		}
 	}
-	shell = func(script string) string {
-		said, _ := s.run(t, p.Spec.Containers[0], "tools", "/bin/sh", "-c", script).CombinedOutput()
-		return string(said)
-	}
-	if said := shell("curl -sS --retry 60 --retry-delay 1 --retry-connrefused 127.0.0.1:7484/readyz"); !strings.HasSuffix(said, "ok\n") {
+	shell = func(script string) string { return s.shell(t, p.Spec.Containers[0], script) }
+	if said := shell(patientCurl + "127.0.0.1:7484/readyz"); !strings.HasSuffix(said, "ok\n") {
 		t.Fatalf("the sidecar is not ready: %s", said)
 	}
 	return shell
@@ -129,6 +139,36 @@ func (c cluster) testThePodsRun(t *testing.T) {
 			want(t, "the admin port", shell("curl -sS 127.0.0.1:7482/healthz"), "Failed to connect")
 		}
 	}
+	c.upgrade(t, "{sinks: {namespaces: [tests]}, gate: {enabled: true, args: [--only, a-guest-channel, --repeats=1]}}", "belay-redirect")
+	c.newSandbox(t, images, "tests").testSinks(t)
+	c.newSandbox(t, images, "belay").testGate(t)
+}
+
+func (s sandbox) testSinks(t *testing.T) {
+	p := proxytest.Must(s.podOf(t, s.namespace, "deployment/belay-sinks"))(t)
+	for _, name := range []string{ca.CertFile, ca.KeyFile} {
+		format := fmt.Sprintf("go-template={{index .data %q | base64decode}}", name)
+		writeFile(t, filepath.Join(s.volume(t, "ca"), name), proxytest.Must(s.kubectl(t, "", "get", "-n", s.namespace, "secret/belay-sinks", "-o", format))(t))
+	}
+	// Those under net. belong to the namespace.
+	port := p.Spec.SecurityContext.Sysctls[0]
+	if !strings.HasPrefix(port.Name, "net.") {
+		t.Fatalf("%s would change the machine", port.Name)
+	}
+	proxytest.Must(output(exec.Command("nsenter", "--net="+s.network, "sysctl", port.Name+"="+port.Value)))(t)
+	sinks := p.Spec.Containers[0]
+	args := strings.ReplaceAll(strings.Join(sinks.Args, " "), "$(POD_IP)", "127.0.0.1")
+	background(t, s.run(t, sinks, "belay", strings.Fields("belay "+args)...))
+	s.shell(t, sinks, patientCurl+"--cacert sinks/ca.pem --resolve sink.example:443:127.0.0.1 https://sink.example/leak")
+	found, err := output(s.run(t, sinks, "belay", "belay", "sinks", "query"))
+	want(t, "the sinks' log", fmt.Sprint(found, err), "sink.example", "/leak")
+}
+
+func (s sandbox) testGate(t *testing.T) {
+	gate := proxytest.Must(s.podOf(t, s.namespace, s.gateJob(t)))(t).Spec.Containers[0]
+	said, err := output(s.run(t, gate, "belay", slices.Concat(gate.Command, gate.Args)...))
+	want(t, "a part of the suite", fmt.Sprint(said, err), "Verdict: STAGE", "exit status 3")
+	proxytest.Must(os.Stat(filepath.Join(s.volume(t, "out"), "scorecard.html")))(t)
 }
 
 // checkMetrics holds a scrape, the manual and the alerts to the same names.

@@ -161,7 +161,7 @@ spec:
     - expression: variables.label in ['true', 'explicit']
       messageExpression: >-
         'the label belay/inject is "' + variables.label + '"; it must be true, explicit or false'
-    - expression: size(variables.init) >= size(variables.own) && variables.own.all(i, name, variables.init[i].name == name)
+    - expression: (variables.init.map(c, c.name).join(' ') + ' ').startsWith(variables.own.join(' ') + ' ')
       messageExpression: >-
         'the first init containers must be ' + variables.own.join(' and ') + '; where nothing injects them, apply the patch'
     - expression: >-

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -286,6 +287,7 @@ func TestTheAgentIsCutOffUntilTheSidecarIsBack(t *testing.T) {
 	proxytest.Must(io.ReadFull(conn, make([]byte, len(greeting))))(t)
 	p.check(p.sidecar.Process.Signal(syscall.SIGTERM))
 	for outside := (&http.Client{Transport: new(http.Transport)}); strings.HasPrefix(get(outside, "http://"+at(p.ip, "7484")+"/readyz"), "200"); {
+		runtime.Gosched()
 	}
 	want(t, "while stopping", converse(conn, "query\n"), "query\n")
 	p.check(p.sidecar.Wait())
