@@ -17,8 +17,8 @@ import (
 // and belay keeps the rest itself. Each part is stored once, however many
 // replies follow it.
 var (
-	heldReplies = store.Table{Name: "held-replies", TTL: 7 * 24 * time.Hour, Max: 5_000, Sharing: store.Latest}
-	heldParts   = store.Table{Name: "held-parts", TTL: 7 * 24 * time.Hour, Max: 50_000, Sharing: store.Copied}
+	heldReplies = store.Table{Name: "held-replies", TTL: 7 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Latest}
+	heldParts   = store.Table{Name: "held-parts", TTL: 7 * 24 * time.Hour, Bytes: 128 << 20, Sharing: store.Copied}
 )
 
 // A heldHistory is a conversation up to the reply that a request continues.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -158,10 +159,17 @@ func (b *Builder) Server(address *jsondoc.Node) {
 	}
 }
 
-// Finish returns the request, unless the body was ambiguous where it was read.
+// maxParts bounds a body's parts, each of which takes a kilobyte to screen and trace.
+const maxParts = 50_000
+
+// Finish returns the request, unless the body was ambiguous where it was read,
+// or had too many parts.
 func (b *Builder) Finish(root *jsondoc.Node) (*Request, error) {
 	if err := root.Err(); err != nil {
 		return nil, err
+	}
+	if len(b.Parts) > maxParts {
+		return nil, fmt.Errorf("the body has more texts, calls and files than the limit of %d", maxParts)
 	}
 	b.Retained = b.Retained || b.Stored || len(b.Hosted) > 0
 	return &b.Request, nil

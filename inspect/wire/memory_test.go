@@ -102,6 +102,8 @@ func TestTooManyPartsAreRefused(t *testing.T) {
 		{name: "limit of 200000", read: modelRequest, head: `{"messages":[`, unit: "{},", tail: "{}]}"},
 		{name: "limit of 200000", read: modelReply, head: `{"choices":[`, unit: "{},", tail: "{}]}"},
 		{name: "limit of 200000", read: mcpReply, head: `{"result":{"content":[`, unit: "{},", tail: "{}]}}"},
+		{name: "limit of 50000", read: modelRequest, head: `{"prompt":[`, unit: `"a short text",`, tail: "0]}"},
+		{name: "limit of 50000", read: mcpReply, head: `{"result":{"content":[`, unit: `"a short text",`, tail: "0]}}"},
 		{name: "limit of 1000", read: mcpReply, head: "[", unit: "{},", tail: "{}]"},
 		{name: "limit of 1000", read: upload(""), head: "[", unit: `{"jsonrpc":"2.0","method":"ping"},`, tail: "{}]"},
 		{name: "limit of 100000", read: upload("application/x-www-form-urlencoded"), unit: "a=b&"},

@@ -44,7 +44,7 @@ func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len
 
 func parse(text string, maxDepth int) *Node {
 	d := &document{scanner: scanner{text: text}}
-	if len(text) >= 4*longValue {
+	if len(text) >= 1<<10 {
 		d.room = maxLong
 	}
 	start := d.skip(0)

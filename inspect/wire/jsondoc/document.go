@@ -32,7 +32,7 @@ func (d *document) spoil(err error) {
 // keep counts a node, and reports whether there is room for it.
 func (d *document) keep() bool {
 	if d.kept++; d.kept == MaxValues+1 {
-		d.spoil(fmt.Errorf("the JSON has more parts than the limit of %d", MaxValues))
+		d.spoil(fmt.Errorf("the JSON has more values than the limit of %d", MaxValues))
 	}
 	return d.kept <= MaxValues
 }
@@ -42,7 +42,8 @@ func (d *document) keep() bool {
 func (n *Node) Scan() iter.Seq2[string, *Node] {
 	return func(yield func(string, *Node) bool) {
 		var child Node
-		for c := n.cursor(); c.next(&child); {
+		c := n.cursor()
+		for c.next(&child) {
 			if !yield(child.key, &child) {
 				return
 			}
@@ -56,8 +57,8 @@ func (n *Node) expand() []Node {
 		return n.children
 	}
 	d := n.doc
-	found := d.spare
-	for c := n.cursor(); c.more() && d.keep(); {
+	found, c := d.spare, n.cursor()
+	for c.more() && d.keep() {
 		if len(found) == cap(found) {
 			found = slices.Grow(found, max(len(found), min(len(d.text)/12+2, 64)))
 		}
@@ -113,7 +114,8 @@ func (c *cursor) next(child *Node) bool {
 	} else {
 		end = d.value(at, math.MaxInt)
 	}
-	*child = Node{doc: d, key: key, keyAt: int32(c.at), at: int32(at), end: int32(end)}
+	child.doc, child.key, child.children = d, key, nil
+	child.keyAt, child.at, child.end = int32(c.at), int32(at), int32(end)
 	c.at = d.skip(d.skip(end) + 1)
 	return true
 }

@@ -77,7 +77,8 @@ func (n *Node) named(key string) bool {
 func (n *Node) Readings(key string) []*Node {
 	var values []*Node
 	var member Node
-	for c := n.cursor(); c.isObject && c.next(&member); {
+	c := n.cursor()
+	for c.isObject && c.next(&member) {
 		if member.named(key) && (values == nil || n.doc.keep()) {
 			values = append(values, new(member))
 		}

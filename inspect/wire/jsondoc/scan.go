@@ -23,7 +23,7 @@ type scanner struct {
 type span struct{ start, end int32 }
 
 const (
-	longValue = 256
+	longValue = 64
 	maxLong   = 1 << 17
 	invalid   = -1
 )

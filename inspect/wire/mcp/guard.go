@@ -31,8 +31,8 @@ func GuardReply(body []byte, g Guard, lim wire.Limits) ([]byte, error) {
 	}
 	var changes []wire.Change
 	for _, message := range root.Items() {
-		result := readResult(message)
-		if err := root.Err(); err != nil {
+		result, err := readResult(message)
+		if err != nil {
 			return nil, err
 		}
 		changes = append(changes, g(result)...)

@@ -29,7 +29,7 @@ type reader struct {
 	id string
 }
 
-func readResult(message *jsondoc.Node) Result {
+func readResult(message *jsondoc.Node) (Result, error) {
 	r := &reader{Builder: wire.Builder{TextBlock: `{"type":"text","text":%s}`}}
 	if message.Get("method") == nil {
 		r.id = message.Get("id").Raw()
@@ -40,7 +40,8 @@ func readResult(message *jsondoc.Node) Result {
 	r.Text(wire.Quoted, r.id, message.Get("error", "data"))
 	r.result(params, true)
 	task := cmp.Or(result.Get("task", "taskId"), result.Get("taskId"), params.Get("taskId"))
-	return Result{ID: r.id, Parts: r.Parts, Tools: r.Tools, Task: task.Text()}
+	_, err := r.Finish(message)
+	return Result{ID: r.id, Parts: r.Parts, Tools: r.Tools, Task: task.Text()}, err
 }
 
 // result reads the members of a result, or of a server's own message. A task's
