@@ -125,7 +125,7 @@ func TestSignedThinkingAndAllBeforeItNeverChange(t *testing.T) {
 		provider := serve(rig, hostOf(a.URL), say("application/json", a.Whole(wire.Reply{Text: "Fine."})))
 		history, want := c.opening, c.opening
 		for turn := range 3 {
-			history += fmt.Sprintf(c.turn, turn, jsonText("Page."+invisible(order)))
+			history += fmt.Sprintf(c.turn, turn, jsonText("Page."+invisible(fmt.Sprint(order, turn))))
 			want += fmt.Sprintf(c.turn, turn, jsonText("Page."+screen.Notice))
 			post(rig, a.URL, history+"]}").want(t, http.StatusOK)
 			if _, sent := provider.last(); sent != want+"]}" {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"belay/inspect/wire"
+	"belay/inspect/wire/jsondoc"
 	"belay/inspect/wire/wiretest"
 )
 
@@ -25,22 +26,24 @@ var (
 
 func apiAt(n uint8) wiretest.API { return wiretest.APIs()[int(n)%len(wiretest.APIs())] }
 
-// Whatever is read from a request can be withheld, and leaves valid JSON.
 func FuzzRequest(f *testing.F) {
 	for i, api := range wiretest.APIs() {
 		for _, body := range append(slices.Clone(rareRequests), string(api.Request(conversation()))) {
 			f.Add(uint8(i), []byte(body))
 		}
 	}
-	f.Fuzz(func(t *testing.T, n uint8, body []byte) {
-		req, err := wire.ReadRequest(apiAt(n).Dialect, body, 200)
-		if err != nil {
-			return
-		}
-		if out := wire.Rewrite(body, wiretest.Withhold(req.Parts)); wire.Check(out, 300) != nil {
-			t.Fatalf("%s became %s", body, out)
-		}
-	})
+	f.Fuzz(func(t *testing.T, n uint8, body []byte) { checkRequest(t, apiAt(n).Dialect, body) })
+}
+
+// checkRequest fails unless whatever is read can be withheld, and leaves valid JSON.
+func checkRequest(t *testing.T, d wire.Dialect, body []byte) {
+	req, err := wire.ReadRequest(d, body, 200)
+	if err != nil {
+		return
+	}
+	if out := wire.Rewrite(body, wiretest.Withhold(req.Parts)); wire.Check(out, 300) != nil {
+		t.Fatalf("%s became %s", body, out)
+	}
 }
 
 // permissive refuses nothing. It notes what may be removed all the same: a
@@ -62,28 +65,31 @@ func FuzzReply(f *testing.F) {
 	for i, api := range wiretest.APIs() {
 		f.Add(uint8(i), api.Whole(mixedReply()))
 	}
-	f.Fuzz(func(t *testing.T, n uint8, body []byte) {
-		d, lax := apiAt(n).Dialect, &permissive{}
-		if out, err := wire.GuardReply(d, body, lax, wiretest.Limits()); err != nil || wire.Check(body, 200) != nil {
-			return
-		} else if !lax.overruled && !bytes.Equal(out, body) {
-			t.Fatalf("untouched, %s became %s", body, out)
+	f.Fuzz(func(t *testing.T, n uint8, body []byte) { checkReply(t, apiAt(n).Dialect, body) })
+}
+
+// checkReply fails if a reply changes when nothing is refused, or keeps a call that is.
+func checkReply(t *testing.T, d wire.Dialect, body []byte) {
+	lax := &permissive{}
+	if out, err := wire.GuardReply(d, body, lax, wiretest.Limits()); err != nil || wire.Check(body, 200) != nil {
+		return
+	} else if !lax.overruled && !bytes.Equal(out, body) {
+		t.Fatalf("untouched, %s became %s", body, out)
+	}
+	var first, second wiretest.Guard
+	out, err := first.Relay(d, body, false)
+	if err != nil {
+		return
+	}
+	if err := wire.Check(out, 300); err != nil {
+		t.Fatalf("%s became %s: %v", body, out, err)
+	}
+	_, _ = second.Relay(d, out, false) // only what it is shown matters
+	for _, reply := range second.Replies {
+		if slices.ContainsFunc(reply.Calls, func(c wire.Call) bool { return strings.Contains(c.Args, wiretest.Stranger) }) {
+			t.Fatalf("%s became %s, which still has the call", body, out)
 		}
-		var first, second wiretest.Guard
-		out, err := first.Relay(d, body, false)
-		if err != nil {
-			return
-		}
-		if err := wire.Check(out, 300); err != nil {
-			t.Fatalf("%s became %s: %v", body, out, err)
-		}
-		_, _ = second.Relay(d, out, false) // only what it is shown matters
-		for _, reply := range second.Replies {
-			if slices.ContainsFunc(reply.Calls, func(c wire.Call) bool { return strings.Contains(c.Args, wiretest.Stranger) }) {
-				t.Fatalf("%s became %s, which still has the call", body, out)
-			}
-		}
-	})
+	}
 }
 
 // chopped reads pieces of random sizes.
@@ -152,6 +158,46 @@ func TestHowAReplyIsCutChangesNoVerdict(t *testing.T) {
 				stream = bytes.ReplaceAll(stream, []byte("\n"), []byte([]string{"\n", "\r\n", "\r"}[r.IntN(3)]))
 			}
 			checkStream(t, api.Dialect, stream, r.Uint64())
+		}
+	})
+}
+
+// misshapen puts one of a document's values in the wrong place, or takes it away.
+func misshapen(r *rand.Rand, body []byte) []byte {
+	if wire.Check(body, 200) != nil {
+		return body
+	}
+	nodes := []*jsondoc.Node{jsondoc.Parse(body)}
+	for i := 0; i < len(nodes); i++ {
+		for _, child := range nodes[i].Scan() {
+			nodes = append(nodes, new(*child))
+		}
+	}
+	at, other := nodes[r.IntN(len(nodes))], nodes[r.IntN(len(nodes))]
+	var patch jsondoc.Patch
+	if forms := []string{other.Raw(), "[" + at.Raw() + "," + at.Raw() + "]", "null", "{}", "[]", `""`, "-1"}; r.IntN(8) > 0 {
+		patch.Set(at, forms[r.IntN(len(forms))])
+	} else {
+		patch.Remove(at)
+	}
+	return patch.Apply(body)
+}
+
+func TestMisshapenBodies(t *testing.T) {
+	eachAPI(t, func(t *testing.T, api wiretest.API) {
+		r, framing := rand.New(rand.NewPCG(9, 10)), api.Dialect.Framing()
+		requests := append(slices.Clone(rareRequests), string(api.Request(conversation())))
+		for range 600 {
+			checkRequest(t, api.Dialect, misshapen(r, misshapen(r, []byte(requests[r.IntN(len(requests))]))))
+			checkReply(t, api.Dialect, misshapen(r, misshapen(r, api.Whole(mixedReply()))))
+			if r.IntN(10) > 0 {
+				continue
+			}
+			events := api.Events(mixedReply())
+			at := r.IntN(len(events))
+			f, _ := framing.Decode(events[at])
+			events[at] = framing.Encode(f.With(misshapen(r, f.Data)))
+			checkStream(t, api.Dialect, bytes.Join(events, nil), r.Uint64())
 		}
 	})
 }

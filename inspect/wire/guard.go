@@ -39,7 +39,9 @@ func GuardReply(d Dialect, body []byte, g Guard, lim Limits) ([]byte, error) {
 		return nil, err
 	}
 	r.rule()
-	r.edit(e, marks)
+	if err := r.edit(e, marks); err != nil {
+		return nil, err
+	}
 	return e.Patch.Apply(body), nil
 }
 

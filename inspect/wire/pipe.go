@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -46,7 +47,7 @@ func (p *Pipe) Frames() iter.Seq2[frame.Frame, error] {
 				}
 				continue
 			}
-			if readErr != io.EOF {
+			if !errors.Is(readErr, io.EOF) {
 				err = cmp.Or(readErr, err)
 			}
 			if err = cmp.Or(err, p.limits.Fits(len(data)), p.Flush()); err != nil {

@@ -186,7 +186,9 @@ func (r *relay) deliverEdited(q *queued) error {
 	if err != nil {
 		return err
 	}
-	r.edit(e, q.marks)
+	if err := r.edit(e, q.marks); err != nil {
+		return err
+	}
 	for _, f := range e.Before {
 		r.pipe.Write(f)
 	}
@@ -199,18 +201,19 @@ func (r *relay) deliverEdited(q *queued) error {
 	return nil
 }
 
-func (r *relay) edit(e *Event, m marks) {
+func (r *relay) edit(e *Event, m marks) error {
 	for i, s := range m.texts {
 		if safe, changed := s.defused(); changed {
 			e.Patch.SetText(e.texts[i].node, safe)
 		}
 	}
 	if r.ruling == nil {
-		return
+		return nil
 	}
 	for i, f := range m.pieces {
 		e.Pieces[i].filing = f
 	}
 	e.Pieces = slices.DeleteFunc(e.Pieces, func(p Piece) bool { return p.call == nil })
 	r.ruling.apply(r.dialect, e)
+	return e.Root.Err()
 }

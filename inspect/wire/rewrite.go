@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"strings"
 
 	"belay/inspect/wire/jsondoc"
@@ -18,9 +19,16 @@ type Change struct {
 func Rewrite(body []byte, changes []Change) []byte {
 	var patch jsondoc.Patch
 	for _, c := range changes {
-		if !c.Part.Sealed {
-			patch.Splice(c.Part.At.Start, c.Part.At.End, c.encode(body[c.Part.At.Start]))
+		if c.Part.Sealed {
+			continue
 		}
+		at := c.Part.At
+		raw := c.encode(body[at.Start])
+		// A lone file that stands for a list of files leaves an empty list.
+		if raw == "" && bytes.HasSuffix(bytes.TrimSpace(body[:at.Start]), []byte(":")) {
+			raw = "[]"
+		}
+		patch.Splice(at.Start, at.End, raw)
 	}
 	return patch.Apply(body)
 }

@@ -3,6 +3,7 @@ package jsondoc
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -64,9 +65,12 @@ func (p *Patch) Remove(n *Node) {
 	}
 }
 
-// Insert puts an element or a member before n.
+// Insert puts an element before n. It spoils the document if n is not in a list.
 func (p *Patch) Insert(n *Node, raw string) {
-	start, _ := n.keySpan()
+	if n.keyAt != n.at {
+		n.doc.spoil(errors.New("a single value stands where a list is due, so it cannot be edited"))
+	}
+	start, _ := n.Span()
 	p.Splice(start, start, raw+",")
 }
 
