@@ -146,10 +146,10 @@ func boundaries(text, mark string, margin, context int) (best []boundary) {
 func repeats(text string, of span, stride int) (at []int) {
 	for next := stride; next < len(text); next += stride {
 		i := strings.Index(text[next:], text[of.start:of.end])
-		if i < 0 {
+		// A short last piece would let the one before it run on into what follows.
+		if next += i; i < 0 || len(text)-next < stride/4 {
 			break
 		}
-		next += i
 		at = append(at, next)
 	}
 	if at == nil {

@@ -106,7 +106,7 @@ func newChunks(random *rand.Rand, text string, places int) map[int]int {
 func TestAnAddedLineChangesFewChunks(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	texts := shapes(random, 200_000)
-	for _, name := range []string{"lines", "numbered lines", "filled-in forms", "one long line"} {
+	for _, name := range []string{"lines", "numbered lines", "filled-in forms", "one long line", "one line again"} {
 		for fresh, times := range newChunks(random, texts[name], 10) {
 			if fresh > 3 {
 				t.Errorf("%s: %d new chunks, %d times", name, fresh, times)

@@ -48,7 +48,7 @@ func newEndpoint(u *url.URL, bearer string) endpoint {
 func (e endpoint) String() string { return e.url.Scheme + "://" + e.url.Host + e.url.Path }
 
 func (e endpoint) post(ctx context.Context, body any) (gjson.Result, *Failure) {
-	response, data, err := e.exchange(ctx, body)
+	response, data, err := e.exchange(ctx, body) //nolint:bodyclose // exchange does
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		err = u.Err // without the URL, whose query may hold a key
 	}

@@ -17,9 +17,9 @@ const (
 
 func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func someOf[T any](random *rand.Rand, make func() T) (some []T) {
+func someOf[T any](random *rand.Rand, one func() T) (some []T) {
 	for range oneOf(random, 0, 0, 1, 1, 2, 3) {
-		some = append(some, make())
+		some = append(some, one())
 	}
 	return some
 }

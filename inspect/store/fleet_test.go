@@ -92,7 +92,7 @@ func TestTheBacklogIsBounded(t *testing.T) {
 }
 
 // firstReport returns what a new pod makes of a server.
-func firstReport(t *testing.T, c store.Config) error {
+func firstReport(c store.Config) error {
 	reports := make(chan error, 10)
 	pod, err := store.Join(c, new(store.Memory), func(err error) { reports <- err })
 	if err != nil {
@@ -121,7 +121,7 @@ func TestAnUnfitServerCountsAsLost(t *testing.T) {
 	t.Parallel()
 	server := storetest.Start(t)
 	_, address, _ := strings.Cut(server.URL, "@")
-	if err := firstReport(t, store.Config{URL: "redis://:secret@" + address}); !strings.Contains(fmt.Sprint(err), "WRONGPASS") || strings.Contains(err.Error(), "secret") {
+	if err := firstReport(store.Config{URL: "redis://:secret@" + address}); !strings.Contains(fmt.Sprint(err), "WRONGPASS") || strings.Contains(err.Error(), "secret") {
 		t.Errorf("with a wrong password: %v", err)
 	}
 	for _, c := range []struct {
@@ -130,7 +130,7 @@ func TestAnUnfitServerCountsAsLost(t *testing.T) {
 	}{{[]any{"SET", "belay:format", "2"}, `format "2"`}, {[]any{"CONFIG", "SET", "maxmemory", "1"}, "OOM"}} {
 		_, err := server.Do(c.command[0].(string), c.command[1:]...)
 		must(t, err)
-		if err := firstReport(t, store.Config{URL: server.URL}); !errors.Is(err, store.ErrLost) || !strings.Contains(err.Error(), c.want) {
+		if err := firstReport(store.Config{URL: server.URL}); !errors.Is(err, store.ErrLost) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
@@ -150,7 +150,7 @@ func TestTLSAndAnACLUser(t *testing.T) {
 	_, err = server.Do("ACL", redis.Args{}.AddFlat(strings.Fields("SETUSER belay on >secret ~belay:* +@read +@write +eval +time +select -@dangerous"))...)
 	must(t, err)
 	c := store.Config{URL: "rediss://belay:secret@127.0.0.1:" + port + "/3"}
-	if err := firstReport(t, c); !strings.Contains(fmt.Sprint(err), "certificate") {
+	if err := firstReport(c); !strings.Contains(fmt.Sprint(err), "certificate") {
 		t.Errorf("with an unknown authority: %v", err)
 	}
 	c.CAFile = file

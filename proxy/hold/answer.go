@@ -78,7 +78,7 @@ func (d *Desk) move(ctx context.Context, h Hold, a answer) (won bool, err error)
 // spend uses up a hold's approval, if it has one and the caller is still there.
 func (d *Desk) spend(ctx context.Context, h Hold) (bool, error) {
 	if h.State != decision.Approved || ctx.Err() != nil {
-		return false, nil
+		return false, nil //nolint:nilerr // a caller that has left is no fault
 	}
 	return d.move(context.WithoutCancel(ctx), h, answer{state: Spent, by: h.By})
 }

@@ -40,7 +40,7 @@ const (
 	recheck = 250 * time.Millisecond
 )
 
-// ErrCancelled, as the cause of a waiting call's context, ends its hold too.
+// ErrCancelled ends a waiting call's hold too, if it is the cause of its context.
 var ErrCancelled = errors.New("the client cancelled the call")
 
 // A Desk is where held calls wait and people answer them. It is safe for

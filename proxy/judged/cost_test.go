@@ -30,7 +30,7 @@ func BenchmarkStore(b *testing.B) {
 		"turn-that-moves": func(b *testing.B, here, there pod) { converse(b, here.Rig, there.Rig) },
 		"hold": func(b *testing.B, here, _ pod) {
 			for i := 0; b.Loop(); i++ {
-				proxytest.Must(here.Client.Post(fmt.Sprint("https://stranger.example/", i), "text/plain", nil))(b).Body.Close()
+				here.uploadTo(b, fmt.Sprint("/", i))
 			}
 		},
 	} {

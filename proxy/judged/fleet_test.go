@@ -42,7 +42,10 @@ func startPod(tb testing.TB, server *storetest.Server, settings ...string) pod {
 func (p pod) admin(tb testing.TB, method, path, body string) (int, gjson.Result) {
 	request := proxytest.Must(http.NewRequest(method, p.AdminURL+path, strings.NewReader(body)))(tb)
 	request.Header.Set("Authorization", "Bearer "+adminToken)
-	response := proxytest.Must(http.DefaultClient.Do(request))(tb)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		tb.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, gjson.ParseBytes(proxytest.Must(io.ReadAll(response.Body))(tb))
 }
@@ -64,8 +67,10 @@ func (p pod) answerHold(t *testing.T, action, terms string) gjson.Result {
 }
 
 // upload makes a request that nothing binds, and returns its refusal if any.
-func (p pod) upload(t *testing.T) string {
-	response, err := p.Client.Post("https://stranger.example/upload", "application/json", strings.NewReader(`{"claim":7}`))
+func (p pod) upload(t testing.TB) string { return p.uploadTo(t, "/upload") }
+
+func (p pod) uploadTo(t testing.TB, path string) string {
+	response, err := p.Client.Post("https://stranger.example"+path, "application/json", strings.NewReader(`{"claim":7}`))
 	if err != nil {
 		t.Error(err)
 		return err.Error()
