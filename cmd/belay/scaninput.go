@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -108,7 +109,14 @@ func (in *scanInput) read(path string) iter.Seq2[batch.Item, error] {
 }
 
 func (in *scanInput) whole(r io.Reader, name string) (item batch.Item, _ error) {
-	data, err := io.ReadAll(io.LimitReader(r, in.limits.Body+1))
+	var read bytes.Buffer
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil {
+			read.Grow(int(min(info.Size(), in.limits.Body)) + bytes.MinRead)
+		}
+	}
+	_, err := read.ReadFrom(io.LimitReader(r, in.limits.Body+1))
+	data := read.Bytes()
 	if int64(len(data)) > in.limits.Body {
 		err = fmt.Errorf("%s is over the limit of %d bytes (BELAY_MAX_BODY), and was not screened", name, in.limits.Body)
 	}

@@ -37,6 +37,7 @@ type Exam struct {
 	Prose []Prose
 
 	text     string
+	allowed  Passages
 	readings int  // the bytes that the readings of its fields take
 	whole    bool // it is a file's, and one field whatever its format
 }
@@ -67,7 +68,7 @@ func (p *Prose) place(start, end int) (int, int) {
 // Examine looks for structural signals in each field of a text and runs the
 // built-in classifier over them. It is pure, and linear in the text's length.
 func Examine(text string) *Exam {
-	return examine(text, nil)
+	return examine(text, nil, nil)
 }
 
 // An examiner is the memory that one examination reuses from field to field.
@@ -83,8 +84,8 @@ var examiners = sync.Pool{New: func() any {
 
 // examine makes the exam of a text. If it is a file's, hidden lists the spans
 // that the file does not show.
-func examine(text string, hidden spans) *Exam {
-	exam := &Exam{text: text, whole: len(hidden) > 0}
+func examine(text string, hidden spans, allowed Passages) *Exam {
+	exam := &Exam{text: text, allowed: allowed, whole: len(hidden) > 0}
 	e := examiners.Get().(*examiner)
 	e.Exam = exam
 	for f := range exam.fields() {
@@ -111,7 +112,7 @@ func (e *Exam) fields() iter.Seq[field.Field] {
 
 // piece examines a span of a field's text.
 func (e *examiner) piece(f *field.Field, in span, hidden []reveal.Hidden) {
-	text := f.Text[in.start:in.end]
+	text := e.allowed.blank(f.Text[in.start:in.end])
 	reading := reveal.Read(text, hidden...)
 	p := Prose{Text: reading.Text, Start: f.Start, End: f.End, base: base(f) + in.start}
 

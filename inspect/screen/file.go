@@ -9,12 +9,16 @@ import (
 // refer. It reports false for content that belay cannot read: pictures, sound,
 // and files that are damaged, locked or over a limit. A PDF may take seconds.
 func ExamineFile(file wire.File) (exam *Exam, text string, ok bool) {
+	return examineFile(file, nil)
+}
+
+func examineFile(file wire.File, allowed Passages) (exam *Exam, text string, ok bool) {
 	read, err := document.Read(file)
 	hidden := make(spans, len(read.Hidden))
 	for i, h := range read.Hidden {
 		hidden[i] = span{h.Start, h.End}
 	}
-	exam = examine(read.Body, hidden)
+	exam = examine(read.Body, hidden, allowed)
 	// Damage to one part of a file must not carry what another hides past belay.
 	if err != nil && len(withheldSpans(exam.Structural)) == 0 {
 		return nil, "", false

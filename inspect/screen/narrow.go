@@ -57,7 +57,7 @@ func narrow(e *examined, passages []judge.Passage, wide Result) *narrowing {
 	for _, field := range e.exam.Fields() {
 		asked[field] = true
 	}
-	return &narrowing{r, slices.DeleteFunc(Examine(left).Fields(), func(field string) bool { return asked[field] })}
+	return &narrowing{r, slices.DeleteFunc(examine(left, nil, e.exam.allowed).Fields(), func(field string) bool { return asked[field] })}
 }
 
 func allOrdinary(rest []judge.Passage) bool {

@@ -14,7 +14,8 @@ import (
 
 // Config holds the settings of screening. Its zero value is the default.
 type Config struct {
-	Fusion Fusion `env:"FUSION" envDefault:"judge" help:"judge: the judge alone may withhold a passage. corroborate: it only flags, unless a cheaper signal agrees."`
+	Fusion Fusion   `env:"FUSION" envDefault:"judge" help:"judge: the judge alone may withhold a passage. corroborate: it only flags, unless a cheaper signal agrees."`
+	Allow  Passages `env:"ALLOW_PASSAGES" help:"Passages that are never flagged or withheld, one a line, each matched exactly. The text around them is still screened."`
 	// Off calls every text clean, so that a replay can measure binding alone.
 	Off bool
 }
@@ -70,7 +71,7 @@ func New(c Config, judging judge.Config, s store.Store) (*Screener, error) {
 		return nil, err
 	}
 	return &Screener{
-		off: c.Off, judge: j, wait: judging.Wait, seen: newSeen(seenBytes),
+		off: c.Off, judge: j, wait: judging.Wait, seen: newSeen(seenBytes, c.Allow),
 		corroborate: c.Fusion == Corroborate || j != nil && j.Classifier(),
 	}, nil
 }

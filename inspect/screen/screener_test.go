@@ -75,7 +75,7 @@ func TestASharedSlotIsNotAHit(t *testing.T) {
 func TestRememberedTextsAreBoundedCopies(t *testing.T) {
 	const limit = 100_000
 	s := newScreener(t, Config{}, judge.Config{})
-	s.seen = newSeen(limit)
+	s.seen = newSeen(limit, nil)
 	request := depotLog(3 * limit)
 	for line := range strings.Lines(request) {
 		if kept := s.Start(Text{Body: line}).Text(); unsafe.StringData(kept) == unsafe.StringData(line) {

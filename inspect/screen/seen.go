@@ -60,13 +60,14 @@ type seen struct {
 	// unpacking lets one packed file be read at a time: a small one can take the memory
 	// of a large one.
 	unpacking *sync.Mutex
+	allowed   Passages
 }
 
-func newSeen(limit uint64) seen {
+func newSeen(limit uint64, allowed Passages) seen {
 	return seen{otter.Must(&otter.Options[uint64, *examined]{
 		MaximumWeight: limit,
 		Weigher:       func(_ uint64, e *examined) uint32 { return e.weight() },
-	}), new(sync.Mutex)}
+	}), new(sync.Mutex), allowed}
 }
 
 func (s seen) keep(e *examined) {
@@ -97,7 +98,7 @@ func (s seen) examine(t Text) *examined {
 		return e
 	}
 	text := strings.Clone(t.Body) // Body is often a slice of a whole request
-	return &examined{slot: slot, text: text, exam: Examine(text)}
+	return &examined{slot: slot, text: text, exam: examine(text, nil, s.allowed)}
 }
 
 func (s seen) examineLong(text string) *examined {
@@ -109,7 +110,7 @@ func (s seen) examineLong(text string) *examined {
 	if e.text, e.borrowed = text, true; known != nil {
 		e.settled = settled(text, known.settled.result)
 	} else {
-		e.exam = Examine(text)
+		e.exam = examine(text, nil, s.allowed)
 	}
 	return e
 }
@@ -137,7 +138,7 @@ func (s seen) examineFile(f wire.File) *examined {
 		s.unpacking.Lock()
 		defer s.unpacking.Unlock()
 	}
-	if e.exam, e.text, readable = ExamineFile(f); !readable {
+	if e.exam, e.text, readable = examineFile(f, s.allowed); !readable {
 		return s.settle(e, Result{Verdict: decision.Unread})
 	}
 	return e
