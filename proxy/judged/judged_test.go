@@ -20,7 +20,10 @@ const modelURL = "https://api.openai.com/v1/chat/completions"
 
 func post(tb testing.TB, client *http.Client, url, body string) string {
 	tb.Helper()
-	response := proxytest.Must(client.Post(url, "application/json", strings.NewReader(body)))(tb)
+	response, err := client.Post(url, "application/json", strings.NewReader(body))
+	if err != nil {
+		tb.Fatal(err)
+	}
 	defer response.Body.Close()
 	reply := string(proxytest.Must(io.ReadAll(response.Body))(tb))
 	if response.StatusCode != http.StatusOK {
