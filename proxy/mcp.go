@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
+	"belay/inspect/wire/httpapi"
 	"belay/inspect/wire/mcp"
 	"belay/proxy/coding"
 	"belay/proxy/hold"
@@ -27,6 +29,9 @@ func (x *exchange) callMCP(message *mcp.Request, body []byte) (*http.Response, e
 	s := x.session(x.r.URL)
 	s.cancel(message.Cancelled, hold.ErrCancelled)
 
+	if refused, err := x.ruleBesideMCP(s, message, body); refused != nil || err != nil {
+		return refused, err
+	}
 	request := x.toolRequest(body, message.Calls...)
 	request.Connection, request.Tools = s.name, s.listed()
 	if len(message.Calls) == 0 {
@@ -53,10 +58,38 @@ func (x *exchange) callMCP(message *mcp.Request, body []byte) (*http.Response, e
 	switch {
 	case isEventStream(resp.Header):
 		return x.guardStream(resp, func(dst io.Writer, src io.Reader) error { return mcp.GuardStream(dst, src, guard, x.limits) }), nil
-	case resp.StatusCode == http.StatusOK:
-		return x.guardWhole(resp, func(reply []byte) ([]byte, error) { return mcp.GuardReply(reply, guard, x.limits) })
+	case resp.StatusCode < http.StatusBadRequest:
+		return x.guardWhole(resp, func(reply []byte) ([]byte, error) {
+			// Servers acknowledge and redirect in plain words.
+			if due := resp.StatusCode == http.StatusOK && message.Awaits(); !due && !wire.MayBeReply(reply) {
+				return reply, nil
+			}
+			return mcp.GuardReply(reply, guard, x.limits)
+		})
 	}
 	return resp, nil
+}
+
+// ruleBesideMCP rules on what a request carries outside its messages, as on any
+// HTTP request: looking like MCP must not hide a recipient from the checks.
+func (x *exchange) ruleBesideMCP(s *session, message *mcp.Request, body []byte) (refused *http.Response, _ error) {
+	kind := mediaType(x.r.Header)
+	if alsoForm := !strings.HasSuffix(kind, "json") && bytes.Contains(body, []byte("&")); !message.Foreign && !alsoForm {
+		// In the oldest revision, the server itself chose the query.
+		if body = nil; x.r.URL.RawQuery == "" || s.legacyStream() != nil {
+			return nil, nil
+		}
+	}
+	call, err := httpapi.Read(x.r, body, x.limits)
+	if err != nil {
+		return nil, x.unreadable(err)
+	}
+	request := x.toolRequest(body, call)
+	request.To.MCP, request.Connection = false, s.name
+	if ruling, refuses := x.attempt(x.r.Context(), request).Refusal(); refuses {
+		return x.errorResponse(http.StatusForbidden, ruling), nil
+	}
+	return nil, nil
 }
 
 // refuseMCP answers a message in the server's place.

@@ -32,7 +32,7 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 	resp, err := x.sendScreened(turn, func(ctx context.Context, changes []wire.Change) (*http.Response, error) {
 		return x.send(ctx, x.edit(body, turn, changes))
 	})
-	if err != nil || resp.StatusCode/100 != 2 {
+	if err != nil || resp.StatusCode >= http.StatusBadRequest {
 		return resp, err
 	}
 
@@ -43,6 +43,10 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 		}), nil
 	}
 	resp, err = x.guardWhole(resp, func(reply []byte) ([]byte, error) {
+		// Some clients take any status under 400 for success.
+		if resp.StatusCode >= http.StatusMultipleChoices && !wire.MayBeReply(reply) {
+			return reply, nil
+		}
 		return wire.GuardReply(x.dialect, reply, turn, x.limits)
 	})
 	if err == nil && turn.Refused() != "" {

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 	"sort"
@@ -72,6 +73,8 @@ type Event struct {
 	Stopped, Last bool
 	// Failed means that the provider gave the turn up, and keeps none of it.
 	Failed bool
+	// Listed means that the dialect reads a root that is a list of replies.
+	Listed bool
 	Pieces []Piece
 
 	// Patch holds the edits to Root.
@@ -83,6 +86,14 @@ type Event struct {
 	stops         []stop
 	dropped       bool
 	piecesByPlace []Piece
+}
+
+// err says why an event that has been read cannot be relied on.
+func (e *Event) err() error {
+	if e.Root.IsArray() && !e.Listed {
+		return errors.New("the reply is a list, where the API has an object")
+	}
+	return e.Root.Err()
 }
 
 // A Piece is a call, or as much of one as an event holds.

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"belay/inspect/wire/frame"
 )
@@ -17,6 +19,14 @@ var ErrCutShort = errors.New("the stream ended before the reply was complete")
 func Streamed(d Dialect, response http.Header) bool {
 	mediaType := strings.ToLower(response.Get("Content-Type"))
 	return strings.HasPrefix(mediaType, d.Framing().MediaType())
+}
+
+// MayBeReply reports whether a client could find JSON in a body, as it cannot in
+// the page that comes with a redirect.
+func MayBeReply(body []byte) bool {
+	// The bytes that are passed over are those of a byte order mark, and of wide encodings.
+	start := slices.IndexFunc(body, func(c byte) bool { return c > ' ' && c < utf8.RuneSelf })
+	return start >= 0 && (body[start] == '{' || body[start] == '[') || frame.LooksLikeSSE(body)
 }
 
 // GuardReply puts a whole reply to g, and returns it without what g refused.
@@ -35,7 +45,7 @@ func GuardReply(d Dialect, body []byte, g Guard, lim Limits) ([]byte, error) {
 	r, e := newRelay(d, g, lim), &Event{Root: root}
 	d.Read(e)
 	marks := r.note(e)
-	if err := root.Err(); err != nil {
+	if err := e.err(); err != nil {
 		return nil, err
 	}
 	r.rule()

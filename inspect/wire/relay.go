@@ -85,7 +85,7 @@ func (r *relay) read(f frame.Frame) (e *Event, err error) {
 		}
 		r.dialect.Read(e)
 	}
-	return e, e.Root.Err()
+	return e, e.err()
 }
 
 func (r *relay) take(f frame.Frame) error {

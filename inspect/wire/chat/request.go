@@ -47,11 +47,6 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	return b.Finish(root)
 }
 
-// ReadRequest reads a body that has passed [wire.Check].
-func (d Dialect) ReadRequest(body []byte) (*wire.Request, error) {
-	return d.Request(jsondoc.Parse(body))
-}
-
 // ReadTools adds a list of definitions in this API's form.
 func ReadTools(b *wire.Builder, tools *jsondoc.Node) {
 	for _, tool := range tools.Items() {

@@ -37,7 +37,7 @@ func candidates(root *jsondoc.Node) iter.Seq2[int, *jsondoc.Node] {
 // when its stream ends after a finish reason.
 func (Dialect) Read(e *wire.Event) {
 	e.Root.AcceptSnakeCase()
-	e.Last = e.Root.Get("error") != nil
+	e.Listed, e.Last = true, e.Root.Get("error") != nil
 	e.Stopped = cmp.Or(e.Root.Get("response"), e.Root).Get("promptFeedback", "blockReason") != nil
 	for lane, candidate := range candidates(e.Root) {
 		e.Stopped = e.Stopped || candidate.Get("finishReason").Text() != ""

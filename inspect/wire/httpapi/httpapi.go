@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
-	"slices"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -37,91 +37,6 @@ func Read(r *http.Request, body []byte, lim wire.Limits) (wire.Call, error) {
 	return wire.Call{Method: r.Method, URL: r.URL.String(), Args: jsondoc.View(append(a.object, '}')), Kind: a.kind}, a.err
 }
 
-// maxFields bounds what is read one by one, such as the fields of a form. Servers stop at a thousand or so.
-const maxFields = 100_000
-
-// arguments is a JSON object under construction. Its keys may repeat.
-type arguments struct {
-	limits wire.Limits
-	// object lacks its closing brace.
-	object []byte
-	fields int
-	// queries and variables are the values of the members with those names.
-	queries, variables []string
-	kind               string
-	err                error
-}
-
-func (a *arguments) add(key, raw string) {
-	if a.open(key, len(raw)) {
-		a.object = append(a.object, raw...)
-		a.watch(key, len(raw))
-	}
-}
-
-func (a *arguments) addText(key, text string) {
-	if a.open(key, len(text)+len(text)/8) {
-		start := len(a.object)
-		a.object = jsondoc.AppendQuote(a.object, text)
-		a.watch(key, len(a.object)-start)
-	}
-}
-
-// open starts a member whose value is of about this size, unless the request
-// has proved unreadable.
-func (a *arguments) open(key string, size int) bool {
-	if int64(len(a.object)+size) > 2*a.limits.Body {
-		a.fail(fmt.Errorf("the request's fields, once unfolded, are over twice the limit of %d bytes", a.limits.Body))
-	}
-	if a.err != nil {
-		return false
-	}
-	if len(a.object) > 1 {
-		a.object = append(a.object, ',')
-	}
-	a.object = append(jsondoc.AppendQuote(a.object, key), ':')
-	a.reserve(size)
-	return true
-}
-
-// reserve makes room at once, so that a large body is not moved as it is added.
-func (a *arguments) reserve(size int) {
-	if cap(a.object)-len(a.object) < size+2 {
-		a.object = slices.Grow(a.object, size+size/64+64)
-	}
-}
-
-// watch notes the value just added, if GraphQL would use it.
-func (a *arguments) watch(key string, size int) {
-	switch value := jsondoc.View(a.object[len(a.object)-size:]); {
-	case strings.EqualFold(key, "query") && value[0] == '"' && strings.ContainsAny(value, `{\`) && a.field():
-		a.queries = append(a.queries, value)
-	case strings.EqualFold(key, "variables") && a.field():
-		a.variables = append(a.variables, value)
-	}
-}
-
-func (a *arguments) fail(err error) {
-	if a.err == nil {
-		a.err = err
-	}
-}
-
-// field counts a field, and reports whether it is within the limit.
-func (a *arguments) field() bool {
-	if a.fields++; a.fields == maxFields+1 {
-		a.fail(fmt.Errorf("the request has more fields than the limit of %d", maxFields))
-	}
-	return a.err == nil
-}
-
-// text adds a field, and whatever is encoded in it.
-func (a *arguments) text(key, value string) {
-	if !holdsMail(key) || !a.unfold(value) {
-		a.addText(key, value)
-	}
-}
-
 func (a *arguments) body(contentType string, body []byte) error {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil
@@ -131,22 +46,51 @@ func (a *arguments) body(contentType string, body []byte) error {
 		return a.multipart(params["boundary"], body)
 	}
 	body = toUTF8(body, params["charset"])
-	// Many servers parse JSON whatever it is labelled, and curl labels it a form.
-	isForm, jsonErr := mediaType == "application/x-www-form-urlencoded", a.json(body)
+	head := body[:min(len(body), 1<<10)]
+	// curl labels everything a form, so that label says as little as none.
+	isForm := mediaType == "application/x-www-form-urlencoded"
+	unlabelled := isForm || mediaType == ""
+	likeJSON := opensJSON.Match(head)
+	likeXML := (unlabelled || isXML(mediaType)) && opensXML.Match(head)
+	if (likeJSON || likeXML) && !utf8.Valid(body) {
+		body = toUTF8(body, "latin1")
+	}
+	// Many servers parse JSON whatever it is labelled.
+	jsonErr := a.json(body)
 	switch {
 	case errors.Is(jsonErr, wire.ErrTooDeep):
 		return jsonErr
-	case jsonErr == nil && (!isForm || !bytes.Contains(body, []byte("&"))):
-	case isForm:
-		a.form(jsondoc.View(body))
-	case strings.Contains(mediaType, "ndjson"), strings.Contains(mediaType, "jsonl"):
-		return a.jsonLines(body)
+	case jsonErr == nil:
+	case likeXML:
+		a.xml(body)
+	// Lenient servers find fields in broken JSON, in ways that cannot be foreseen.
+	case strings.Contains(mediaType, "ndjson"), strings.Contains(mediaType, "jsonl"), unlabelled && likeJSON:
+		if err := a.jsonLines(body); err != nil {
+			return err
+		}
 	case strings.HasSuffix(mediaType, "json"):
 		return fmt.Errorf("the body is labelled %s: %w", mediaType, jsonErr)
+	case isForm, unlabelled && opensForm.Match(head):
+		a.form(jsondoc.View(body))
+		return nil
 	default:
 		a.content("body", mediaType, body)
 	}
+	if isForm && bytes.Contains(body, []byte("&")) {
+		a.form(jsondoc.View(body))
+	}
 	return nil
+}
+
+var (
+	opensJSON = regexp.MustCompile(`^[\s\[]*\{\s*(["']|\w+\s*:)`)
+	opensXML  = regexp.MustCompile(`^\s*<[?!\pL_]`)
+	opensForm = regexp.MustCompile(`^[\w.%\[\]-]+=`)
+)
+
+// isXML leaves out pages and pictures, which are content and have no fields.
+func isXML(mediaType string) bool {
+	return strings.HasSuffix(mediaType, "xml") && !strings.Contains(mediaType, "xhtml") && !strings.HasPrefix(mediaType, "image/")
 }
 
 func (a *arguments) json(body []byte) error {
@@ -189,7 +133,7 @@ func (a *arguments) jsonLines(body []byte) error {
 			continue
 		}
 		if err := a.json(line); err != nil {
-			return fmt.Errorf("a line of the body: %w", err)
+			return fmt.Errorf("the body is neither JSON nor lines of JSON: %w", err)
 		}
 	}
 	return nil

@@ -44,7 +44,13 @@ func TestRead(t *testing.T) {
 		{"both JSON and a form", "", asForm, `"&to=a&"`, `{"body":"&to=a&","\"":"","to":"a","\"":""}`, ""},
 		{"lines of JSON", "", "application/x-ndjson", "{\"a\":1}\n\n{\"a\":2}\n", `{"a":1,"a":2}`, ""},
 		{"a form that strict parsers reject", "", asForm, "a=100%&b=1;to=x+y%zz", `{"a":"100%","b":"1;to=x y%zz","to":"x y%zz"}`, ""},
-		{"text", "", "text/xml", "<to>a</to>", `{"body":"<to>a</to>"}`, ""},
+		{"text", "", "text/html", "<to>a</to>", `{"body":"<to>a</to>"}`, ""},
+		{"text that opens with a bracket", "", "", "[main]\na", `{"body":"[main]\na"}`, ""},
+		{"a form with no label", "", "", "to=a%40b&c=d", `{"to":"a@b","c":"d"}`, ""},
+		{"JSON in Latin-1", "", asForm, "{\"to\":\"\xe9\"}", `{"to":"é"}`, ""},
+		{"lines of JSON with no label", "", "", "{\"a\":1}\n{\"a\":2}", `{"a":1,"a":2}`, ""},
+		{"XML", "", "application/soap+xml", `<?xml version="1.0" encoding="latin1"?><m xmlns:s="u" n="1"> <s:to>a<!-- -->&#64;<![CDATA[b]]></s:to><to k="v">c</to></m>`, `{"xml":{"m":{"n":"1","to":"a@b","to":{"k":"v","value":"c"}}}}`, ""},
+		{"XML labelled as a form, and cut off", "", asForm, "<m><to>a</to><", `{"xml":{"m":{"to":"a"}},"body":"<m>`, ""},
 		{"binary", "", "image/png", "\x89PNG\xff", `{}`, ""},
 		{"multipart", "", "multipart/form-data; boundary=b", part(`Content-Disposition: form-data; name="to"`, "a") + part(`Content-Disposition: form-data; name="f"; filename="n.txt"`, "Hi.") + "--b--", `{"to":"a","filename":"n.txt","f":"Hi."}`, ""},
 
@@ -71,6 +77,9 @@ func TestRead(t *testing.T) {
 func TestUnreadable(t *testing.T) {
 	for _, c := range []struct{ contentType, body, want string }{
 		{asJSON, `{"n":NaN,"to":"a"}`, "invalid JSON at byte 5"},
+		{asForm, "{\"to\":\"a\",\"body\":\"a\nb\"}", "neither JSON nor"},
+		{"", `[{'to':'a'}]`, "neither JSON nor"},
+		{"text/xml", strings.Repeat("<a>", 300), "200 levels"},
 		{"text/plain", strings.Repeat("[", 300), "200 levels"},
 		{"multipart/form-data; boundary=b", part(`Content-Disposition: form-data; name="to"`, "a"), "multipart"},
 		{"multipart/form-data", "--b--", "multipart"},
@@ -89,6 +98,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("", asJSON, `[{"query":"mutation($a:E=[1.5,{b:null}]){f(a:$a){...on T{g(b:\"\\u0041\")}}}","variables":"{\"a\":1}"}]`)
 	f.Add("query={f(a:$a)}&variables={}", "application/x-ndjson; charset=latin1", "{\"message\":{\"raw\":\"VG86YUBi\"}}\n1")
 	f.Add("", "multipart/related; boundary=b", part("Content-Type: message/rfc822", letter)+"--b--")
+	f.Add("", "text/xml", `<?xml version="1.0"?><a b="c">d<e/>&amp;</a>`)
 	f.Fuzz(func(t *testing.T, query, contentType, body string) {
 		r := &http.Request{URL: &url.URL{RawQuery: query}, Header: http.Header{"Content-Type": {contentType}}}
 		call, err := httpapi.Read(r, []byte(body), wire.Limits{Body: 1 << 20, Depth: 200})

@@ -26,6 +26,9 @@ type Request struct {
 	Cancelled []string
 	// Tasks maps the id of a request that asks about a task to that task.
 	Tasks map[string]string
+	// Foreign means that a message has members which JSON-RPC does not define,
+	// and which a server of another kind might act on.
+	Foreign bool
 
 	batch    bool
 	awaiting []awaited
@@ -33,6 +36,9 @@ type Request struct {
 
 // An awaited is a message that expects an answer.
 type awaited struct{ id, method string }
+
+// Awaits reports whether any message expects an answer.
+func (r *Request) Awaits() bool { return len(r.awaiting) > 0 }
 
 const toolsCall = "tools/call"
 
@@ -120,6 +126,9 @@ const maxReadings = 16
 func (r *Request) read(message *jsondoc.Node) error {
 	if !message.IsObject() {
 		return errors.New("a JSON-RPC batch holds something other than a message")
+	}
+	for key := range message.Members() {
+		r.Foreign = r.Foreign || !slices.Contains([]string{"jsonrpc", "id", "method", "params", "result", "error"}, key)
 	}
 	id, method, params := message.Get("id").Raw(), message.Get("method").Text(), message.Get("params")
 	if id != "" && method != "" {
