@@ -24,7 +24,7 @@ func (r *reader) mail(ctx context.Context, data []byte, depth int) error {
 	if bytes.Count(data, []byte(":")) > maxColons {
 		return errTooLarge
 	}
-	entity, err := message.Read(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
+	entity, err := message.Read(bytes.NewReader(evenLines(bytes.TrimPrefix(data, []byte("\uFEFF")))))
 	if err != nil && !message.IsUnknownCharset(err) { // charsets are decoded by reader.file
 		return fmt.Errorf("read mail: %w", err)
 	}
@@ -43,6 +43,17 @@ func (r *reader) mail(ctx context.Context, data []byte, depth int) error {
 		}
 	}
 	return r.part(ctx, entity, depth+1)
+}
+
+// evenLines gives a message one kind of line end, as the parser needs.
+func evenLines(data []byte) []byte {
+	switch lines, crlf := bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r\n")); {
+	case lines == 0:
+		return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	case crlf > 0 && crlf < lines && !bytes.Contains(data, []byte{0}): // a part in raw binary must stay as it is
+		return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return data
 }
 
 func (r *reader) part(ctx context.Context, entity *message.Entity, depth int) error {
