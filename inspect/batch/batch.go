@@ -9,8 +9,6 @@ import (
 	"iter"
 	"runtime"
 
-	"golang.org/x/sync/errgroup"
-
 	"belay/inspect/decision"
 	"belay/inspect/screen"
 )
@@ -33,25 +31,28 @@ func Run(ctx context.Context, s *screen.Screener, items iter.Seq[Item], emit fun
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	type started struct {
-		id      json.RawMessage
+		Item
 		pending chan *screen.Pending
 	}
-	underWay := make(chan started, window)
+	underWay, unexamined := make(chan started, window), make(chan started)
+	for range runtime.GOMAXPROCS(0) { // they last, since examining grows a stack
+		go func() {
+			for next := range unexamined {
+				next.pending <- s.Start(next.Text)
+			}
+		}()
+	}
 	go func() {
 		defer close(underWay)
+		defer close(unexamined)
 		task := decision.NewID()
-		var examining errgroup.Group
-		examining.SetLimit(runtime.GOMAXPROCS(0))
 		for item := range items {
 			if s.Room(ctx) != nil {
 				return
 			}
-			next := started{item.ID, make(chan *screen.Pending, 1)}
 			item.Task, item.Bulk = task, true
-			examining.Go(func() error {
-				next.pending <- s.Start(item.Text)
-				return nil
-			})
+			next := started{item, make(chan *screen.Pending, 1)}
+			unexamined <- next
 			select {
 			case underWay <- next:
 			case <-ctx.Done():
@@ -72,7 +73,7 @@ func Run(ctx context.Context, s *screen.Screener, items iter.Seq[Item], emit fun
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if err := emit(Outcome{next.id, p.Text(), result}); err != nil {
+			if err := emit(Outcome{next.ID, p.Text(), result}); err != nil {
 				return err
 			}
 		}

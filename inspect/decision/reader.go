@@ -99,7 +99,7 @@ func (l *Logs) readFile(path string, lines *bufio.Reader, yield func(*Record, er
 			}
 		}
 	}
-	lines.Reset(transform.NewReader(source, unicode.BOMOverride(transform.Nop)))
+	lines.Reset(lineFeeds{transform.NewReader(source, unicode.BOMOverride(transform.Nop))})
 	var p parser
 	for {
 		line, err := lines.ReadSlice('\n')
@@ -118,6 +118,20 @@ func (l *Logs) readFile(path string, lines *bufio.Reader, yield func(*Record, er
 		if err != nil {
 			return err
 		}
+	}
+}
+
+// lineFeeds ends a line at a carriage return too, which no record holds unescaped.
+type lineFeeds struct{ io.Reader }
+
+func (r lineFeeds) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	for rest := p[:n]; ; {
+		at := bytes.IndexByte(rest, '\r')
+		if at < 0 {
+			return n, err
+		}
+		rest[at], rest = '\n', rest[at+1:]
 	}
 }
 

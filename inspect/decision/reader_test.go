@@ -42,7 +42,7 @@ func logged(r *Record) string {
 
 func TestReadsWhatCollectorsLeave(t *testing.T) {
 	want := Record{
-		Task: "t", Layer: ToolRequest, AddedMS: 0.25, Observed: true, Cause: "c", Key: "k", Trace: "tr", Of: "o", By: "b", WaitedMS: 2,
+		Task: "t", Layer: ToolRequest, AddedMS: 0.25, Observed: true, Cause: "c", Key: "k", Trace: "tr", Of: "o", By: "b", Grant: "g", WaitedMS: 2,
 		Decision: Decision{Verdict: Hold, Rule: "r", Also: []string{"a"}, Class: Message, Unbound: []string{"u"}, Hint: "h"},
 		Facts:    &Facts{Tool: "mail", Recipients: []Recipient{{Kind: Email, Value: "u"}}, Content: map[string]bool{"c": false}},
 	}
@@ -54,6 +54,7 @@ func TestReadsWhatCollectorsLeave(t *testing.T) {
 	}{
 		"bare":            {bare, 0},
 		"windows":         {"\ufeff" + bare + "\r\n\r\n", 0},
+		"returns only":    {"starting\r" + bare + "\rstopping\r", 2},
 		"kubectl":         {"[pod/a/belay] 2027-01-02T03:04:05Z " + line, 0},
 		"docker":          {`{"log":` + strconv.Quote(line) + `,"stream":"stdout"}`, 0},
 		"nested":          {`{"pod":"a","record":` + bare + "}", 0},

@@ -147,7 +147,7 @@ func TestClient(t *testing.T) {
 		t.Errorf("revoking: %v", err)
 	}
 	_, err := Client{r.url, "wrong"}.Pending(t.Context())
-	if err == nil || !strings.Contains(err.Error(), "401: send BELAY_ADMIN_TOKEN") {
+	if err == nil || !strings.Contains(err.Error(), "401: the token is wrong or missing") {
 		t.Errorf("a wrong token: %v", err)
 	}
 }

@@ -85,7 +85,7 @@ func (d *Desk) spend(ctx context.Context, h Hold) (bool, error) {
 
 func (d *Desk) logReview(h Hold, a answer) {
 	review := decision.Record{
-		Task: h.Task, Layer: decision.Review, Decision: h.Decision, Facts: h.Facts,
+		Task: h.Task, Trace: h.Trace, Layer: decision.Review, Decision: h.Decision, Facts: h.Facts,
 		Of: h.ID, By: a.by, Cause: a.cause, Grant: a.grant, WaitedMS: float64(time.Since(h.Opened).Microseconds()) / 1000,
 	}
 	review.Verdict = a.state

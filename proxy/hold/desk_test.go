@@ -55,7 +55,7 @@ func askTo(to string, scopes ...string) decision.Ask {
 	return decision.Ask{
 		Key: "mail " + to, Scopes: scopes, Evidence: decision.Evidence{Arguments: `{"body":"private words"}`},
 		Record: decision.Record{
-			ID: decision.NewID(), Task: "task",
+			ID: decision.NewID(), Task: "task", Trace: "trace",
 			Decision: decision.Decision{Verdict: decision.Hold, Rule: "unbound-recipient", Class: decision.Message, Unbound: []string{to}},
 			Facts:    &decision.Facts{Tool: "mail", Recipients: []decision.Recipient{{Value: to}}},
 		},
@@ -99,6 +99,7 @@ func TestApprovalReleasesOneOfTheWaitingCalls(t *testing.T) {
 		expect(t, "a retry", r.Released(t.Context(), askTo("x")), "")
 		review := <-r.records
 		expect(t, "the review", fmt.Sprint(review.Layer, " ", review.Verdict, " ", review.By, " ", review.WaitedMS, " ", review.Of), "review approved ana 7000 "+id)
+		expect(t, "its trace", review.Trace, "trace")
 		expect(t, "the evidence", must(r.Get(t.Context(), id)).Evidence.Arguments, "")
 		_, err := r.Deny(t.Context(), id, "bo")
 		expect(t, "a second answer is refused", errors.Is(err, ErrAnswered), true)

@@ -43,6 +43,7 @@ type Hold struct {
 	Opened  time.Time        `json:"opened"`
 	Expires time.Time        `json:"expires"`
 	Task    string           `json:"task,omitempty"`
+	Trace   string           `json:"trace,omitempty"`
 	Tool    string           `json:"tool"`
 	// Pod is the host name of the belay that opened it, in a fleet.
 	Pod string `json:"pod,omitempty"`
@@ -84,7 +85,7 @@ func newHold(ask decision.Ask, ttl time.Duration) Hold {
 	now, scopes := time.Now().UTC(), scopesOf(ask)
 	return Hold{
 		Format: format, ID: r.ID, State: decision.Hold, Opened: now, Expires: now.Add(ttl),
-		Task: r.Task, Tool: r.Facts.Name(), Recipients: recipients, Omitted: omitted, Decision: r.Decision, Facts: r.Facts,
+		Task: r.Task, Trace: r.Trace, Tool: r.Facts.Name(), Recipients: recipients, Omitted: omitted, Decision: r.Decision, Facts: r.Facts,
 		Evidence: clipped(ask.Evidence), Key: ask.Key, Scope: scopes[len(scopes)-1],
 	}
 }
