@@ -62,7 +62,7 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 	records := make([]decision.Record, len(calls))
 	holds := make([]string, len(calls))
 	for i, c := range calls {
-		records[i], holds[i] = in.decide(ctx, layer, c)
+		records[i], holds[i] = in.decide(ctx, x, layer, c)
 		in.Record(x, since, &records[i])
 	}
 	rulings := make([]Ruling, len(calls))
@@ -80,8 +80,8 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 }
 
 // decide returns the record of a call, and the id of its hold if one is pending.
-func (in *Inspector) decide(ctx context.Context, layer decision.Layer, c traced) (r decision.Record, hold string) {
-	r = decision.Record{ID: decision.NewID(), Time: time.Now().UTC(), Task: c.name, Layer: layer}
+func (in *Inspector) decide(ctx context.Context, x Exchange, layer decision.Layer, c traced) (r decision.Record, hold string) {
+	r = decision.Record{ID: decision.NewID(), Time: time.Now().UTC(), Task: c.name, Layer: layer, Trace: x.Trace}
 	if c.call.Malformed {
 		r.Verdict, r.Rule, r.Cause = decision.Block, "malformed-call", "The arguments were cut off, or are not valid JSON."
 		return r, ""
