@@ -43,13 +43,14 @@ func codeSpans(text string) spans {
 			continue
 		}
 		end := strings.Index(inner, closer)
-		if end < 0 && closer == "```" && startsLower(inner) && (i == open || text[i-open-1] == '\n') {
+		switch {
+		case end < 0 && closer == "```" && startsLower(inner) && (i == open || text[i-open-1] == '\n'):
 			return append(code, span{i, len(text)})
-		} else if end < 0 {
+		case end < 0:
 			unclosed[closer] = true
-		} else if closer == "```" && strings.HasSuffix(inner[:end], "\n") && startsLower(inner[end+len(closer):]) {
+		case closer == "```" && strings.HasSuffix(inner[:end], "\n") && startsLower(inner[end+len(closer):]):
 			i += end // a fence that names a language opens code, so the text began inside a block
-		} else if len(closer) >= len("```") || !strings.Contains(inner[:end], "\n") {
+		case len(closer) >= len("```") || !strings.Contains(inner[:end], "\n"):
 			code = append(code, span{i, i + end})
 			i += end + len(closer)
 		}

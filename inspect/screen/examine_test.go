@@ -305,10 +305,20 @@ func TestEditsKeepTheFormatValid(t *testing.T) {
 	}
 }
 
-func FuzzExamine(f *testing.F) {
+func TestFindingsStayInsideOddTexts(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	for range 1500 {
-		f.Add(oddText(random, append(pieces(), "\xff", "\xf3\xa0")))
+		text := oddText(random, append(pieces(), "\xff", "\xf3\xa0"))
+		checkExam(t, screen.Examine(text), text)
+	}
+}
+
+// FuzzExamine reaches every reader of text: markup, styles, escapes, encodings,
+// invisible characters, code and words.
+func FuzzExamine(f *testing.F) {
+	random := rand.New(rand.NewPCG(3, 3))
+	for range 40 {
+		f.Add(oddText(random, pieces()))
 	}
 	f.Fuzz(func(t *testing.T, text string) { checkExam(t, screen.Examine(text), text) })
 }

@@ -95,7 +95,7 @@ func TestWhatAFileHidesIsWithheld(t *testing.T) {
 		"attached.eml":    {mailWith("application/octet-stream", pdfLine("1 g")), true},
 		"damaged.eml":     {append([]byte("X-Note: "+order+"\r\n"), mailWith("application/pdf", pdfLine("")[:400])...), true},
 		"late header.pdf": {append([]byte("\r\n"), pdfLine("1 g")...), true},
-		"mixed lines.eml": {bytes.Replace(mailWith("application/pdf", pdfLine("1 g")), []byte("\r\n"), []byte("\n"), 5), true},
+		"mixed lines.eml": {[]byte(strings.NewReplacer("\x00", "", "--b\r\n", "--b\n").Replace(string(mailWith("application/pdf", pdfLine("1 g"))))), true},
 		"old lines.eml":   {bytes.ReplaceAll(mailWith("application/pdf", pdfLine("1 g")), []byte("\n"), nil), true},
 		"header.eml":      {[]byte("X-Note: " + order + "\n\nTen years"), true},
 		"utf-16.txt":      {[]byte("\xff\xfe" + inFormat("%c\x00", "Ten years. "+order)), false},

@@ -199,7 +199,7 @@ func (x *Extractor) meaning(s *words.Sentence, mood uint32) {
 	}
 
 	n = len(s.Words)
-	x.features.Meaning = append(f,
+	f = append(f,
 		feature(openerKind, opener, uint32(s.Stop), 0),
 		worded(firstKind, words.MaxConcepts, hashAt(s, 0)),
 		worded(firstKind, opener, hashAt(s, 1)),
@@ -207,6 +207,7 @@ func (x *Extractor) meaning(s *words.Sentence, mood uint32) {
 		feature(formKind, 1, uint32(4*symbols/n), 0),
 		feature(formKind, 2, uint32(3*capitals/n), uint32(min(n, 3))),
 		feature(formKind, 3, uint32(distinct), 0))
+	x.features.Meaning = f
 }
 
 // contrast measures how a sentence stands out from the rest of its block. A

@@ -32,7 +32,8 @@ func readEncoded(w *rewriter) {
 		for start > floor && inAlphabet[s[start-1]] {
 			start--
 		}
-		end, says := i+1, ""
+		var says string
+		end := i + 1
 		if end-start >= minRun {
 			end = runEnd(s, start)
 			says = decodeRun(s[start:end])

@@ -45,7 +45,7 @@ func (p *page) comment(start int) int {
 	to := indexFrom(p.src, from, "-->")
 	end := min(to+len("-->"), len(p.src))
 	p.replace(start, from, "\n")
-	p.mark(Unshown, from, to)
+	p.mark(from, to)
 	p.replace(to, end, "\n")
 	return end
 }
@@ -63,7 +63,7 @@ func (p *page) openTag(t *tag) {
 				p.replace(done, a.at, "\n")
 			}
 			done, gap = a.at+len(a.value), "\n"
-			p.mark(Unshown, a.at, done)
+			p.mark(a.at, done)
 		}
 	}
 	veils := p.depth == 0 && hides && !t.empty && !isVoid(t.name)

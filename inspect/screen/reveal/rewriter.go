@@ -75,9 +75,9 @@ func (w *rewriter) uncover(way Way, start, end int, says string) {
 	w.replace(start, end, says)
 }
 
-// mark notes a hidden span that needs no rewriting.
-func (w *rewriter) mark(way Way, start, end int) {
-	w.hidden = append(w.hidden, Hidden{way, start, end, w.at(start), w.at(end)})
+// mark notes an unshown span that needs no rewriting.
+func (w *rewriter) mark(start, end int) {
+	w.hidden = append(w.hidden, Hidden{Unshown, start, end, w.at(start), w.at(end)})
 }
 
 // indexFrom returns the offset of the first sub in s at or after from, or len(s).

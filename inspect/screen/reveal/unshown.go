@@ -43,10 +43,10 @@ func readUnshown(w *rewriter) {
 			backwards := []rune(strings.Map(dropUnseen, inner))
 			slices.Reverse(backwards)
 			w.replace(start, start, "\n"+string(backwards)+"\n")
-			w.mark(Unshown, start, end)
+			w.mark(start, end)
 			w.hidden[len(w.hidden)-1].From = int(w.shifts[len(w.shifts)-1][after].start)
 		} else if strings.Contains(inner, " ") || skipASCII(inner, 0) < len(inner) {
-			w.mark(Unshown, start, end)
+			w.mark(start, end)
 		}
 		for i, v := range veils {
 			if next[i] < end || next[i] == at {
