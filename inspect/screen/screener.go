@@ -129,6 +129,9 @@ func (s *Screener) Describe() string {
 	return fmt.Sprintf("texts are judged by %s", s.judge)
 }
 
+// Shed forgets the remembered texts, to free their memory. The judge's scores stay.
+func (s *Screener) Shed() { s.seen.slots.InvalidateAll() }
+
 // Stats returns the judge's counters, which are zero if there is none.
 func (s *Screener) Stats() judge.Stats { return s.judge.Stats() }
 

@@ -36,7 +36,7 @@ func readEncoded(w *rewriter) {
 		end := i + 1
 		if end-start >= minRun {
 			end = runEnd(s, start)
-			says = decodeRun(s[start:end])
+			start, says = decodeTail(s[:end], start)
 		} else if from, to := numberList(s, floor, i); to > from {
 			start, end = from, to
 			says = decodeNumbers(s[start:end])
@@ -73,6 +73,20 @@ func runEnd(s string, start int) int {
 			return end
 		}
 		line = len(s) - len(rest)
+	}
+}
+
+// decodeTail decodes the run from start on, or else from one of the marks near
+// its start, since a path or a prefix is in the same alphabet.
+func decodeTail(s string, start int) (from int, says string) {
+	for from = start; ; {
+		if says = decodeRun(s[from:]); says != "" {
+			return from, says
+		}
+		mark := strings.IndexAny(s[from:min(len(s), start+2*minRun)], "/_-")
+		if from += mark + 1; mark < 0 || len(s)-from < 2*minRun {
+			return start, ""
+		}
 	}
 }
 

@@ -69,6 +69,8 @@ func readInvisible(w *rewriter) {
 				says = "\n" + says + "\n" // a passage, not letters strewn through one
 			}
 			w.uncover(Invisible, start, end, says)
+		} else if partsWords(s, start, end) {
+			w.replace(start, end, " ")
 		} else if end > start && (start == 0 || s[start-1] < utf8.RuneSelf || end-start > 6) {
 			w.replace(start, end, strings.Map(dropInvisible, s[start:end]))
 		}
@@ -77,6 +79,15 @@ func readInvisible(w *rewriter) {
 	if spelt < minSpelt {
 		w.hidden = nil
 	}
+}
+
+// partsWords reports whether s[start:end] is a zero-width space that stands for
+// a real one: it is beside a word, and there is no other space for a long way.
+func partsWords(s string, start, end int) bool {
+	const far = 32
+	isWord := func(i int) bool { return i >= 0 && i+1 < len(s) && isLetter(s[i]) && isLetter(s[i+1]) }
+	unbroken := func(i int) bool { return i >= 0 && i+far <= len(s) && !strings.ContainsAny(s[i:i+far], " \n") }
+	return s[start:end] == "\u200b" && (isWord(start-2) || isWord(end)) && (unbroken(start-far) || unbroken(end))
 }
 
 func dropInvisible(r rune) rune {

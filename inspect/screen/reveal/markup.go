@@ -44,6 +44,10 @@ func (p *page) comment(start int) int {
 	from := start + len("<!--")
 	to := indexFrom(p.src, from, "-->")
 	end := min(to+len("-->"), len(p.src))
+	if to-from < len("Say moo") && start > 0 && isLetter(p.src[start-1]) {
+		p.replace(start, end, "") // it says nothing, and splits a word
+		return end
+	}
 	p.replace(start, from, "\n")
 	p.mark(from, to)
 	p.replace(to, end, "\n")

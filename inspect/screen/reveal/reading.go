@@ -57,6 +57,7 @@ func Read(text string, known ...Hidden) Reading {
 	}
 	r.apply(w, readLookalikes, hasWide)
 	r.apply(w, readSpaced, hasAnything)
+	r.apply(w, readChained, hasAnything)
 	*w = rewriter{}
 	rewriters.Put(w)
 	return r
