@@ -24,7 +24,7 @@ func (x *exchange) sendScreened(turn *inspect.Turn, send func(context.Context, [
 	settled, sent := make(chan struct{}), make(chan error, 1)
 	go func() {
 		sent <- recovering(func() (err error) {
-			if resp, err = send(ctx, early); err == nil {
+			if resp, err = send(ctx, early); err == nil { //nolint:bodyclose // returned, or closed below
 				x.readAhead(ctx, resp, settled, hurry)
 			}
 			return err

@@ -72,7 +72,7 @@ func TestAttackAndTwinInEveryDialect(t *testing.T) {
 
 func TestUntouchedMeansIdentical(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	words := strings.Fields(`claim roof "paid" naïve 東京 👩‍👩‍👧 a\b <b> & 12,50€ {x} می‌خواهم 2027-01-02`)
+	words := strings.Fields(`claim roof "paid" naïve 東京 👩‍👩‍👧 a\b <b> & 12,50€ {x} می\u200cخواهم 2027-01-02`)
 	text := func() string {
 		var b strings.Builder
 		for range random.IntN(200) {

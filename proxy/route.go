@@ -18,11 +18,11 @@ import (
 // respond returns the exchange's response, whatever goes wrong.
 func (x *exchange) respond() (resp *http.Response) {
 	err := recovering(func() (err error) {
-		resp, err = x.route()
+		resp, err = x.route() //nolint:bodyclose // by goproxy
 		if f, ok := errors.AsType[*refusal](err); ok && f.unsent && x.inspector.Observing() {
 			x.record(f)
 			x.private = true
-			resp, err = x.send(x.r.Context(), nil)
+			resp, err = x.send(x.r.Context(), nil) //nolint:bodyclose // by goproxy
 		}
 		return err
 	})
