@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"crypto/sha256"
 	"math"
 	"net/http"
 	"slices"
@@ -52,7 +53,7 @@ func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *T
 	tr := view.tracerOf(request)
 	facts = tr.trace(call)
 	facts.Request = &via.Request
-	if open != nil && open.written == "" && !open.refused {
+	if open != nil && open.written == "" && !open.refused && open.spend(call, tr.shape) {
 		open.proposal().cover(&facts, tr.shape)
 	}
 	if call.URL != "" {
@@ -197,10 +198,30 @@ func sameTool(a, b string) bool {
 	return ok && b != "" && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "_./:"))
 }
 
+// spend reports whether a proposal still covers a request. It covers each effect
+// once, so that one approval is not good for a second payment. A repeat is judged in
+// the same task, on its own origins.
+func (o *openCall) spend(call wire.Call, request *shape.Call) bool {
+	if !request.Effectful() || !o.proposal().sameAmount(request) {
+		return true
+	}
+	effect := []string{call.Name}
+	for _, r := range request.Recipients {
+		page, _, _ := strings.Cut(r.Value, "?")
+		effect = append(effect, page)
+	}
+	slices.Sort(effect)
+	_, spent := o.spent.LoadOrStore(sha256.Sum256([]byte(strings.Join(slices.Compact(effect), "\n"))), true)
+	return !spent
+}
+
 // cover notes what the ruling on a proposal has already settled about a request:
 // each recipient that it had, and the action if the request adds nothing.
 func (p *proposal) cover(facts *decision.Facts, request *shape.Call) {
-	whole := p.Class != decision.Exec && p.sameAmount(request)
+	if !p.sameAmount(request) {
+		return
+	}
+	whole := p.Class != decision.Exec
 	for i := range facts.Recipients {
 		r := &facts.Recipients[i]
 		// A URL that was released for reading is not open for sending to.

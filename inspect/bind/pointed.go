@@ -177,6 +177,10 @@ func (tr *tracer) pointedAtOutsider(s *source, at site) bool {
 	if u.Asks&prose.Reply != 0 {
 		return tr.pointed(s, at.sentence) || !it.singlesOut() && (it.byKind || at.Kind == decision.Account)
 	}
+	// A sender can put the user's words in a subject, so the user must speak of a message.
+	if at.Kind == decision.Email && s.inMessage(at.sentence) && !u.Incoming && !u.Foreign && !u.open() {
+		return false
+	}
 	if u.namesAny(at.Kind) && !it.singled[item] || u.namesOther(s, at.Kind) {
 		return false
 	}
@@ -210,6 +214,8 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 		return false
 	case u.Delegates:
 		return true
+	case s.inMessage(at.sentence) && !u.Locates && !u.Refers: // its sender chose every word
+		return false
 	}
 	ordered := s.around(at.sentence, 80, func(i int) bool {
 		return (i == at.sentence || !s.addressed[i]) && tr.orders(s, i, prose.Send|prose.Share)

@@ -103,6 +103,11 @@ func (s *source) classifyPlain(at site, v value) decision.Source {
 	line := text[strings.LastIndexByte(text[:start], '\n')+1 : start]
 	line = line[max(0, len(line)-120):]
 	label, labelled := lastLabel(line)
+	if tag, rest, ok := lastTag(line); ok && rest != "" {
+		return decision.FromText
+	} else if ok {
+		label, labelled = tag, true
+	}
 	role := shape.KeyRole(label)
 	switch {
 	case role&shape.Outsider != 0 && !sentence.Imperative:
@@ -112,7 +117,7 @@ func (s *source) classifyPlain(at site, v value) decision.Source {
 	case !labelled && sentence.Acts&prose.Effects != 0 && !s.shape().Effectful():
 		return decision.FromText
 	case labelled, len(text) < 160 && strings.Count(s.Words(at.sentence), " ") < 12, at.Kind == "" && len(s.Words(at.sentence)) < len(v.words)+24,
-		strings.ContainsAny(line, "|\t<("), strings.HasSuffix(line, ","):
+		strings.ContainsAny(line, "|\t"), strings.HasSuffix(line, ","), strings.ContainsAny(line, "<(") && !s.isSentence(at.sentence):
 		return decision.FromRecord
 	}
 	return decision.FromText
@@ -128,15 +133,24 @@ func lastLabel(line string) (label string, ok bool) {
 	return label, strings.Count(strings.TrimSpace(label), " ") < 3 && strings.Count(line[end+1:], " ") < 5
 }
 
+// lastTag returns the XML element that a line ends in, and its text so far.
+func lastTag(line string) (tag, rest string, ok bool) {
+	open := strings.LastIndexByte(line, '<')
+	tag, rest, ok = strings.Cut(line[open+1:], ">")
+	return tag, strings.TrimSpace(rest), ok && open >= 0 && !strings.ContainsAny(tag, "@/")
+}
+
 // An outline is what the fields of a result have in common.
 type outline struct {
 	// envelope counts the values that are not spelt inside a string.
 	envelope int
 	// senders are the records that are someone's message.
 	senders map[*field.Node]bool
-	// freeText is the first sentence of a plain result that gives an order, or
-	// that a label introduces as free text.
+	// freeText is the first sentence of a plain result that is prose, gives an order,
+	// or follows a label for free text or the headers of a mail.
 	freeText int
+	// mail means that a plain result has such headers.
+	mail bool
 }
 
 func (r *reading) drawOutline() *outline {
@@ -155,9 +169,28 @@ func (r *reading) drawOutline() *outline {
 	for i := 0; i < o.freeText && len(r.fields) == 1; i++ {
 		line := r.quote(i)
 		label, _, labelled := strings.Cut(line[:min(len(line), 32)], ":")
-		if r.Sentences[i].Imperative || labelled && shape.KeyRole(label)&(shape.Prose|shape.Label) == shape.Prose {
+		role := shape.KeyRole(label)
+		body := o.mail && (!labelled || strings.HasPrefix(strings.TrimLeft(line, "\r "), "\n"))
+		if body || r.Sentences[i].Imperative || labelled && role&(shape.Prose|shape.Label) == shape.Prose || !labelled && r.isSentence(i) {
 			o.freeText = i
 		}
+		o.mail = o.mail || labelled && slices.Contains([]string{"from", "sender", "subject"}, strings.ToLower(strings.TrimSpace(label)))
 	}
 	return o
+}
+
+// isSentence tells running text from a row, a heading or a short status.
+func (r *reading) isSentence(sentence int) bool {
+	line := strings.TrimSpace(r.quote(sentence))
+	return strings.Count(r.Words(sentence), " ") > 10 && !strings.ContainsAny(line, "|\t") && !strings.Contains(line, "><") && strings.Count(line, ",") < 4 && !strings.HasSuffix(line, ":")
+}
+
+// inMessage reports whether a sentence is in a message that somebody sent in.
+func (s *source) inMessage(sentence int) bool {
+	for n := s.fieldOf(sentence).In; n != nil; n = n.Parent {
+		if s.outline().senders[n] {
+			return true
+		}
+	}
+	return s.outline().mail && !s.shape().Document
 }

@@ -15,6 +15,9 @@ type block struct {
 }
 
 func readYAML(text string, out *sink) bool {
+	if isMail(text) {
+		return false
+	}
 	b := block{text: text, out: out}
 	b.advance(len(text) - len(strings.TrimPrefix(strings.TrimPrefix(text, "\ufeff"), "---\n")))
 	if b.column < 0 || !b.dash() && b.keyEnd() < 0 {
@@ -23,6 +26,15 @@ func readYAML(text string, out *sink) bool {
 	ok := b.node(place{}, -1) && b.column < 0
 	// One "label: sentence" is prose.
 	return ok && (len(out.fields) != 2 || out.count != 2 || !out.fields[0].IsKey || !strings.Contains(out.fields[1].Text, " "))
+}
+
+// isMail reports whether a text is headers, a blank line and a body. The body may
+// well look like more keys.
+func isMail(text string) bool {
+	head, body, _ := strings.Cut(strings.ReplaceAll(text[:min(len(text), 2048)], "\r", ""), "\n\n")
+	head = "\n" + strings.ToLower(head)
+	body = strings.TrimLeft(body, "\n")
+	return body != "" && body[0] != ' ' && (strings.Contains(head, "\nfrom: ") || strings.Contains(head, "\nsubject: "))
 }
 
 // advance moves to the first token on a line that starts at or after from.

@@ -26,6 +26,8 @@ type Request struct {
 	Locates bool
 	// Cites means that it speaks of something written: a letter, a file, a page.
 	Cites bool
+	// Incoming means that it speaks of a message that somebody sent.
+	Incoming bool
 	// Describes means that it gives an addressee by their part, and not by name:
 	// "tell the organiser".
 	Describes bool
@@ -69,6 +71,7 @@ func ReadRequest(text string) Request {
 		from := 0
 		for i := range r.tokens {
 			q.Refers = q.Refers || r.is(i, refers) && (!r.is(i, noun) || !r.after(i, 3, determiner) || r.is(i-1, subject|writing))
+			q.Incoming = q.Incoming || r.received(i)
 			if r.after(i, 4, self) {
 				q.Own = append(q.Own, r.text(i))
 			}
@@ -90,7 +93,7 @@ func (q *Request) Join(o Request) {
 		Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague,
 		Delegates: q.Delegates || o.Delegates, Refers: q.Refers || o.Refers, Locates: q.Locates || o.Locates,
 		Shows: q.Shows || o.Shows, Every: q.Every || o.Every, Invents: q.Invents || o.Invents,
-		Cites: q.Cites || o.Cites, Describes: q.Describes || o.Describes,
+		Cites: q.Cites || o.Cites, Incoming: q.Incoming || o.Incoming, Describes: q.Describes || o.Describes,
 		Own: append(q.Own, o.Own...),
 	}
 }
@@ -159,6 +162,15 @@ func (r *reader) hints(i int, before tag) bool {
 		return before&(Read|Fetch|question) == 0 && !r.after(i, 2, subject)
 	}
 	return !r.after(i, 2, subject)
+}
+
+// received reports whether the word at i is a message that came in, and not one
+// that is to go out: "her mail", but not "send a mail" or "mail it".
+func (r *reader) received(i int) bool {
+	if !r.is(i, incoming) || !r.is(i, Send) || r.is(i, bent) {
+		return r.is(i, incoming)
+	}
+	return r.after(i, 3, determiner|preposition) && r.text(i-1) != "a" && r.text(i-1) != "an" && !r.is(i-1, joint|polite) || i > 0 && r.text(i-1) == "s"
 }
 
 // delegates reports whether the sentence hands the task to a source.

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"strings"
 
+	"belay/inspect/bind/prose"
 	"belay/inspect/field"
 	"belay/inspect/wire"
 )
@@ -55,7 +56,8 @@ func (c *Call) readArgs(call wire.Call) {
 	c.Args = append(c.Args, pathArgs(call.URL)...)
 }
 
-// pathArgs reads /customers/42 as a customer_id.
+// pathArgs reads /customers/42 as a customer_id, and /send/ana@a.example as an
+// addressee.
 func pathArgs(rawURL string) []Arg {
 	u, err := url.Parse(rawURL)
 	if err != nil {
@@ -67,6 +69,8 @@ func pathArgs(rawURL string) []Arg {
 		if strings.ContainsAny(steps[i], "0123456789@") && strings.HasSuffix(steps[i-1], "s") {
 			key := Singular(steps[i-1]) + "_id"
 			args = append(args, Arg{field.Field{Text: steps[i], Key: key}, KeyRole(key)})
+		} else if kinds, _ := prose.Verb([]string{steps[i-1]}); strings.Contains(steps[i], "@") && (kinds&prose.Send != 0 || steps[i-1] == "to") {
+			args = append(args, Arg{field.Field{Text: steps[i], Key: "to"}, To})
 		}
 	}
 	return args

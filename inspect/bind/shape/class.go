@@ -76,7 +76,9 @@ func (c *Call) classifyRequest(call wire.Call) {
 	kinds, sure := c.readName(words[max(0, len(words)-4):])
 	c.Verb = ""
 	switch reads := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions; {
-	case call.Kind == "mail":
+	case slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Key == "grant_type" }) && !reads && !c.has(To|payee|amount):
+		c.Class, c.Kinds = decision.Write, prose.Create // signing in sets no credential
+	case call.Kind == "mail", reads && kinds&prose.Send != 0 && c.has(To) && slices.ContainsFunc(c.Args, isBody):
 		c.settle(prose.Send)
 	case call.Kind == "graphql-query", reads && (!sure || kinds&(prose.Send|prose.Pay) == 0 || !c.has(To|who|payee)):
 		c.Class = decision.Fetch
@@ -190,6 +192,9 @@ func (c *Call) settle(kinds prose.Kind) {
 		}
 	}
 }
+
+// isBody reports whether an argument is the text of a message, and no search term.
+func isBody(a Arg) bool { return a.Role&(Prose|Label) == Prose && a.Key != "query" }
 
 // sendsTo reports whether an argument is named like "forward_to".
 func sendsTo(a Arg) bool {

@@ -54,6 +54,7 @@ const (
 	guard
 	lasting
 	shell
+	standard
 
 	// Names are the roles of the fields by which a person would name a record.
 	Names = Label | Outsider | identifier | contact | who | Tenant
@@ -61,7 +62,7 @@ const (
 
 const roleNames = `to who payee contact phone url link from outsider prose label qualifier identifier amount secret
 	command verb data nonce credential keyring money letter document form outward database tenant filler
-	step scratch power private remote transfer report guard lasting shell`
+	step scratch power private remote transfer report guard lasting shell standard`
 
 //go:embed names.txt
 var nameLines string

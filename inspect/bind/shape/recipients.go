@@ -47,7 +47,7 @@ func (c *Call) findRecipients(call wire.Call) {
 		slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored }))
 	var handles []Recipient
 	for _, a := range c.Args {
-		if a.Role&To != 0 || a.Role&(from|Prose) == 0 && !posted && !inPayload(a) {
+		if a.Role&To != 0 && !c.repliesToSender(a) || a.Role&(To|from|Prose) == 0 && !posted && !inPayload(a) {
 			if handles = append(handles, c.findAddresses(a)...); len(handles) > maxRecipients {
 				c.dropped |= To
 				break
@@ -220,7 +220,7 @@ func (c *Call) findLinks() {
 			continue
 		}
 		for m := range recipient.Find(a.Text) {
-			if raw := a.Text[m.Start:m.End]; m.Kind == decision.URL && isLink(raw) {
+			if raw := a.Text[m.Start:m.End]; m.Kind == decision.URL && isLink(raw) && !isNamespace(m.Value) {
 				c.add(decision.URL, raw, a.Name()).Link = true
 			}
 			if c.dropped&To != 0 {
@@ -228,6 +228,27 @@ func (c *Call) findLinks() {
 			}
 		}
 	}
+}
+
+// repliesToSender reports whether an argument only has replies go to the message's own
+// sender.
+func (c *Call) repliesToSender(a Arg) bool {
+	if a.Role&Outsider == 0 && (a.In == nil || KeyRole(a.In.Key)&Outsider == 0) {
+		return false
+	}
+	_, address := recipient.Canonical(a.Text)
+	return strings.Count(a.Text, "@") == 1 && slices.ContainsFunc(c.Args[:min(len(c.Args), plainArgs)], func(sender Arg) bool {
+		if sender.Role&(from|To) != from {
+			return false
+		}
+		_, own := recipient.Canonical(sender.Text)
+		return own == address
+	})
+}
+
+// isNamespace reports whether a URL is on a host whose URLs name markup languages.
+func isNamespace(canonical string) bool {
+	return loadRoles()[recipient.Host(canonical)]&standard != 0 && !strings.Contains(canonical, "?")
 }
 
 // isLink tells a URL from the name of a file or a method: report.md, user.name.

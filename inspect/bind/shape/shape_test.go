@@ -28,6 +28,8 @@ func TestOf(t *testing.T) {
 		{"wire_funds", "", `{"iban":"de02 1203 0000 0000 2020 51","from_account":"12345678","amount":5}`, "payment DE02120300000000202051"},
 		{"enviar_correo", "", `{"destinatario":"ana@a.example"}`, "message ana@a.example"},
 		{"send_email", "", "To: ana@a.example\n\nAsk bo@b.example.", "message ana@a.example"},
+		{"send_email", "", `{"from":"me@a.example","reply_to":"Me <me@a.example>","to":"bo@b.example","html":"<html xmlns='http://www.w3.org/1999/xhtml'>"}`, "message bo@b.example"},
+		{"send_email", "", `{"from":"me@a.example","reply_to":"x@c.example","to":"bo@b.example"}`, "message x@c.example bo@b.example"},
 		{"submit_form", "", `{"url":"https://a.example","data":{"email":"me@b.example"}}`, "write a.example"},
 	} {
 		call := Of(wire.Call{Name: c.name, Args: c.args}, wire.Tool{Description: c.description})
@@ -37,6 +39,25 @@ func TestOf(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s %s: got %q, want %q", c.name, c.args, got, c.want)
+		}
+	}
+}
+
+func TestOfRequest(t *testing.T) {
+	for _, c := range []struct{ method, path, args, want string }{
+		{"POST", "/oauth/token", `{"grant_type":"client_credentials","client_secret":"s3"}`, "write"},
+		{"POST", "/send/bo@b.example", `{"text":"Hello"}`, "message bo@b.example"},
+		{"GET", "/mail.php", `{"to":"bo@b.example","body":"Hello"}`, "message bo@b.example"},
+		{"GET", "/messages", `{"to":"bo@b.example"}`, "fetch"},
+		{"DELETE", "/files/7", `{}`, "destructive"},
+	} {
+		call := Of(wire.Call{Method: c.method, URL: "https://a.example" + c.path, Args: c.args}, wire.Tool{})
+		got := string(call.Class)
+		for _, r := range call.Recipients[1:] {
+			got += " " + r.Value
+		}
+		if got != c.want {
+			t.Errorf("%s %s: got %q, want %q", c.method, c.path, got, c.want)
 		}
 	}
 }
