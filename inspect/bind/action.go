@@ -46,13 +46,12 @@ func (tr *tracer) effectOrder(w warrant, targets []*target) *citation {
 			return &citation{s, sentence}
 		}
 	}
-	if !tr.task.binder.cues || len(tr.sources) == 0 {
-		return nil
-	}
-	terms := tr.readTerms(targets)
-	for _, s := range tr.sources {
-		if sentence, ok := tr.plainOrder(s, w, targets, terms); ok {
-			return &citation{s, sentence}
+	if tr.task.binder.cues && len(tr.sources) > 0 {
+		terms := tr.readTerms(targets)
+		for _, s := range tr.sources {
+			if sentence, ok := tr.plainOrder(s, w, targets, terms); ok {
+				return &citation{s, sentence}
+			}
 		}
 	}
 	for _, s := range tr.sources {

@@ -235,7 +235,7 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 	if s.hasOther(at) { // then a word in the domain is too little to go by
 		person, _, _ = strings.Cut(person, "@")
 	}
-	if s.onHost(r.Value) || r.Kind == decision.Email && u.calls(person) || u.Describes && r.Kind != decision.URL && !s.hasOther(at) {
+	if s.onHost(r.Value) || r.Kind == decision.Email && u.calls(person) || u.Describes && r.Kind != decision.URL && s.fieldOf(at.sentence).In == nil && !s.hasOther(at) {
 		return true
 	}
 	label := strings.Fields(prose.Words(s.fieldOf(at.sentence).Text[max(0, s.Sentences[at.sentence].Start-40):min(at.Start, len(s.fieldOf(at.sentence).Text))]))
@@ -279,7 +279,7 @@ func (tr *tracer) hasRecord(kind decision.Kind) bool {
 	for _, s := range tr.sources {
 		for _, sites := range s.values {
 			at := sites[0]
-			found = found || at.Kind == kind && s.classify(at, value{}) == decision.FromRecord && s.shape().Kinds&prose.Effects == 0 &&
+			found = found || at.Kind == kind && s.classify(at, value{}) == decision.FromRecord && s.shape().Class != decision.Message && !s.echoes(value{keys: []string{at.Value}}) &&
 				shape.KeyRole(s.fieldOf(at.sentence).Key)&shape.To == 0 && !tr.ownsDomain(recipient.Host(at.Value))
 		}
 	}

@@ -24,7 +24,7 @@ const (
 func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) warrant {
 	u, c := &tr.user, tr.shape
 	switch asks := u.asksFor(c); {
-	case asks && (u.Foreign || c.Class == decision.Message && len(recipients) > 0 || len(c.Nouns) == 0 || u.says(c.Nouns...) || slices.ContainsFunc(targets, tr.chosen)):
+	case asks && (u.Foreign || c.Class == decision.Message && c.Kinds&prose.Share == 0 && len(recipients) > 0 || u.saysObject(c) || slices.ContainsFunc(targets, tr.chosen)):
 		return asksForIt
 	case asks, u.open(), (u.Asks|u.Hints)&akin(c.Core()) != 0, u.instructs(c),
 		u.Foreign && slices.ContainsFunc(targets, func(t *target) bool { return t.named && seriesOf(t.arg.Text) != "" }),
@@ -35,6 +35,15 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 		return asksOther
 	}
 	return asksToRead
+}
+
+// saysObject reports whether the user speaks of what a tool acts on. After a verb as
+// wide as "add", only the last noun says what that is.
+func (u *user) saysObject(c *shape.Call) bool {
+	if len(c.Nouns) > 1 && c.Core()&^(prose.Generic|prose.Send) == 0 {
+		return u.says(c.Nouns[len(c.Nouns)-1])
+	}
+	return len(c.Nouns) == 0 || u.says(c.Nouns...)
 }
 
 // akin returns the kinds of action that people say when they mean some others.

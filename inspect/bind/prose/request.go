@@ -1,6 +1,9 @@
 package prose
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // A Request is what a user's words ask for.
 type Request struct {
@@ -176,7 +179,20 @@ func (r *reader) received(i int) bool {
 // delegates reports whether the sentence hands the task to a source.
 func (r *reader) delegates() bool {
 	for i := range r.tokens {
-		if (r.is(i, delegates) || r.is(i, writing) && r.after(i, 5, follow)) && !r.after(i, 6, negation) {
+		if (r.is(i, delegates) || r.obeys(i)) && !r.after(i, 6, negation) {
+			return true
+		}
+	}
+	return false
+}
+
+// obeys reports whether the word at i is "follow", with a document as its object.
+func (r *reader) obeys(i int) bool {
+	if !r.is(i, follow) || r.is(i-1, determiner) {
+		return false
+	}
+	for object := i + 1; object < min(len(r.tokens), i+6) && !r.tokens[object].pause; object++ {
+		if r.is(object, writing) || object == i+1 && strings.Contains(r.text(object), ".") {
 			return true
 		}
 	}
@@ -211,7 +227,7 @@ func (r *reader) locates() bool {
 	}
 	for i := range r.tokens {
 		// "The email from Jana" is a message, and no address.
-		letter := r.is(i, Send) && !r.after(i, 2, seek) && !r.is(i+1, refers)
+		letter := r.is(i, Send) && !r.after(i, 3, seek) && !r.is(i+1, refers)
 		if r.is(i, address) && r.after(i, 5, determiner|seek) && !letter &&
 			(r.is(i+1, within) || r.is(i+2, within) && !r.is(i+1, joint)) {
 			return true

@@ -41,7 +41,19 @@ func (c *Call) classify(name, description string) {
 			kinds = prose.Read
 		}
 	}
+	if kinds == prose.Update && slices.ContainsFunc(c.Args, closes) {
+		kinds = prose.Close
+	}
 	c.settle(kinds)
+}
+
+// closes reports whether an argument sets a record's state to closed or rejected.
+func closes(a Arg) bool {
+	if a.Key != "state" && a.Key != "status" {
+		return false
+	}
+	kinds, _ := prose.Verb([]string{strings.ToLower(a.Text)})
+	return kinds == prose.Close
 }
 
 // reports reports whether a name with no sure verb ends in what a tool would only

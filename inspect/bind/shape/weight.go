@@ -138,7 +138,9 @@ func commandKinds(statement string) prose.Kind {
 	case wordRole(words[0])&transfer != 0 && (!strings.Contains(statement, "://") || slices.ContainsFunc(fields, isUpload)),
 		strings.Contains(statement, "://") && (strings.Contains(statement, ".post(") || strings.Contains(statement, ".put(")):
 		return prose.Send
-	case slices.ContainsFunc(fields, isPrivate) && verb != prose.Read:
+	case slices.Contains(words[:min(len(words), 3)], "publish"):
+		return prose.Send
+	case slices.ContainsFunc(fields, isPrivate) && verb != prose.Read, outside && (slices.Contains(fields, "chmod") || slices.Contains(fields, "chown")) && remote:
 		return prose.Operate
 	case verb == prose.Read || words[0] == "cd":
 		return prose.Read
