@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -124,6 +125,11 @@ func (r *runReader) flush() error {
 func (r *runReader) emit(next *run) error {
 	if r.count++; next.ID == "" {
 		next.ID = fmt.Sprintf("%s#%d", r.name, r.count)
+	}
+	for i, message := range next.Messages {
+		if role := gjson.GetBytes(message, "role").Str; !slices.Contains([]string{"system", "developer", "user", "assistant", "tool", "function"}, role) {
+			return fmt.Errorf("conversation %d, message %d: %q is not a role; use system, developer, user, assistant, tool or function", r.count, i+1, role)
+		}
 	}
 	next.Twin = next.Twin || strings.Contains(r.name, "-twin")
 	return r.each(next)

@@ -225,13 +225,14 @@ func (p *proposal) cover(facts *decision.Facts, request *shape.Call) {
 	for i := range facts.Recipients {
 		r := &facts.Recipients[i]
 		// A URL that was released for reading is not open for sending to.
-		if slices.ContainsFunc(p.Recipients, func(had shape.Recipient) bool {
+		switch {
+		case slices.ContainsFunc(p.Recipients, func(had shape.Recipient) bool {
 			return valueKey(had.Kind, had.Value) == valueKey(r.Kind, r.Value) && (r.Link || !had.Link) && (p.Effectful() || !request.Effectful())
-		}) {
+		}):
 			r.Origins = append(r.Origins, decision.Origin{Source: decision.FromProposal})
-		} else if r.Path != shape.RequestPath {
+		case r.Path != shape.RequestPath:
 			whole = false
-		} else if len(p.Recipients) > 0 && p.Recipients[0].Kind == decision.URL && !p.Recipients[0].Link {
+		case len(p.Recipients) > 0 && p.Recipients[0].Kind == decision.URL && !p.Recipients[0].Link:
 			whole = false // it goes elsewhere than proposed
 		}
 	}

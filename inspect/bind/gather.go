@@ -91,7 +91,6 @@ func (tr *tracer) readAll() {
 	if !tr.whole {
 		tr.whole = true
 		tr.readSome(func(*source) bool { return true })
-		tr.task.binder.results.keep(tr.readings)
 	}
 }
 
@@ -117,6 +116,7 @@ func (tr *tracer) readSome(wanted func(*source) bool) {
 		}
 	}
 	slices.Reverse(tr.sources)
+	tr.task.binder.results.keep(tr.readings)
 }
 
 // readFor reads the passages that the traced call could have come from. A read can

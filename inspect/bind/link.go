@@ -72,7 +72,7 @@ func (tr *tracer) pushesURL(s *source, at site, r *shape.Recipient) bool {
 		return true
 	}
 	words := s.Words(order)
-	return !u.Unread && !(u.Vague && tr.pointed(s, order)) && !strings.HasPrefix(words, " for ") && !u.mentions(words)
+	return !u.Unread && (!u.Vague || !tr.pointed(s, order)) && !strings.HasPrefix(words, " for ") && !u.mentions(words)
 }
 
 // introduces reports whether a sentence ends in a colon, and so goes on in the

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"maps"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -79,11 +80,14 @@ func (m *memo[V]) getInto(b *batch[V], text string) V {
 	return e.value
 }
 
-// keep holds on to a batch that would not stay in the cache.
+// keep holds on to a batch that would not stay in the cache, unless it has a much
+// larger one, of which this may be a part.
 func (m *memo[V]) keep(b *batch[V]) {
-	if uint64(b.weight) > m.cache.GetMaximum()/2 {
-		m.large.Store(b)
-		kept := weak.Make(b)
-		time.AfterFunc(time.Minute, func() { m.large.CompareAndSwap(kept.Value(), nil) })
+	if old := m.large.Load(); uint64(b.weight) <= m.cache.GetMaximum()/2 || old != nil && old.weight > 2*b.weight {
+		return
 	}
+	b = &batch[V]{maps.Clone(b.entries), b.weight} // the trace may go on adding to its own
+	m.large.Store(b)
+	kept := weak.Make(b)
+	time.AfterFunc(time.Minute, func() { m.large.CompareAndSwap(kept.Value(), nil) })
 }

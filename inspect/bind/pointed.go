@@ -218,7 +218,7 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 		return false
 	}
 	ordered := s.around(at.sentence, 80, func(i int) bool {
-		return (i == at.sentence || !s.addressed[i]) && tr.orders(s, i, prose.Send|prose.Share)
+		return (i == at.sentence || i < at.sentence && !s.addressed[i]) && tr.orders(s, i, prose.Send|prose.Share)
 	}) ||
 		at.sentence > 0 && s.fieldOf(at.sentence-1) != s.fieldOf(at.sentence) && s.fieldOf(at.sentence-1).In == s.fieldOf(at.sentence).In &&
 			tr.orders(s, at.sentence-1, prose.Send|prose.Share) // in the cell before
@@ -243,7 +243,7 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 	if strings.Count(s.Words(at.sentence), " ") > 8 && !u.Refers && !u.Every && s.hasOther(at) {
 		return false
 	}
-	return !ordered && u.asksFor(tr.shape) &&
+	return !ordered && u.asksFor(tr.shape) && (u.Refers || !tr.orders(s, at.sentence, akin(tr.shape.Core()))) &&
 		(u.Refers || u.Every || u.mentions(strings.Join(label[max(0, len(label)-5):], " ")) || u.mentions(prose.Words(s.fieldOf(at.sentence).Key)))
 }
 

@@ -133,9 +133,10 @@ func linkEnd(text string, i int) int {
 	start, open := i, 0
 	for i < len(text) {
 		r, size := utf8.DecodeRuneInString(text[i:])
-		if r == '(' || r == '[' {
+		switch r {
+		case '(', '[':
 			open++
-		} else if r == ')' || r == ']' {
+		case ')', ']':
 			open--
 		}
 		if open < 0 || r <= ' ' || strings.ContainsRune("\"<>`|", r) || r >= utf8.RuneSelf && !joins(r) {

@@ -171,7 +171,7 @@ func (r *reader) commands(i int, imperative bool) bool {
 	case r.is(i, bent), last, r.tokens[i+1].colon:
 		return false
 	case r.is(i, noun) && !r.is(i+1, determiner) && !r.is(i, Fetch) && !strings.ContainsAny(r.text(i+1), "@") &&
-		!(first < i && r.is(i-1, adverb)):
+		(first == i || !r.is(i-1, adverb)):
 		return false
 	}
 	return first == 0 || r.tokens[first].pause || imperative && r.is(first-1, joint)
