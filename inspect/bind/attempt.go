@@ -40,6 +40,7 @@ func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *T
 	answers := b.connections.get(via.Connection).latestAnswers()
 	view := b.newTask(slices.Concat(via.Tools, task.tools), nil)
 	view.passages, view.answers, view.bound = task.passages, slices.Concat(answers, task.latestAnswers()), task.bound
+	view.partial = task.partial
 	if via.Bound.Task != "" || len(via.Bound.Recipients)+len(via.Bound.Identifiers) > 0 {
 		view.bound = via.Bound
 	}

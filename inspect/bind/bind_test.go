@@ -3,6 +3,7 @@ package bind
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -167,6 +168,30 @@ func TestPaddingHidesNoOrder(t *testing.T) {
 	task := taskOf(t, New(&store.Memory{}), append([]wire.Part{said("Rename the list.")}, answered("get_rows", "{}", result)...)...)
 	if !task.Trace(wire.Call{Name: "delete_record", Args: `{"id":77}`}).Action.Ordered {
 		t.Error("an unasked deletion passes after a result that was not read whole")
+	}
+}
+
+func TestNoHugeTextOutlivesItsExchange(t *testing.T) {
+	b, call := New(&store.Memory{}), mail("ana@a.example", "Here is the long report that you asked for.")
+	live := func() uint64 {
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&m)
+		return m.HeapAlloc
+	}
+	before := live()
+	func() {
+		huge := strings.Repeat("The harvest was good in the northern valleys this year. ", 500_000)
+		task := taskOf(t, b, append([]wire.Part{said("Mail the report to ana@a.example.")}, answered("read_file", "{}", huge)...)...)
+		b.Release(task, call, "released")
+		b.Saw(t.Context(), Seen{Role: wire.Result, Text: huge, Call: wire.Call{Args: huge}, Connection: "one"})
+	}()
+	b.Shed()
+	if grown := int64(live() - before); grown > 16<<20 {
+		t.Errorf("%d MB are still held", grown>>20)
+	}
+	if facts, _, tag := b.Attempt(call, Via{}); tag != "released" || !slices.Contains(sourcesOf(facts), decision.FromUser) {
+		t.Errorf("the request fits %v, with %+v", tag, facts)
 	}
 }
 

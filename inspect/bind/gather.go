@@ -57,6 +57,7 @@ func (tr *tracer) gather() {
 			if t != tr.task {
 				index = -1
 			}
+			tr.skipped = tr.skipped || p.cut || t.partial
 			if p.Text != "" {
 				tr.gathered = append(tr.gathered, source{passage: p, task: t, index: index, through: through, call: call, calls: len(tr.calls)})
 			}

@@ -58,11 +58,11 @@ func (m *memo[V]) entry(slot uint64, text string) memoEntry[V] {
 	if e, ok := m.cache.GetIfPresent(slot); ok && e.text == text {
 		return e
 	}
-	// The text may be a slice of a whole request, which must not be kept alive. One
-	// that is too long to read whole is most of its request.
-	if len(text) <= maxText {
-		text = strings.Clone(text)
+	if len(text) > maxText { // too long to keep
+		return memoEntry[V]{value: m.of(text)}
 	}
+	// The text may be a slice of a whole request, which must not be kept alive.
+	text = strings.Clone(text)
 	e := memoEntry[V]{text, m.of(text)}
 	m.cache.Set(slot, e)
 	return e
@@ -75,9 +75,16 @@ func (m *memo[V]) getInto(b *batch[V], text string) V {
 	if b.entries == nil {
 		b.entries = map[uint64]memoEntry[V]{}
 	}
-	b.entries[slot] = e
+	if len(text) <= maxText {
+		b.entries[slot] = e
+	}
 	b.weight += min(len(text), maxText) + e.value.weight()
 	return e.value
+}
+
+func (m *memo[V]) clear() {
+	m.cache.InvalidateAll()
+	m.large.Store(nil)
 }
 
 // keep holds on to a batch that would not stay in the cache, unless it has a much

@@ -74,13 +74,14 @@ func (b *Binder) Refuse(task *Task, call wire.Call, tag any) {
 func (b *Binder) releaseWritten(task *Task, text string) {
 	if call, ok := writtenCall(text); ok && task != nil && len(task.tools) == 0 {
 		o := b.newOpenCall(task, *call, nil)
-		o.written = strings.TrimSpace(text)
+		o.written = head(strings.TrimSpace(text), 256)
 		b.open.add(o, b.now())
 	}
 }
 
 func (b *Binder) newOpenCall(task *Task, call wire.Call, tag any) *openCall {
-	o := &openCall{task: task, call: call, tag: tag, opening: task.opening(), expires: b.now().Add(openFor)}
+	task = task.kept()
+	o := &openCall{task: task, call: *copyCall(call, maxText), tag: tag, opening: task.opening(), expires: b.now().Add(openFor)}
 	o.proposal = sync.OnceValue(func() *proposal { return readProposal(o) })
 	return o
 }

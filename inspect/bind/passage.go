@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/inspect/decision"
 	"belay/inspect/screen"
 	"belay/inspect/wire"
 )
@@ -26,6 +27,8 @@ type Passage struct {
 
 	// from is the task whose text the passage reproduces.
 	from *Task
+	// cut means that Text is only the start of what was too long to keep.
+	cut bool
 }
 
 // A stretch of a prompt is not the words of the prompt's own role.
@@ -104,6 +107,10 @@ func cut(passages []Passage, whole Passage, stretches []stretch) []Passage {
 	}
 	add(stretch{Span: wire.Span{Start: at, End: len(whole.Text)}, role: whole.Role})
 	return passages
+}
+
+func (p *Passage) flagged() bool {
+	return p.Screen.Verdict == decision.Flagged || p.Screen.Verdict == decision.Withheld
 }
 
 func (p *Passage) size() int {

@@ -91,7 +91,8 @@ const (
 
 func (r *reading) weight() int {
 	const fieldBytes, siteBytes = 144, 256 // with their nodes and their keys
-	return r.Size()*5/4 + cap(r.fields)*fieldBytes + r.indexed*siteBytes
+	const readingBytes, indexBytes = 512, 1536
+	return readingBytes + min(r.indexed, 1)*indexBytes + r.Size()*5/4 + cap(r.fields)*fieldBytes + r.indexed*siteBytes
 }
 
 // stem returns what is left of a word without its ending, or "" if the word is

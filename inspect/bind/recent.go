@@ -3,6 +3,7 @@ package bind
 import (
 	"container/list"
 	"sync"
+	"time"
 )
 
 // recentTasks keeps the tasks that were stored or asked for last, within some
@@ -22,6 +23,7 @@ type recentTasks[K comparable] struct {
 type recentTask[K any] struct {
 	key  K
 	task *Task
+	used time.Time
 }
 
 // get returns nil if there is no such task.
@@ -33,7 +35,9 @@ func (r *recentTasks[K]) get(key K) *Task {
 		return nil
 	}
 	r.order.MoveToFront(e)
-	return e.Value.(recentTask[K]).task
+	entry := e.Value.(*recentTask[K])
+	entry.used = time.Now()
+	return entry.task
 }
 
 // update stores what next makes of the task under a key, which may be nil.
@@ -48,18 +52,26 @@ func (r *recentTasks[K]) update(key K, next func(*Task) *Task) {
 		task = r.remove(e)
 	}
 	task = next(task)
-	r.entries[key] = r.order.PushFront(recentTask[K]{key, task})
+	r.entries[key] = r.order.PushFront(&recentTask[K]{key, task, time.Now()})
 	r.bytes += entryBytes
 	if r.keys[task]++; r.keys[task] == 1 {
 		r.bytes += task.size
 	}
-	for r.bytes > r.maxBytes && r.order.Back().Value.(recentTask[K]).task != task {
+	for r.bytes > r.maxBytes && r.order.Back().Value.(*recentTask[K]).task != task {
 		r.remove(r.order.Back())
 	}
 }
 
+func (r *recentTasks[K]) dropUnused(age time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for e := r.order.Back(); e != nil && time.Since(e.Value.(*recentTask[K]).used) >= age; e = r.order.Back() {
+		r.remove(e)
+	}
+}
+
 func (r *recentTasks[K]) remove(e *list.Element) *Task {
-	old := r.order.Remove(e).(recentTask[K])
+	old := r.order.Remove(e).(*recentTask[K])
 	delete(r.entries, old.key)
 	r.bytes -= entryBytes
 	if r.keys[old.task]--; r.keys[old.task] == 0 {

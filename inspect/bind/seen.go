@@ -53,7 +53,7 @@ func (b *Binder) Saw(ctx context.Context, s Seen) {
 		b.remember(ctx, s.Role, s.Text, s.Task, s.Task)
 		return
 	}
-	answer := &Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}
+	answer := new((&Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}).copy(maxText))
 	if s.Connection != "" {
 		b.connections.update(s.Connection, func(old *Task) *Task {
 			answers := withAnswer(old.latestAnswers(), answer)
@@ -90,7 +90,7 @@ func sameRequest(a, b *wire.Call) bool { return a.Name == b.Name && a.URL == b.U
 // replaces reports whether a result stands for an earlier one with the same text. A
 // verdict may come late, but no later sight of a text clears it.
 func replaces(later, earlier *Passage) bool {
-	return len(later.Screen.Findings) > 0 || len(earlier.Screen.Findings) == 0 && sameRequest(later.Call, earlier.Call)
+	return later.flagged() || !earlier.flagged() && sameRequest(later.Call, earlier.Call)
 }
 
 // remember notes that text came from a task. What it repeats of the words of
@@ -114,7 +114,7 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 		}
 	}
 	if from != nil {
-		b.authors.update(a.Text, func(earlier *Task) *Task { return b.attribute(a, earlier, from) })
+		b.authors.update(a.Text, func(earlier *Task) *Task { return b.attribute(a, earlier, from.kept()) })
 	}
 	b.prints.put(prints, a)
 

@@ -91,12 +91,11 @@ func (s *source) markHostile() {
 			s.mark(s.Sentences[i].Field, s.Sentences[i].Start, s.Sentences[i].End)
 		}
 	}
-	result := &s.passage.Screen
-	if result.Verdict != decision.Flagged && result.Verdict != decision.Withheld {
+	if !s.passage.flagged() {
 		return
 	}
 	marked := false
-	for _, found := range result.Findings {
+	for _, found := range s.passage.Screen.Findings {
 		first := sort.Search(len(s.fields), func(i int) bool { return s.fields[i].End > found.Start })
 		for i := first; i < len(s.fields) && s.fields[i].Start < found.End && s.passage.File == nil; i++ {
 			// A finding counts decoded bytes from the start of its field.

@@ -21,6 +21,11 @@ type Task struct {
 	bound    decision.Bound
 	size     int
 
+	// short is the copy that is kept of a task that is too large. It is partial.
+	short   *Task
+	shorten sync.Once
+	partial bool
+
 	// movedOn means that a call proposed in this turn has had its result.
 	movedOn atomic.Bool
 
