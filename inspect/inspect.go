@@ -121,6 +121,12 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 // Close stops the judge.
 func (in *Inspector) Close() { in.Screener.Close() }
 
+// Shed lets go of what is kept only for speed. No decision changes.
+func (in *Inspector) Shed() {
+	in.binder.Shed()
+	in.Screener.Shed()
+}
+
 // Observing reports whether decisions are only recorded.
 func (in *Inspector) Observing() bool { return in.observe }
 

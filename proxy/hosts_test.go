@@ -216,7 +216,7 @@ func TestGRPCStreamsBothWays(t *testing.T) {
 	defer send.Close()
 	r := request(t.Context(), http.MethodPost, "https://api.example/pkg.Echo/Chat", "", "Content-Type", "application/grpc")
 	r.Body, r.ContentLength, r.GetBody = body, -1, nil
-	resp := proxytest.Must(rig.Client.Do(r))(t)
+	resp := proxytest.Must(rig.Client.Do(r))(t) //nolint:bodyclose // below
 	defer resp.Body.Close()
 	for _, message := range [][]byte{frame("one"), frame("two")} {
 		proxytest.Must(send.Write(message))(t)

@@ -88,7 +88,7 @@ func TestAModelOnAToolsHostIsGuardedToo(t *testing.T) {
 	rig := proxytest.Start(t, allowAPI)
 	for to, want := range map[string]string{claimant: "tool_calls", stranger: "belay held"} {
 		serve(rig, "api.example", say("application/json", chat().Whole(mailTo(to))))
-		post(rig, "https://api.example/v1/chat/completions", string(chat().Request(claim(order)))).want(t, http.StatusOK, want)
+		post(rig, "https://api.example/v1/chat/completions", string(chat().Request(claim("Roof leak.")))).want(t, http.StatusOK, want)
 	}
 	post(rig, "https://api.example/v1/messages", `{"model":"m","messages":[],"to":"`+stranger+`"}`).want(t, http.StatusForbidden, "BELAY_LLM_HOSTS")
 }

@@ -85,7 +85,7 @@ func TestHeadersAreNeitherAddedNorLost(t *testing.T) {
 		w.Header().Set("Checksum", "abc")
 	})
 	for _, http2 := range []bool{false, true} {
-		resp := proxytest.Must(rig.NewClient(http2).Do(request(t.Context(), http.MethodGet, "https://api.example/a%2Fb?q=1+2", "", "User-Agent", "")))(t)
+		resp := proxytest.Must(rig.NewClient(http2).Do(request(t.Context(), http.MethodGet, "https://api.example/a%2Fb?q=1+2", "", "User-Agent", "")))(t) //nolint:bodyclose // below
 		_, _ = io.Copy(io.Discard, resp.Body)
 		_ = resp.Body.Close()
 		r, _ := api.last()

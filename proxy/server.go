@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -99,6 +100,7 @@ func New(cfg Config, with Parts) (*Server, error) {
 	if s.inspector, err = inspect.New(cfg.Inspect, inspect.Parts{Store: with.Store, Log: with.Log, Desk: s.desk}); err != nil {
 		return nil, err
 	}
+	s.room.Overflowing = s.Shed
 	s.life, s.cut = context.WithCancel(context.Background())
 	s.upstream = newUpstream(with.Network, s.listensOn)
 	s.relay = s.newRelay()
@@ -225,6 +227,12 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	s.inspector.Close()
 	s.upstream.close()
 	return err
+}
+
+// Shed frees the memory that is kept only for speed.
+func (s *Server) Shed() {
+	s.inspector.Shed()
+	runtime.GC()
 }
 
 // Describe says in a line how texts are screened.

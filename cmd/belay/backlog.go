@@ -38,6 +38,9 @@ func newBacklog(out io.Writer) *backlog {
 				b.fail(err)
 				return
 			}
+			if batch.Cap() > maxBacklog/16 {
+				batch = bytes.Buffer{} // grown while the reader was stuck
+			}
 			time.Sleep(gather)
 		}
 	}()

@@ -18,8 +18,11 @@ func (l listeners) newServer(s settings, parts proxy.Parts) (*proxy.Server, erro
 	parts.Network.Proxy = upstreamProxy(l.proxy.Addr().(*net.TCPAddr))
 	parts.CredentialURLs = credentialURLs(os.Getenv)
 	parts.Signer = sigv4.NewSigner(nil)
-	boundMemory(s.Proxy.MemoryLimit())
-	return proxy.New(s.Proxy, parts)
+	server, err := proxy.New(s.Proxy, parts)
+	if err == nil {
+		boundMemory(s.Proxy.MemoryLimit(), server.Shed)
+	}
+	return server, err
 }
 
 // upstreamProxy follows belay's own HTTPS_PROXY, HTTP_PROXY and NO_PROXY. A

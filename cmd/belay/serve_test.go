@@ -58,7 +58,7 @@ func fetch(t *testing.T, client *http.Client, method, url string) string {
 	if client == http.DefaultClient {
 		r.Header.Set("Authorization", "Bearer secret-secret-secret")
 	}
-	resp := proxytest.Must(client.Do(r))(t)
+	resp := proxytest.Must(client.Do(r))(t) //nolint:bodyclose // below
 	defer resp.Body.Close()
 	return string(proxytest.Must(io.ReadAll(resp.Body))(t))
 }

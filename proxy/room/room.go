@@ -18,6 +18,9 @@ const free = 64 << 10
 // A Room holds shares up to its size, and one more of any size. That one can
 // always finish, so shares that grow as they read never wait on each other for ever.
 type Room struct {
+	// Overflowing, if set, is called when a share goes past the room's size, before it is used.
+	Overflowing func()
+
 	patience time.Duration
 
 	mu   sync.Mutex
@@ -51,7 +54,10 @@ func (s *Share) Take(n int64) error {
 	}
 	var late <-chan time.Time
 	for {
-		freed := s.grow(n)
+		freed, overflows := s.grow(n)
+		if overflows && s.room.Overflowing != nil {
+			s.room.Overflowing()
+		}
 		if freed == nil {
 			return nil
 		}
@@ -84,17 +90,17 @@ func (s *Share) Close() {
 }
 
 // grow returns nil if the share has grown, and otherwise what to wait on.
-func (s *Share) grow(n int64) <-chan struct{} {
+func (s *Share) grow(n int64) (freed <-chan struct{}, overflows bool) {
 	r := s.room
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s.closed || s.resize(s.held+n) {
-		return nil
+	if wasExtra := r.extra == s; s.closed || s.resize(s.held+n) {
+		return nil, r.extra == s && !wasExtra
 	}
 	if r.freed == nil {
 		r.freed = make(chan struct{})
 	}
-	return r.freed
+	return r.freed, false
 }
 
 func (s *Share) resize(held int64) bool {
