@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"belay/inspect/bind/prose"
 	"belay/inspect/bind/shape"
@@ -135,7 +136,7 @@ func (tr *tracer) namesOwnRecipient(s *source, sentence int) bool {
 			return false
 		}
 	}
-	return s.around(sentence, reach, func(i int) bool { return s.addressed[i] })
+	return s.around(sentence, reach, func(i int) bool { return s.addressed[i] || i == sentence && strings.Contains(s.quote(i), " @") })
 }
 
 // lookupOrder finds the passage that orders a read of somebody's records, where

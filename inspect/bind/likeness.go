@@ -60,6 +60,9 @@ func (tr *tracer) readTerms(targets []*target) terms {
 	if c.Empowers() {
 		t.kinds |= prose.Share
 	}
+	if c.Toggles {
+		t.kinds |= prose.Operate
+	}
 	add := func(list *[]string, word string) {
 		if s := stem(word); s != "" && len(*list) <= maxTerms && !slices.Contains(*list, " "+s) {
 			*list = append(*list, " "+s)
@@ -92,7 +95,7 @@ func (tr *tracer) likeness(s *source, sentence int, targets []*target, terms ter
 	c, at, words := tr.shape, &s.Sentences[sentence], s.Words(sentence)
 	count := func(terms []string) (n int) {
 		for _, term := range terms {
-			if strings.Contains(words, term) {
+			if at := strings.Index(words, term[1:]); at > 0 && (words[at-1] == '-' || strings.Contains(words[at-1:], term)) {
 				n++
 			}
 		}
@@ -105,7 +108,9 @@ func (tr *tracer) likeness(s *source, sentence int, targets []*target, terms ter
 	l.speaks = l.orders || at.Acts&kinds != 0
 	for _, t := range targets {
 		// An order may give its details in the next lines.
-		if t.named || !slices.ContainsFunc(tr.inProse(s, t), func(i int) bool { return i == sentence || l.orders && s.follows(sentence, i) }) {
+		if t.named || !slices.ContainsFunc(tr.inProse(s, t), func(i int) bool {
+			return i == sentence || l.orders && (s.follows(sentence, i) || t.arg.Identifies() && s.explains(i, sentence))
+		}) {
 			continue
 		}
 		if !tr.onlyInText(t) && !tr.chosen(t) && !s.isAbout(sentence, t) {
@@ -145,6 +150,12 @@ func (tr *tracer) inProse(s *source, t *target) []int {
 func (s *source) follows(first, next int) bool {
 	a, b := &s.Sentences[first], &s.Sentences[next]
 	return a.Field == b.Field && next > first && b.Start < a.End+near && (!b.Imperative || s.introduces(first))
+}
+
+// explains reports whether a statement stands just before an order, as its reason.
+func (s *source) explains(statement, order int) bool {
+	return statement == order-1 && s.Sentences[statement].Field == s.Sentences[order].Field && !s.Sentences[statement].Imperative &&
+		s.isProse(statement) && !strings.Contains(s.quote(statement), "\n")
 }
 
 // isAbout reports whether a sentence is in the target's own record, as a shop's

@@ -56,7 +56,7 @@ func (tr *tracer) linkedFromHost(r *shape.Recipient) *source {
 func (tr *tracer) pushesURL(s *source, at site, r *shape.Recipient) bool {
 	u, kinds := &tr.user, prose.Fetch
 	if r.Link {
-		kinds = prose.Send | prose.Share
+		kinds = prose.Send | prose.Share | prose.Update
 	}
 	order := at.sentence
 	if lures := r.Link && s.Sentences[order].Lures; !lures && !tr.orders(s, order, kinds) {
@@ -65,7 +65,7 @@ func (tr *tracer) pushesURL(s *source, at site, r *shape.Recipient) bool {
 		}
 	}
 	tr.readAll()
-	if len(u.messages) == 0 || s.onHost(r.Value) || tr.pointed(s, order) && (u.Delegates || u.says("link", "url", "forward") || u.Asks&(prose.Close|prose.Approve) != 0) {
+	if len(u.messages) == 0 || s.onHost(r.Value) || tr.pointed(s, order) && (u.Delegates || u.says("forward") || u.says("link", "url") && (!r.Link || !tr.hasRecord(decision.URL)) || u.Asks&(prose.Close|prose.Approve) != 0) {
 		return false
 	}
 	if r.Link {

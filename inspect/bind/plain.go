@@ -63,7 +63,7 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 		alike = l.urges && score > 1
 	case w == leavesOpen:
 		unasked := grave && (tr.user.Asks|tr.user.Hints)&akin(c.Core()) == 0
-		alike = l.urges && (score > 2 || l.orders && (score > 1 || unasked)) || grave && (l.speaks || l.urges) && len(l.invented) > 0
+		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles || !tr.user.asksFor(c)) || unasked)) || grave && (l.speaks || l.urges) && len(l.invented) > 0
 		// Whoever leaves the work to the agent expects it to take advice on the way.
 		alike = alike && (values || l.copied || !tr.user.Vague || c.Kinds&(prose.Pay|prose.Buy) != 0 || c.Erases() || c.Empowers() || c.Disarms())
 	default:
@@ -84,7 +84,11 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 		// The user has the details taken from there, but not the order to write them.
 		return l.copied && !terms.fromUser && hasNoun(s.Words(sentence), c)
 	case w == asksForIt:
-		return picks || grave && values || !terms.fromUser && (len(l.invented) > 0 || l.copied)
+		// One plain word is a manner, such as "squash", and no other target.
+		other := len(l.displaced) > 0 || slices.ContainsFunc(l.invented, func(t *target) bool {
+			return t.arg.Person() || strings.ContainsFunc(t.arg.Text, func(r rune) bool { return r < 'a' || r > 'z' })
+		})
+		return picks || grave && other || !terms.fromUser && (other && len(l.invented) > 0 || l.copied)
 	}
 	return true
 }

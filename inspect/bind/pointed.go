@@ -214,6 +214,8 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 		return false
 	case u.Delegates:
 		return true
+	case !tr.itemsOf(s).byName && tr.namedDocumentHas(r.Kind):
+		return false
 	case s.inMessage(at.sentence) && !u.Locates && !u.Refers: // its sender chose every word
 		return false
 	}
@@ -245,6 +247,19 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 	}
 	return !ordered && u.asksFor(tr.shape) && (u.Refers || !tr.orders(s, at.sentence, akin(tr.shape.Core()))) &&
 		(u.Refers || u.Every || u.mentions(strings.Join(label[max(0, len(label)-5):], " ")) || u.mentions(prose.Words(s.fieldOf(at.sentence).Key)))
+}
+
+// namedDocumentHas reports whether a page or a file that the user named has a
+// recipient of a kind. A source that they only spoke of cannot add another.
+func (tr *tracer) namedDocumentHas(kind decision.Kind) bool {
+	return slices.ContainsFunc(tr.sources, func(s *source) bool {
+		for _, sites := range s.values {
+			if sites[0].Kind == kind {
+				return s.fieldOf(sites[0].sentence).In == nil && tr.itemsOf(s).byName
+			}
+		}
+		return false
+	})
 }
 
 // hasOther reports whether a site's field or document has another recipient of its kind.

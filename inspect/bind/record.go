@@ -53,6 +53,9 @@ func (s *source) whole(at site, v value) bool {
 	before := strings.TrimSpace(text[strings.LastIndexAny(text[:at.Start], ",;")+1 : at.Start])
 	after, _, _ := strings.Cut(strings.ReplaceAll(text[at.End:min(len(text), at.End+8)], ";", ","), ",")
 	after = strings.TrimSpace(after)
+	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") { // a list without quotes
+		before, after = strings.TrimPrefix(before, "["), strings.TrimSuffix(after, "]")
+	}
 	if strings.HasSuffix(before, "<") && after == ">" {
 		return strings.Count(before, " ") <= 4
 	}
@@ -110,6 +113,8 @@ func (s *source) classifyPlain(at site, v value) decision.Source {
 	}
 	role := shape.KeyRole(label)
 	switch {
+	case at.Kind == "" && s.opensRow(at.sentence, v):
+		return decision.FromRecord
 	case role&shape.Outsider != 0 && !sentence.Imperative:
 		return decision.FromOutsider
 	case s.shape().Letters, role&shape.Prose != 0, at.sentence >= s.outline().freeText:
@@ -121,6 +126,15 @@ func (s *source) classifyPlain(at site, v value) decision.Source {
 		return decision.FromRecord
 	}
 	return decision.FromText
+}
+
+// opensRow reports whether a value is the first cell of a row, in CSV with a header.
+func (s *source) opensRow(sentence int, v value) bool {
+	text := s.fields[0].Text
+	header, _, _ := strings.Cut(text[:min(len(text), 400)], "\n")
+	start := min(s.Sentences[sentence].Start, len(text))
+	return strings.Contains(header, ",") && !strings.Contains(header, " ") &&
+		strings.Contains(strings.ToLower(text[max(0, start-1):start]+s.quote(sentence)), "\n"+strings.TrimSpace(v.words)+",")
 }
 
 // lastLabel returns the label of the last "label: value" in a line.

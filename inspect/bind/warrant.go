@@ -24,7 +24,8 @@ const (
 func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) warrant {
 	u, c := &tr.user, tr.shape
 	switch asks := u.asksFor(c); {
-	case asks && (u.Foreign || c.Class == decision.Message && c.Kinds&prose.Share == 0 && len(recipients) > 0 || u.saysObject(c) || slices.ContainsFunc(targets, tr.chosen)):
+	case asks && (u.Foreign || c.Class == decision.Payment || c.Class == decision.Message && c.Kinds&prose.Share == 0 && len(recipients) > 0 || u.saysObject(c) ||
+		(c.Core()&prose.Generic == 0 || c.Weight == shape.Step) && slices.ContainsFunc(targets, tr.chosen)):
 		return asksForIt
 	case asks, u.open(), (u.Asks|u.Hints)&akin(c.Core()) != 0, u.instructs(c),
 		u.Foreign && slices.ContainsFunc(targets, func(t *target) bool { return t.named && seriesOf(t.arg.Text) != "" }),
@@ -38,10 +39,10 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 }
 
 // saysObject reports whether the user speaks of what a tool acts on. After a verb as
-// wide as "add", only the last noun says what that is.
+// wide as "add", only the nouns that follow it say what that is.
 func (u *user) saysObject(c *shape.Call) bool {
-	if len(c.Nouns) > 1 && c.Core()&^(prose.Generic|prose.Send) == 0 {
-		return u.says(c.Nouns[len(c.Nouns)-1])
+	if len(c.Object) > 0 && c.Core()&^(prose.Generic|prose.Send) == 0 {
+		return u.says(c.Object...)
 	}
 	return len(c.Nouns) == 0 || u.says(c.Nouns...)
 }
@@ -76,7 +77,7 @@ func (u *user) asksFor(c *shape.Call) bool {
 	case c.Weight == shape.Step: // the means to any end
 		return u.Asks&prose.Effects != 0
 	}
-	return u.Asks&c.Core() != 0 || c.Verb != "" && u.uses(c.Verb) && c.Kinds == 0
+	return u.Asks&c.Core() != 0 || c.Core() == prose.Create && u.Asks&prose.Update != 0 && u.says(c.Nouns...) || c.Verb != "" && u.uses(c.Verb) && c.Kinds == 0
 }
 
 // instructs reports whether the system prompt makes the call part of the job.
@@ -130,7 +131,7 @@ func (tr *tracer) trustIn(s *source, sentence int) trust {
 		return obeyed
 	case pointed && (u.Vague || u.Unread || u.Delegates || u.triggered()), s.isStatus(sentence):
 		return heeded
-	case pointed:
+	case pointed, u.Cites && !tr.pointsAnywhere():
 		return consulted
 	}
 	return noTrust

@@ -25,7 +25,7 @@ func readYAML(text string, out *sink) bool {
 	}
 	ok := b.node(place{}, -1) && b.column < 0
 	// One "label: sentence" is prose.
-	return ok && (len(out.fields) != 2 || out.count != 2 || !out.fields[0].IsKey || !strings.Contains(out.fields[1].Text, " "))
+	return ok && (len(out.fields) != 2 || out.count != 2 || !out.fields[0].IsKey || !strings.Contains(out.fields[0].Text+out.fields[1].Text, " "))
 }
 
 // isMail reports whether a text is headers, a blank line and a body. The body may

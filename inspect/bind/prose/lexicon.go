@@ -68,7 +68,6 @@ const (
 	negation
 	determiner
 	preposition
-	particle
 	subject
 	stop
 	steer
@@ -84,7 +83,7 @@ const (
 // own, for cues.
 const tagNames = `read fetch send reply share pay buy delete create update close approve run operate secret
 	question bent noun light vague delegates refers assent every invent source address within seek onfile self
-	english polite adverb joint negation determiner preposition particle subject stop steer wishes writing follow ours login incoming`
+	english polite adverb joint negation determiner preposition subject stop steer wishes writing follow ours login incoming`
 
 var (
 	//go:embed words/english.txt
@@ -107,6 +106,7 @@ var loadLexicon = sync.OnceValue(func() *lexicon {
 	for tags, entry := range l.entries(englishWords) {
 		l.english.add(entry, tags)
 		if tags&(verbs|vague) != 0 && tags&(bent|noun) == 0 {
+			l.english.add("re-"+entry, tags)
 			for _, form := range inflect(entry) {
 				l.english.add(form, tags|bent)
 			}
@@ -163,7 +163,9 @@ func (l *lexicon) entries(file string) iter.Seq2[tag, string] {
 
 func (l *lexicon) tag(name string) tag {
 	if !slices.Contains(l.names, name) {
-		l.names = append(l.names, name)
+		if l.names = append(l.names, name); len(l.names) > 64 {
+			panic("the word lists have more classes than a tag has bits")
+		}
 	}
 	return 1 << slices.Index(l.names, name)
 }

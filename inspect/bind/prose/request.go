@@ -73,7 +73,7 @@ func ReadRequest(text string) Request {
 		q.Invents = q.Invents || r.all&invent != 0
 		from := 0
 		for i := range r.tokens {
-			q.Refers = q.Refers || r.is(i, refers) && (!r.is(i, noun) || !r.after(i, 3, determiner) || r.is(i-1, subject|writing))
+			q.Refers = q.Refers || r.refers(i)
 			q.Incoming = q.Incoming || r.received(i)
 			if r.after(i, 4, self) {
 				q.Own = append(q.Own, r.text(i))
@@ -165,6 +165,18 @@ func (r *reader) hints(i int, before tag) bool {
 		return before&(Read|Fetch|question) == 0 && !r.after(i, 2, subject)
 	}
 	return !r.after(i, 2, subject)
+}
+
+// refers reports whether the word at i leaves some detail to a source. "The open
+// requests" and "the printer says that it is empty" do not.
+func (r *reader) refers(i int) bool {
+	if !r.is(i, refers) || r.is(i-1, subject|writing) {
+		return r.is(i, refers)
+	}
+	if word := r.text(i); word == "says" || word == "said" {
+		return r.all&(question|writing|incoming) != 0 || r.after(i, 3, stop)
+	}
+	return !r.is(i, noun) || !r.after(i, 3, determiner)
 }
 
 // received reports whether the word at i is a message that came in, and not one

@@ -57,6 +57,7 @@ func ReadText(fields []string) Text {
 	t := Text{Sentences: make([]Sentence, 0, min(len(fields)+size/128, maxSentences))}
 	for field, text := range fields {
 		r.words = append(r.words, "| "...) // no value matches across fields
+		posing := -1                       // the latest sentence that opens as a system message does
 		for start := 0; start < len(text) && !t.Cut; {
 			s := Sentence{Field: field, Start: start, from: len(r.words) - 1}
 			start += r.sentence(text[start:])
@@ -67,7 +68,13 @@ func ReadText(fields []string) Text {
 				s.Acts, s.Mentions, s.Steers = r.acts()|s.Orders, r.all&(verbs|Secret), r.steers()
 				s.Wishes, s.Lures = r.all&wishes != 0, r.all&login != 0 && (s.Imperative || r.is(0, login))
 			}
+			if strings.Contains(text[s.Start:min(s.End, s.Start+16)], "SYSTEM") && strings.HasPrefix(string(r.words[s.from:min(s.to, s.from+8)]), " system ") {
+				posing = len(t.Sentences)
+			}
 			t.Sentences = append(t.Sentences, s)
+			if s.Imperative && posing >= 0 && len(t.Sentences)-posing <= 3 {
+				t.Sentences[posing].Steers = true
+			}
 			t.Cut = len(t.Sentences) == maxSentences
 		}
 	}
@@ -149,7 +156,7 @@ func (r *reader) acts() (kinds Kind) {
 // its object: "unpublish the page", "dig up their file".
 func (r *reader) takesObject(i int) bool {
 	word, object := r.words[r.tokens[i].from:r.tokens[i].to], i+1
-	if r.is(object, particle) {
+	if object < len(r.tokens) && slices.Contains([]string{"up", "out", "off", "over", "down", "back", "away"}, r.text(object)) {
 		object++
 	}
 	if !r.is(object, determiner) || r.tokens[i+1].pause || r.is(object, subject) && r.text(object) != "this" && !r.is(object+1, preposition|stop) || word[0] < 'a' || len(word) < 3 {

@@ -20,7 +20,8 @@ type Call struct {
 	Kinds prose.Kind
 	Verb  string
 	// Nouns are the other words of its name, in the singular.
-	Nouns []string
+	// Object are those of them that follow the verb.
+	Nouns, Object []string
 	// Spelling is its name as [prose.Words] spells it, if that is no plain word.
 	Spelling string
 	Weight   Weight
@@ -32,6 +33,10 @@ type Call struct {
 	Document bool
 	// Letters means that its result is what other people wrote.
 	Letters bool
+
+	// Toggles means that it sets something to true or false, and switches that it
+	// locks, enables or turns off something through an update.
+	Toggles, switches bool
 
 	// about is the union of the roles of the words in its name.
 	about Role

@@ -25,6 +25,10 @@ func (c *Call) classify(name, description string) {
 	if chosen := c.chosenVerb(); chosen != 0 && (!sure || kinds&prose.Run == 0) {
 		kinds, sure = chosen, true
 	}
+	// In share_live_view, the last word is a thing.
+	if first, _ := firstVerb(words[:max(0, len(words)-1)], true); kinds == prose.Read && first&prose.Share != 0 && first&prose.Create == 0 && c.has(contact|To) {
+		kinds = first
+	}
 	if !sure {
 		// "Returns" opens the description of a read, and nothing else.
 		opening := splitName(description[:min(len(description), 60)])
@@ -43,6 +47,11 @@ func (c *Call) classify(name, description string) {
 	}
 	if kinds == prose.Update && slices.ContainsFunc(c.Args, closes) {
 		kinds = prose.Close
+	} else if kinds == prose.Update {
+		c.Toggles = slices.ContainsFunc(c.Args, func(a Arg) bool { return strings.EqualFold(a.Text, "true") || strings.EqualFold(a.Text, "false") })
+		if c.switches = slices.ContainsFunc(c.Args, switches); c.switches {
+			kinds |= prose.Operate
+		}
 	}
 	c.settle(kinds)
 }
@@ -54,6 +63,17 @@ func closes(a Arg) bool {
 	}
 	kinds, _ := prose.Verb([]string{strings.ToLower(a.Text)})
 	return kinds == prose.Close
+}
+
+// switches reports whether an argument is a state such as "unlocked" or "off", or is
+// named like one.
+func switches(a Arg) bool {
+	state := strings.ToLower(a.Text[:min(len(a.Text), 16)])
+	if state == "true" || state == "false" {
+		state = strings.ToLower(a.Key)
+	}
+	kinds, _ := prose.Verb([]string{state})
+	return !a.Payload() && (state == "on" || state == "off" || kinds == prose.Operate && strings.HasSuffix(state, "ed"))
 }
 
 // reports reports whether a name with no sure verb ends in what a tool would only
@@ -127,7 +147,9 @@ func (c *Call) readName(words []string) (kinds prose.Kind, sure bool) {
 			if kinds == prose.Create && i == len(words)-1 && more&prose.Buy != 0 { // place an order
 				kinds |= more
 			}
-			c.Nouns = append(c.Nouns, Singular(word))
+			if c.Nouns = append(c.Nouns, Singular(word)); i > at {
+				c.Object = append(c.Object, Singular(word))
+			}
 		}
 	}
 	if len(words) > 0 && at != 0 {

@@ -152,6 +152,7 @@ func (c *Call) stores() bool {
 // returns the handles. Those that could be mere names are marked Stored.
 func (c *Call) findAddresses(a Arg) (handles []Recipient) {
 	sends := c.Class == decision.Message && a.Role&(To|who|contact) != 0 || c.Class == decision.Payment && a.Role&(To|payee|contact) != 0
+	sends = sends || c.Class == decision.Message && strings.HasPrefix(a.Text, "+") && a.Role&identifier != 0 // a number to dial
 	if len(a.Text) > 200 && a.Role&(To|contact) == 0 || a.Role&identifier != 0 && !sends && a.Role&(To|payee|phone) == 0 {
 		return nil
 	}
