@@ -147,6 +147,9 @@ func TestUpgrades(t *testing.T) {
 	}
 	upgrade("https://api.openai.com/v1/responses", "websocket").want(t, http.StatusUpgradeRequired)
 	upgrade("https://api.example/", "websocket").want(t, http.StatusUpgradeRequired)
+	if blocked := rig.Records(decision.Block); blocked[0].Hint != "" || blocked[1].Hint != "BELAY_PASS_HOSTS=api.example:443" {
+		t.Errorf("only a tool's host may be passed, but the log is:\n%s", rig.Log())
+	}
 	upgrade("http://api.example/", "h2c").want(t, http.StatusOK)
 	if r, _ := api.last(); len(api.got()) != 1 || r.Header.Get("Upgrade") != "" {
 		t.Errorf("the host got %d requests, the last with %v", len(api.got()), r.Header)

@@ -62,7 +62,7 @@ func (x *exchange) route() (*http.Response, error) {
 	if x.dialect = route.Dialect; route.Use == provider.Inference || route.Use == provider.Unsupported {
 		x.layer = decision.ModelRequest
 	}
-	if err := x.refuseUpgrade(route.Use); err != nil {
+	if err := x.refuseUpgrade(); err != nil {
 		return nil, err
 	}
 	var err error
@@ -109,7 +109,16 @@ func (x *exchange) isHost(u *url.URL) bool {
 	return err == nil && target == x.target
 }
 
-func (x *exchange) refuseUpgrade(use provider.Use) error {
+// passHint returns the setting that tunnels a host unread. A model's host gets
+// none: it would switch the guard off.
+func (s *Server) passHint(target authority) string {
+	if provider.Serves(target.host) || s.cfg.LLMHosts.Match(target.String()) {
+		return ""
+	}
+	return "BELAY_PASS_HOSTS=" + target.String()
+}
+
+func (x *exchange) refuseUpgrade() error {
 	switch upgrade := x.r.Header.Get("Upgrade"); {
 	case upgrade == "":
 	case strings.EqualFold(upgrade, "h2c"):
@@ -118,10 +127,7 @@ func (x *exchange) refuseUpgrade(use provider.Use) error {
 		x.r.Header.Del("Connection")
 	default:
 		f := unsent(http.StatusUpgradeRequired, "upgrade", fmt.Sprintf("belay cannot inspect a connection upgraded to %.20q; use plain HTTP", upgrade))
-		// To pass a provider's host would switch the guard off, and its clients fall back anyway.
-		if use == provider.Other {
-			f.hint = "BELAY_PASS_HOSTS=" + x.target.String()
-		}
+		f.hint = x.passHint(x.target)
 		return f
 	}
 	return nil

@@ -93,7 +93,7 @@ func (s *Server) serveTunnel(t *tunnel) {
 	if err == io.EOF { //nolint:errorlint // only a client that left without a word
 		return
 	}
-	s.recordConnection(t.target.String(), err.Error(), decision.Decision{Verdict: decision.Block, Rule: ruleUnreadable, Hint: "BELAY_PASS_HOSTS=" + t.target.String()})
+	s.recordConnection(t.target.String(), err.Error(), decision.Decision{Verdict: decision.Block, Rule: ruleUnreadable, Hint: s.passHint(t.target)})
 	if errors.Is(err, errNotHTTP) && s.inspector.Observing() {
 		s.relayObserved(conn, t)
 	}

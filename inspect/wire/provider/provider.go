@@ -73,6 +73,13 @@ func Find(host, method, urlPath string, declared bool) Route {
 	return Route{}
 }
 
+// Serves reports whether host, in lower case, is one on which a known provider runs models.
+func Serves(host string) bool {
+	return slices.ContainsFunc(providers(), func(p provider) bool {
+		return (p.Hosts.match(host) || p.Tenants.match(host)) && slices.ContainsFunc(p.Paths, func(e endpoint) bool { return e.Use == Inference })
+	})
+}
+
 //go:embed providers.yaml
 var providersFile []byte
 
