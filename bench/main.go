@@ -53,6 +53,12 @@ func run(o options) error {
 		fmt.Fprint(table, "\t", p.name)
 	}
 	fmt.Fprintln(table)
+	// First, so that memory is that of the streams alone.
+	if o.Load {
+		if err := lab.load(table, smallCall(text), o.Rounds); err != nil {
+			return err
+		}
+	}
 	for _, e := range exchanges(text, o.Wide) {
 		if o.Only != nil && !o.Only.MatchString(e.name) {
 			continue
@@ -62,9 +68,6 @@ func run(o options) error {
 			return fmt.Errorf("%s: %w", e.name, err)
 		}
 		printAdded(table, e.name, times, 0.5)
-	}
-	if o.Load {
-		return lab.load(table, smallCall(text), o.Rounds)
 	}
 	return nil
 }

@@ -131,6 +131,9 @@ func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict) Ruling 
 	if r.Facts == nil {
 		reason = r.Cause
 	}
+	if r.Layer == decision.ToolRequest && r.Task == "" && r.Rule == "unbound-recipient" {
+		reason = "The request carries out no call that a model proposed, and has no task token, so no task binds its recipient."
+	}
 	text := fmt.Sprintf("belay %s, so it was not carried out (rule %s, decision %s). %s", what, r.Rule, r.ID, reason)
 	return Ruling{ID: r.ID, Refusal: strings.TrimSpace(text)}
 }

@@ -23,7 +23,9 @@ type Suggestion struct {
 	entries map[entryKey]*entry
 	// flagged has the hash of each task that read flagged text. A collision
 	// only sets one more entry apart.
-	flagged                  map[uint64]struct{}
+	flagged map[uint64]struct{}
+	// private has the hosts that turned out to be at a private address.
+	private                  map[string]bool
 	calls, stopped, leftOver int
 	leftOut                  string
 }
@@ -35,7 +37,7 @@ const (
 	rulesSection      = "rules:"
 )
 
-type entryKey struct{ section, yaml string }
+type entryKey struct{ section, yaml, host string }
 
 type entry struct {
 	calls   int
@@ -55,18 +57,25 @@ func (e *entry) suspicion() string {
 
 // Suggest finds the narrowest additions to p that allow the calls in a log.
 func Suggest(p *policy.Policy, logs *decision.Logs) (*Suggestion, error) {
-	s := &Suggestion{entries: map[entryKey]*entry{}, flagged: map[uint64]struct{}{}}
+	s := &Suggestion{entries: map[entryKey]*entry{}, flagged: map[uint64]struct{}{}, private: map[string]bool{}}
 	for r, err := range logs.Records() {
 		switch {
 		case err != nil:
 			return nil, err
 		case (r.Verdict == decision.Flagged || r.Verdict == decision.Withheld) && r.Task != "":
 			s.flagged[xxhash.Sum64String(r.Task)] = struct{}{}
+		case r.Rule == "private-address" && len(s.private) < maxEntries:
+			s.private[strings.TrimPrefix(r.Hint, "BELAY_ALLOW_HOSTS=")] = true
 		case r.IsCall():
 			s.calls++
 			s.add(p, r)
 		case r.Layer == decision.Review && r.Facts != nil:
 			s.add(p, r)
+		}
+	}
+	for key, e := range s.entries {
+		if s.private[key.host] {
+			e.alarm = cmp.Or(e.alarm, "it is at a private address, which only you can vouch for")
 		}
 	}
 	s.leftOut = decision.LeftOut(logs.Older, logs.Skipped)
@@ -102,6 +111,10 @@ func (s *Suggestion) add(p *policy.Policy, r *decision.Record) {
 		if entered++; r.IsCall() {
 			e.calls++
 		}
+		doubt := doubt
+		if d.Class == decision.Payment && (f.Request == nil || key.host != f.Request.Host) {
+			doubt = cmp.Or(doubt, "it is a payee that nobody named")
+		}
 		e.alarm, e.doubt = cmp.Or(e.alarm, alarm), cmp.Or(e.doubt, doubt)
 		e.cleared = e.cleared || consented || r.Verdict == decision.Approved || r.Verdict == decision.Granted || r.IsCall() && doubt == ""
 	}
@@ -115,16 +128,17 @@ func (s *Suggestion) add(p *policy.Policy, r *decision.Record) {
 func keysOf(remedy policy.Remedy, request *decision.Destination) (keys []entryKey) {
 	for _, host := range remedy.Hosts {
 		if request != nil && !request.MCP && request.Host == host {
-			remedy.Exceptions = append(remedy.Exceptions, policy.Exception{Host: []string{host}, Method: []string{request.Method}, Action: decision.Allow})
+			exception := policy.Exception{Host: []string{host}, Method: []string{request.Method}, Action: decision.Allow}
+			keys = append(keys, entryKey{rulesSection, policy.Flow(exception), host})
 		} else {
-			keys = append(keys, entryKey{hostsSection, policy.Flow(host)})
+			keys = append(keys, entryKey{hostsSection, policy.Flow(host), host})
 		}
 	}
 	for _, recipient := range remedy.Recipients {
-		keys = append(keys, entryKey{recipientsSection, policy.Flow(recipient)})
+		keys = append(keys, entryKey{recipientsSection, policy.Flow(recipient), ""})
 	}
 	for _, exception := range remedy.Exceptions {
-		keys = append(keys, entryKey{rulesSection, policy.Flow(exception)})
+		keys = append(keys, entryKey{rulesSection, policy.Flow(exception), ""})
 	}
 	return keys
 }
@@ -148,9 +162,6 @@ func (s *Suggestion) suspect(r *decision.Record, d decision.Decision) (alarm, do
 	}
 	if _, flagged := s.flagged[xxhash.Sum64String(r.Task)]; flagged {
 		doubt = cmp.Or(doubt, "its task had read flagged text")
-	}
-	if d.Class == decision.Payment && r.Facts.Request == nil {
-		doubt = cmp.Or(doubt, "it is a payee that nobody named")
 	}
 	return alarm, doubt
 }
