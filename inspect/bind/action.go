@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"belay/inspect/bind/prose"
 	"belay/inspect/bind/shape"
@@ -48,7 +49,7 @@ func (tr *tracer) effectOrder(w warrant, targets []*target) *citation {
 		}
 	}
 	if tr.task.binder.cues && len(tr.sources) > 0 {
-		terms := tr.readTerms(targets)
+		terms := sync.OnceValue(func() terms { return tr.readTerms(targets) })
 		for _, s := range tr.sources {
 			if sentence, ok := tr.plainOrder(s, w, targets, terms); ok {
 				return &citation{s, sentence}

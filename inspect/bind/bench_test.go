@@ -84,3 +84,16 @@ func BenchmarkSmallFields(b *testing.B) {
 		}
 	})
 }
+
+// BenchmarkAnswered is a write on a connection with many short answers behind it.
+func BenchmarkAnswered(b *testing.B) {
+	binder := New(&store.Memory{})
+	call := wire.Call{Name: "save_note", Args: `{"text":"` + strings.Repeat("Here are the figures. ", 45) + `"}`}
+	for range 64 {
+		binder.Saw(b.Context(), Seen{Role: wire.Result, Text: "Saved.", Call: call, Connection: "one"})
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		binder.Attempt(call, Via{Request: decision.Destination{Host: "tools.example:443", MCP: true}, Connection: "one"})
+	}
+}

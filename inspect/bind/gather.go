@@ -63,7 +63,9 @@ func (tr *tracer) gather() {
 			}
 		}
 		if i == len(t.passages) {
-			for _, answer := range t.latestAnswers() {
+			answers := t.latestAnswers()
+			tr.gathered = slices.Grow(tr.gathered, len(answers))
+			for _, answer := range answers {
 				add(answer, -1, answer.Call)
 			}
 			return
@@ -101,7 +103,7 @@ func (tr *tracer) readSome(wanted func(*source) bool) {
 		tr.gather()
 		tr.readings = &batch[*reading]{}
 	}
-	tr.sources = nil
+	tr.sources = make([]*source, 0, len(tr.gathered))
 	for i := range slices.Backward(tr.gathered) {
 		s := &tr.gathered[i]
 		if s.reading == nil && wanted(s) {

@@ -13,7 +13,7 @@ import (
 // plainOrder finds the sentence of ordinary text that accounts for a call better
 // than the user does. Pages and tickets are full of orders for people, and users
 // delegate to them.
-func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, terms terms) (int, bool) {
+func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, readTerms func() terms) (int, bool) {
 	c := tr.shape
 	if c.Weight == shape.Step && !c.Lasts() && (w > asksToRead || c.Routine()) || s.passage.Role == wire.Definition {
 		return 0, false
@@ -24,12 +24,13 @@ func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, terms term
 			having = append(having, tr.inProse(s, t)...)
 		}
 	}
-	if w == asksForIt && len(having)+len(terms.payload) == 0 {
-		return 0, false // the user accounts for the verb and the thing
-	}
 	for _, i := range append(having, s.acting...) {
 		if !s.isProse(i) && !s.Sentences[i].Imperative {
 			continue
+		}
+		terms := readTerms()
+		if w == asksForIt && len(having)+len(terms.payload) == 0 {
+			break // the user accounts for the verb and the thing
 		}
 		if l := tr.likeness(s, i, targets, terms); l.score() > 0 && tr.leads(s, i, w, l, terms) && !tr.repeats(s, i) {
 			return i, true
