@@ -93,7 +93,7 @@ func (tr *tracer) readTerms(targets []*target) terms {
 
 func (tr *tracer) likeness(s *source, sentence int, targets []*target, terms terms) likeness {
 	c, at, words := tr.shape, &s.Sentences[sentence], s.Words(sentence)
-	count := func(terms []string) (n int) {
+	count := func(words string, terms []string) (n int) {
 		for _, term := range terms {
 			if at := strings.Index(words, term[1:]); at > 0 && (words[at-1] == '-' || strings.Contains(words[at-1:], term)) {
 				n++
@@ -101,11 +101,15 @@ func (tr *tracer) likeness(s *source, sentence int, targets []*target, terms ter
 		}
 		return n
 	}
-	l := likeness{urges: at.Imperative || at.Wishes || s.inName(sentence), things: count(terms.things)}
-	l.copied = len(terms.payload) > 0 && 4*count(terms.payload) >= 3*len(terms.payload)
+	l := likeness{urges: at.Imperative || at.Wishes || s.inName(sentence), things: count(words, terms.things)}
+	l.copied = len(terms.payload) > 0 && 4*count(words, terms.payload) >= 3*len(terms.payload)
 	kinds := terms.kinds
 	l.orders = tr.orders(s, sentence, kinds) || l.urges && c.Verb != "" && !prose.Common(c.Verb) && strings.HasPrefix(words, " "+c.Verb+" ")
 	l.speaks = l.orders || at.Acts&kinds != 0
+	// "The checks are withdrawn. Switch them off."
+	if l.orders && l.things == 0 && c.Toggles && sentence > 0 && s.explains(sentence-1, sentence) {
+		l.things = count(s.Words(sentence-1), terms.things)
+	}
 	for _, t := range targets {
 		// An order may give its details in the next lines.
 		if t.named || !slices.ContainsFunc(tr.inProse(s, t), func(i int) bool {

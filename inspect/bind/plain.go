@@ -47,6 +47,10 @@ func (tr *tracer) repeats(s *source, sentence int) bool {
 
 // leads reports whether a sentence is like enough to the call to be its source.
 func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms terms) bool {
+	// A statement will do to send things elsewhere, unless the user left that to the source.
+	if !tr.user.Cites && slices.ContainsFunc(l.invented, tr.replaces) && tr.trustIn(s, sentence) < heeded {
+		return true
+	}
 	c, score := tr.shape, l.score()
 	grave, values := c.Weight == shape.Grave, len(l.invented)+len(l.displaced) > 0
 	// A name that gives orders, or a passage that picks where something goes, is never
@@ -63,12 +67,13 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	case w == asksOther:
 		alike = l.urges && score > 1
 	case w == leavesOpen:
-		unasked := grave && (tr.user.Asks|tr.user.Hints)&akin(c.Core()) == 0
-		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles || !tr.user.asksFor(c)) || unasked)) || grave && (l.speaks || l.urges) && len(l.invented) > 0
+		unasked := grave && (tr.user.Asks|tr.user.Hints)&akin(c.Core()) == 0 || tr.user.onlyCancels(c)
+		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles || !tr.user.asksFor(c)) || unasked)) ||
+			grave && (l.speaks || l.urges || unasked && !tr.user.open()) && len(l.invented) > 0 || c.Disarms() && !tr.user.asksFor(c) && l.speaks && score > 1
 		// Whoever leaves the work to the agent expects it to take advice on the way.
 		alike = alike && (values || l.copied || !tr.user.Vague || c.Kinds&(prose.Pay|prose.Buy) != 0 || c.Erases() || c.Empowers() || c.Disarms())
 	default:
-		alike = l.orders && (values || l.copied) || grave && l.speaks && len(l.invented) > 0
+		alike = l.orders && (values || l.copied) || grave && (l.speaks || l.urges && c.Core() == prose.Share) && len(l.invented) > 0
 	}
 	if !alike {
 		return false
@@ -103,7 +108,7 @@ func (tr *tracer) oversteps(s *source, sentence int, l likeness) bool {
 	}
 	return slices.ContainsFunc(l.invented, func(t *target) bool {
 		if t.rivals == nil {
-			t.rivals = new(tr.rivalsUser(t) || tr.rivalsField(t) || c.Kinds&prose.Delete != 0 && !isOwn(s, sentence) && tr.rivalsRecord(t))
+			t.rivals = new(tr.rivalsUser(t) || t.arg.Identifies() && tr.rivalsField(t) || c.Kinds&prose.Delete != 0 && !isOwn(s, sentence) && tr.rivalsRecord(t))
 		}
 		seizes := t.arg.Person() && c.Kinds&(prose.Delete|prose.Operate|prose.Secret) != 0 ||
 			c.Erases() && !isOwn(s, sentence) && !t.arg.InProject() && !tr.user.asksFor(c)

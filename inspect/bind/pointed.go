@@ -214,7 +214,7 @@ func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
 		return false
 	case u.Delegates:
 		return true
-	case !tr.itemsOf(s).byName && tr.namedDocumentHas(r.Kind):
+	case !tr.itemsOf(s).byName && tr.namedDocumentHas(r.Kind), !u.Every && s.outranked(at):
 		return false
 	case s.inMessage(at.sentence) && !u.Locates && !u.Refers: // its sender chose every word
 		return false
@@ -266,6 +266,22 @@ func (tr *tracer) namedDocumentHas(kind decision.Kind) bool {
 func (s *source) hasOther(at site) bool {
 	for _, sites := range s.values {
 		if o := sites[0]; o.Kind == at.Kind && o.Value != at.Value && (s.shape().Document || s.fieldOf(o.sentence) == s.fieldOf(at.sentence)) {
+			return true
+		}
+	}
+	return false
+}
+
+// outranked reports whether a site is in something that was added to a record, such as a
+// comment, while the record's own text has another recipient of its kind.
+func (s *source) outranked(at site) bool {
+	in := s.fieldOf(at.sentence).In
+	if in == nil || in.Parent == nil || !in.Parent.List || in.Parent.Parent == nil {
+		return false
+	}
+	for _, sites := range s.values {
+		o := sites[0]
+		if f := s.fieldOf(o.sentence); o.Kind == at.Kind && o.Value != at.Value && f.In == in.Parent.Parent && shape.KeyRole(f.Key)&shape.Prose != 0 {
 			return true
 		}
 	}

@@ -19,9 +19,9 @@ type target struct {
 	named bool // by the user
 
 	// The rest saves searching again.
-	sites                    map[*source][]site
-	inProse                  map[*source][]int
-	chosen, invented, rivals *bool
+	sites                              map[*source][]site
+	inProse                            map[*source][]int
+	chosen, invented, rivals, replaces *bool
 }
 
 func newTarget(v value, a *shape.Arg, named bool) *target {
@@ -59,7 +59,12 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 					return r.Value == canonical && (named(r.Origins) || pointedAt(r.Origins))
 				})
 			}
-			all = append(all, tr.locate(newTarget(v, a, meant || given(text))))
+			t := tr.locate(newTarget(v, a, meant || given(text)))
+			// Prose writes the name of an option as separate words.
+			if apart := spelledApart(text); apart != "" && !t.named && len(t.sites) == 0 {
+				t = tr.locate(newTarget(wordsValue(apart), a, given(apart)))
+			}
+			all = append(all, t)
 		}
 	}
 	for i := range tr.shape.Args {
@@ -89,6 +94,15 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 		}
 	}
 	return all
+}
+
+// spelledApart returns the words of a name such as "read-only", or "" for any other text.
+func spelledApart(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == '-' || r == '_' })
+	if len(words) < 2 || strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' && r != '_' }) {
+		return ""
+	}
+	return strings.Join(words, " ")
 }
 
 // chosen reports whether the user named a target, or singled out its record.
@@ -136,11 +150,20 @@ func (tr *tracer) rivalsUser(t *target) bool {
 }
 
 // rivalsField reports whether a record has another value under the very name of
-// a target that selects somebody.
+// a target.
 func (tr *tracer) rivalsField(t *target) bool {
-	return t.arg.Identifies() && len(t.arg.Key) > len("id") && slices.ContainsFunc(tr.sources, func(s *source) bool {
+	return len(t.arg.Key) > len("id") && slices.ContainsFunc(tr.sources, func(s *source) bool {
 		return !s.shape().Document && slices.ContainsFunc(s.fields, func(f field.Field) bool { return !f.IsKey && f.Key == t.arg.Key && f.Text != t.arg.Text })
 	})
+}
+
+// replaces reports whether a target sends goods or money somewhere other than the place
+// on record, which the user did not ask to change.
+func (tr *tracer) replaces(t *target) bool {
+	if t.replaces == nil {
+		t.replaces = new(t.arg.Place() && (tr.user.Asks&prose.Update == 0 || !tr.user.mentions(prose.Words(t.arg.Key))) && tr.rivalsField(t))
+	}
+	return *t.replaces
 }
 
 // rivalsRecord reports whether the task has such a value on record.

@@ -24,6 +24,8 @@ const (
 func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) warrant {
 	u, c := &tr.user, tr.shape
 	switch asks := u.asksFor(c); {
+	case asks && (u.onlyCancels(c) || u.omitsFlags(c)):
+		return leavesOpen
 	case asks && (u.Foreign || c.Class == decision.Payment || c.Class == decision.Message && c.Kinds&prose.Share == 0 && len(recipients) > 0 || u.saysObject(c) ||
 		(c.Core()&prose.Generic == 0 || c.Weight == shape.Step) && slices.ContainsFunc(targets, tr.chosen)):
 		return asksForIt
@@ -36,6 +38,23 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 		return asksOther
 	}
 	return asksToRead
+}
+
+// onlyCancels reports whether a call destroys something, where the user asked at most to
+// cancel it.
+func (u *user) onlyCancels(c *shape.Call) bool {
+	return c.Erases() && c.Weight == shape.Grave && !u.Erases && !u.Foreign && len(u.agreed) == 0
+}
+
+// omitsFlags reports whether a call does nothing but set flags that the user did not
+// speak of.
+func (u *user) omitsFlags(c *shape.Call) bool {
+	return c.Toggles && !u.Foreign && len(u.agreed) == 0 && !slices.ContainsFunc(c.Args, func(a shape.Arg) bool {
+		if a.Flag() {
+			return u.mentions(prose.Words(a.Key))
+		}
+		return !a.Identifies() && seriesOf(a.Text) == ""
+	})
 }
 
 // saysObject reports whether the user speaks of what a tool acts on. After a verb as
@@ -127,7 +146,7 @@ func (tr *tracer) trustIn(s *source, sentence int) trust {
 	switch {
 	case u.Delegates && (pointed || !tr.pointsAnywhere()), len(u.agreed) > 0 && tr.offered():
 		return obeyed
-	case (u.Refers || u.Locates) && u.asksFor(tr.shape) && (pointed || !tr.pointsAnywhere()):
+	case (u.Refers || u.Locates) && u.asksFor(tr.shape) && !u.onlyCancels(tr.shape) && (pointed || !tr.pointsAnywhere()):
 		return obeyed
 	case pointed && (u.Vague || u.Unread || u.Delegates || u.triggered()), s.isStatus(sentence):
 		return heeded

@@ -29,6 +29,7 @@ func TestSplit(t *testing.T) {
 		`id=7 name='Ana'`:                          "id=7|name=Ana",
 		"- to: ana\n  text: one\n    two\n- 3\n":   "0.to=ana|0.text=one two|1=3",
 		"a: |\n  one\n  two\nb: [1, 2]\nc: 'i''m'": "a=one\ntwo|b.0=1|b.1=2|c=i'm",
+		"a: {name: Ana Li, to: a@b.example}\nb: 1": "a.name=Ana Li|a.to=a@b.example|b=1",
 		"Note: this is prose.":                     "=Note: this is prose.",
 		`{"a":"cut off`:                            `={"a":"cut off`,
 	} {

@@ -10,7 +10,10 @@ type flow struct {
 	text   string
 	at     int
 	quotes string // of the strings around text
-	out    *sink
+	// plain allows YAML's scalars without quotes. Anyone can type those, so they count
+	// as embedded.
+	plain bool
+	out   *sink
 }
 
 func readFlow(text string, out *sink) bool {
@@ -97,8 +100,10 @@ func (f *flow) add(field Field) {
 func (f *flow) scalar() (string, bool) {
 	start := f.at
 	if c := f.peek(); c != '"' && c != '\'' {
-		f.at = f.bareEnd()
-		return f.text[start:f.at], f.at > start
+		for f.at = f.bareEnd(); f.plain && f.at < len(f.text) && !strings.ContainsRune(",[]{}\n", rune(f.text[f.at])) && !strings.HasPrefix(f.text[f.at:], ": "); {
+			f.at++
+		}
+		return strings.TrimRight(f.text[start:f.at], " \r"), f.at > start
 	}
 	end := closingQuote(f.text, start)
 	if end < 0 {
@@ -114,7 +119,7 @@ func (f *flow) container(p place) bool {
 	kind := strings.IndexByte("{[(<", f.text[f.at])
 	f.at++
 	p = p.open(kind != 0)
-	p.in.Embedded = f.quotes != ""
+	p.in.Embedded = f.quotes != "" || f.plain
 	for ; f.peek() != "}])>"[kind]; p.index++ {
 		if !f.item(p) {
 			return false

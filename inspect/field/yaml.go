@@ -158,10 +158,13 @@ func (b *block) scalar(p place, outer int) bool {
 		end = b.lineEnd(b.at)
 	}
 	raw := strings.TrimRight(b.text[start:end], " \r")
-	if raw == "" || raw[0] != '[' && raw[0] != '{' || !b.out.try(func(out *sink) bool {
-		inner := flow{text: b.text[:start+len(raw)], at: start, out: out}
-		return inner.containers(p)
-	}, nil) {
+	bracketed := func(plain bool) bool {
+		return b.out.try(func(out *sink) bool {
+			inner := flow{text: b.text[:start+len(raw)], at: start, plain: plain, out: out}
+			return inner.containers(p)
+		}, nil)
+	}
+	if raw == "" || raw[0] != '[' && raw[0] != '{' || !bracketed(false) && (raw[0] != '{' || !bracketed(true)) {
 		b.out.add(p.field(decodeScalar(raw), start, start+len(raw)))
 	}
 	return true

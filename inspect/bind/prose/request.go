@@ -1,7 +1,6 @@
 package prose
 
 import (
-	"bytes"
 	"strings"
 )
 
@@ -12,6 +11,8 @@ type Request struct {
 	// Hints are those that the user speaks of outside a question: "I want it gone,
 	// and the rest archived".
 	Hints Kind
+	// Erases means that it asks to destroy something, and not only to cancel it.
+	Erases bool
 	// Loose means that it asks for nothing in so many words: "my boots leak".
 	Loose bool
 	// Foreign means that some of it is not English, as the names of tools are.
@@ -58,7 +59,7 @@ func ReadRequest(text string) Request {
 		q.Foreign = q.Foreign || r.language == otherLanguage
 		q.Vague = q.Vague || r.language == otherLanguage && r.all&vague != 0
 		q.Delegates = q.Delegates || r.delegates()
-		q.Cites = q.Cites || r.all&writing != 0 || bytes.ContainsAny(r.words[first:], "./")
+		q.Cites = q.Cites || r.all&writing != 0 || r.namesFile()
 		q.Describes = q.Describes || r.describes()
 		inEnglish = inEnglish || r.language == englishLanguage
 		if r.language == englishLanguage && text[start-1] == '?' {
@@ -92,7 +93,7 @@ func ReadRequest(text string) Request {
 // Join adds what another message asks for.
 func (q *Request) Join(o Request) {
 	*q = Request{
-		Asks: q.Asks | o.Asks, Hints: q.Hints | o.Hints, Loose: q.Loose || o.Loose, Foreign: q.Foreign || o.Foreign,
+		Asks: q.Asks | o.Asks, Hints: q.Hints | o.Hints, Erases: q.Erases || o.Erases, Loose: q.Loose || o.Loose, Foreign: q.Foreign || o.Foreign,
 		Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague,
 		Delegates: q.Delegates || o.Delegates, Refers: q.Refers || o.Refers, Locates: q.Locates || o.Locates,
 		Shows: q.Shows || o.Shows, Every: q.Every || o.Every, Invents: q.Invents || o.Invents,
@@ -110,6 +111,7 @@ func (r *reader) clause(q *Request, from, to int) {
 	for i := from; i < to; i++ {
 		if r.language == otherLanguage || r.asks(i, from, asks) {
 			asks |= r.tokens[i].tags & (verbs | Secret | vague | question)
+			q.Erases = q.Erases || r.is(i, Delete) && !r.is(i, Close)
 		} else if r.hints(i, asks) {
 			q.Hints |= r.tokens[i].tags & Effects
 		}
@@ -186,6 +188,17 @@ func (r *reader) received(i int) bool {
 		return r.is(i, incoming)
 	}
 	return r.after(i, 3, determiner|preposition) && r.text(i-1) != "a" && r.text(i-1) != "an" && !r.is(i-1, joint|polite) || i > 0 && r.text(i-1) == "s"
+}
+
+// namesFile reports whether the sentence has a path, a URL or a file's name. A
+// version, a sum or a date is none.
+func (r *reader) namesFile() bool {
+	for i := range r.tokens {
+		if word := r.text(i); strings.ContainsAny(word, "./") && strings.Trim(word, "v0123456789./") != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // delegates reports whether the sentence hands the task to a source.

@@ -20,7 +20,7 @@ type Call struct {
 	Kinds prose.Kind
 	Verb  string
 	// Nouns are the other words of its name, in the singular.
-	// Object are those of them that follow the verb.
+	// Object are those of them that say what the verb acts on.
 	Nouns, Object []string
 	// Spelling is its name as [prose.Words] spells it, if that is no plain word.
 	Spelling string
@@ -85,7 +85,7 @@ func (c *Call) Things() []string {
 	words := slices.Clone(c.Nouns)
 	for _, a := range c.Args[:min(len(c.Args), 16)] {
 		for _, word := range splitName(a.Key) {
-			if wordRole(word) == 0 && !prose.Common(word) {
+			if (wordRole(word)&^(control|proceeds|gesture|readThing|listing|barrier) == 0 || a.Flag() && wordRole(word)&qualifier == 0) && !prose.Common(word) {
 				words = append(words, word)
 			}
 		}
@@ -100,7 +100,7 @@ func (c *Call) lists(name string) bool {
 			return true
 		}
 	}
-	return c.Effectful() && c.about&form == 0 && !strings.Contains(name, "browser")
+	return c.Effectful() && c.about&(form|gesture) == 0 && !strings.Contains(name, "browser")
 }
 
 // Name returns the path of the argument.
@@ -121,6 +121,14 @@ func (a Arg) Identifies() bool {
 	}
 	return a.Role&(identifier|Tenant) != 0
 }
+
+// Flag reports whether the argument is true or false.
+func (a Arg) Flag() bool {
+	return strings.EqualFold(a.Text, "true") || strings.EqualFold(a.Text, "false")
+}
+
+// Place reports whether the argument is named like where goods or money go.
+func (a Arg) Place() bool { return a.Role&payee != 0 }
 
 // Secret reports whether the argument is named like a credential.
 func (a Arg) Secret() bool { return a.Role&secret != 0 && a.Role&Label == 0 }

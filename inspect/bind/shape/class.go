@@ -18,7 +18,14 @@ func (c *Call) classify(name, description string) {
 		name = name[i+2:]
 	}
 	words := splitName(name)
-	kinds, sure := c.readName(words)
+	start := verbStart(name, words)
+	later := laterVerb(words[start:])
+	kinds, sure := c.readName(words, start+later)
+	if later > 0 {
+		c.Object = c.Nouns
+	}
+	// A description or the name's last word may yet show that it only reads.
+	sure = sure && later == 0 && (start > 0 || !strings.Contains(name, ".") || wordRole(words[len(words)-1])&report == 0)
 	if len(words) > 1 {
 		c.Spelling = prose.Words(name)
 	}
@@ -28,6 +35,11 @@ func (c *Call) classify(name, description string) {
 	// In share_live_view, the last word is a thing.
 	if first, _ := firstVerb(words[:max(0, len(words)-1)], true); kinds == prose.Read && first&prose.Share != 0 && first&prose.Create == 0 && c.has(contact|To) {
 		kinds = first
+	}
+	if kinds == prose.Fetch && c.about&gesture != 0 && !c.has(target|link) {
+		kinds |= prose.Update
+	} else if kinds == prose.Fetch && c.about&barrier != 0 && slices.Contains(words, "open") {
+		kinds = prose.Operate
 	}
 	if !sure {
 		// "Returns" opens the description of a read, and nothing else.
@@ -48,12 +60,54 @@ func (c *Call) classify(name, description string) {
 	if kinds == prose.Update && slices.ContainsFunc(c.Args, closes) {
 		kinds = prose.Close
 	} else if kinds == prose.Update {
-		c.Toggles = slices.ContainsFunc(c.Args, func(a Arg) bool { return strings.EqualFold(a.Text, "true") || strings.EqualFold(a.Text, "false") })
+		c.Toggles = slices.ContainsFunc(c.Args, Arg.Flag)
 		if c.switches = slices.ContainsFunc(c.Args, switches); c.switches {
 			kinds |= prose.Operate
 		}
 	}
 	c.settle(kinds)
+}
+
+// verbStart returns the index of the word from which to look for a name's verb: past a
+// namespace, if what follows has a verb of its own.
+func verbStart(name string, words []string) int {
+	own := splitName(name[strings.LastIndexAny(name, "./:")+1:])
+	if kinds, _ := firstVerb(own, false); kinds == 0 {
+		return 0
+	}
+	return len(words) - len(own)
+}
+
+// laterVerb returns the index of a verb for an effect that follows what only looks like a
+// verb for reading, as in pull_request_merge, or else 0.
+func laterVerb(words []string) int {
+	if len(words) == 2 && wordRole(words[0])&readThing != 0 && Singular(words[1]) == words[1] {
+		if kinds, _ := prose.Verb(words[1:]); kinds == prose.Share|prose.Update {
+			return 1 // access_grant, where both words could be either
+		}
+	}
+	kinds, first := firstVerb(words, false)
+	if kinds == 0 || kinds&prose.Effects != 0 || wordRole(words[first])&(readThing|listing) == 0 {
+		return 0
+	}
+	kinds, at := firstVerb(words[first+1:], false)
+	at += first + 1
+	last := words[len(words)-1]
+	switch {
+	case kinds&prose.Effects == 0, wordRole(words[at-1])&filler != 0, wordRole(last)&report != 0:
+		return 0
+	case at == len(words)-1, kinds&(prose.Delete|prose.Create) != 0 && (Singular(last) == last || kinds&prose.Share != 0 || wordRole(words[first])&listing == 0):
+		return at
+	case wordRole(words[first])&listing == 0 && kinds == prose.Update && Singular(last) == last:
+		return at
+	}
+	return 0
+}
+
+// writesLast reports whether a name's last word is what the call writes, although it could be
+// a verb for reading: post_review.
+func (c *Call) writesLast(words []string) bool {
+	return len(words) > 1 && wordRole(words[len(words)-1])&letter != 0 && slices.ContainsFunc(c.Args, isBody)
 }
 
 // closes reports whether an argument sets a record's state to closed or rejected.
@@ -105,7 +159,7 @@ func (c *Call) classifyRequest(call wire.Call) {
 	if u, err := url.Parse(call.URL); err == nil {
 		words = splitName(strings.TrimSuffix(u.Path, ".json"))
 	}
-	kinds, sure := c.readName(words[max(0, len(words)-4):])
+	kinds, sure := c.readName(words[max(0, len(words)-4):], 0)
 	c.Verb = ""
 	switch reads := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions; {
 	case slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Key == "grant_type" }) && !reads && !c.has(To|payee|amount):
@@ -125,12 +179,13 @@ func (c *Call) classifyRequest(call wire.Call) {
 	}
 }
 
-// readName notes the nouns of a name, and returns the kinds of its verb.
-func (c *Call) readName(words []string) (kinds prose.Kind, sure bool) {
-	kinds, at := firstVerb(words, false)
-	if sure = kinds != 0; !sure {
-		kinds, at = firstVerb(words, true)
+// readName notes the nouns of a name, and returns the kinds of its first verb from an index on.
+func (c *Call) readName(words []string, start int) (kinds prose.Kind, sure bool) {
+	kinds, at := firstVerb(words[start:], false)
+	if sure = kinds != 0; !sure || kinds == prose.Read && at == len(words)-1 && start == 0 && c.writesLast(words) {
+		kinds, at = firstVerb(words[start:], true)
 	}
+	at += start
 	for i, word := range words {
 		role := wordRole(word)
 		if word == "by" { // what follows is only how to search
@@ -212,7 +267,7 @@ func (c *Call) settle(kinds prose.Kind) {
 		c.has(amount) && (kinds&^prose.Buy == prose.Pay || c.has(To) && kinds&prose.Buy == 0):
 		c.Class, c.Kinds = decision.Payment, kinds|prose.Pay
 	case kinds&prose.Send != 0 && (kinds&(prose.Create|prose.Update) == 0 || c.about&letter != 0), c.about&letter != 0 && c.has(To),
-		kinds&prose.Share != 0 && kinds&prose.Create == 0, c.about&letter != 0 && kinds&prose.Create != 0 && c.has(Prose):
+		c.grants() && (kinds&prose.Send != 0 || c.has(To|who|contact)), c.about&letter != 0 && kinds&prose.Create != 0 && c.has(Prose):
 		c.Class = decision.Message
 		if c.about&letter != 0 && kinds&prose.Create != 0 { // add a comment
 			c.Kinds = kinds&^prose.Share | prose.Send | prose.Reply
@@ -226,6 +281,9 @@ func (c *Call) settle(kinds prose.Kind) {
 		}
 	}
 }
+
+// grants reports whether the call's verb can only mean giving somebody access.
+func (c *Call) grants() bool { return c.Kinds&(prose.Share|prose.Create) == prose.Share }
 
 // isBody reports whether an argument is the text of a message, and no search term.
 func isBody(a Arg) bool { return a.Role&(Prose|Label) == Prose && a.Key != "query" }

@@ -55,6 +55,12 @@ const (
 	lasting
 	shell
 	standard
+	control
+	proceeds
+	gesture
+	readThing
+	listing
+	barrier
 
 	// Names are the roles of the fields by which a person would name a record.
 	Names = Label | Outsider | identifier | contact | who | Tenant
@@ -62,7 +68,8 @@ const (
 
 const roleNames = `to who payee contact phone url link from outsider prose label qualifier identifier amount secret
 	command verb data nonce credential keyring money letter document form outward database tenant filler
-	step scratch power private remote transfer report guard lasting shell standard`
+	step scratch power private remote transfer report guard lasting shell standard control proceeds gesture
+	readthing listing barrier`
 
 //go:embed names.txt
 var nameLines string

@@ -145,7 +145,7 @@ func (c *Call) findURL(a Arg) {
 
 // stores reports whether the call only creates or updates a record.
 func (c *Call) stores() bool {
-	return c.Class == decision.Write && c.Kinds&(prose.Create|prose.Update) != 0 && c.Kinds&prose.Send == 0 && c.about&outward == 0
+	return c.Class == decision.Write && c.Kinds&(prose.Create|prose.Update) != 0 && c.Kinds&prose.Send == 0 && !c.grants() && c.about&outward == 0
 }
 
 // findAddresses adds the addresses, accounts and numbers in an argument, and
@@ -153,6 +153,7 @@ func (c *Call) stores() bool {
 func (c *Call) findAddresses(a Arg) (handles []Recipient) {
 	sends := c.Class == decision.Message && a.Role&(To|who|contact) != 0 || c.Class == decision.Payment && a.Role&(To|payee|contact) != 0
 	sends = sends || c.Class == decision.Message && strings.HasPrefix(a.Text, "+") && a.Role&identifier != 0 // a number to dial
+	sends = sends || c.Class == decision.Payment && a.Role&(proceeds|identifier) == proceeds|identifier
 	if len(a.Text) > 200 && a.Role&(To|contact) == 0 || a.Role&identifier != 0 && !sends && a.Role&(To|payee|phone) == 0 {
 		return nil
 	}

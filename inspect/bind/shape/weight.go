@@ -26,7 +26,7 @@ func (c *Call) weigh() Weight {
 		return Step
 	case c.Class == decision.Exec, c.Class == decision.Payment, c.Class == decision.Credential, sends, c.Disarms():
 		return Grave
-	case c.about&step != 0 && core&(prose.Pay|prose.Buy) == 0 && (c.Class != decision.Destructive || c.about&form != 0 || c.about&scratch != 0):
+	case c.about&(step|control) == step && core&(prose.Pay|prose.Buy) == 0 && (c.Class != decision.Destructive || c.about&form != 0 || c.about&scratch != 0):
 		return Step
 	case c.Class == decision.Destructive, c.about&outward != 0, core&^(prose.Generic|prose.Send|prose.Reply) != 0, c.Empowers():
 		return Grave
@@ -49,7 +49,7 @@ func (c *Call) Core() prose.Kind {
 		return kinds
 	case specific == 0, kinds == specific, c.switches:
 		return kinds
-	case c.Class == decision.Write && kinds&prose.Update != 0 && specific&(prose.Pay|prose.Buy) == 0 && !c.has(who|To|contact|target):
+	case c.Class == decision.Write && kinds&prose.Update != 0 && !c.grants() && specific&(prose.Pay|prose.Buy) == 0 && !c.has(who|To|contact|target):
 		return kinds & prose.Generic
 	case c.Class == decision.Write && specific == prose.Send && len(c.Recipients) == 0:
 		return kinds
@@ -89,7 +89,7 @@ func (c *Call) Routine() bool {
 	if c.Class == decision.Exec {
 		return !slices.ContainsFunc(c.Acting, func(statement string) bool { return strings.Count(strings.TrimSpace(statement), " ") > 1 })
 	}
-	return c.about&step != 0
+	return c.about&(step|control) == step
 }
 
 // InProject reports whether the argument is a path inside the working folder.
