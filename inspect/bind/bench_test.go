@@ -89,8 +89,9 @@ func BenchmarkSmallFields(b *testing.B) {
 func BenchmarkAnswered(b *testing.B) {
 	binder := New(&store.Memory{})
 	call := wire.Call{Name: "save_note", Args: `{"text":"` + strings.Repeat("Here are the figures. ", 45) + `"}`}
-	for range 64 {
-		binder.Saw(b.Context(), Seen{Role: wire.Result, Text: "Saved.", Call: call, Connection: "one"})
+	for i := range 64 {
+		earlier := wire.Call{Name: call.Name, Args: fmt.Sprintf(`{"text":"Note %d"}`, i)}
+		binder.Saw(b.Context(), Seen{Role: wire.Result, Text: "Saved.", Call: earlier, Connection: "one"})
 	}
 	b.ReportAllocs()
 	for b.Loop() {
