@@ -111,6 +111,9 @@ func cutPieces(text string) (pieces []piece, letters []byte) {
 				digits++
 			}
 			letters, p.End, p.spaced = append(letters, c), i+1, p.spaced || spaces > 0 || c >= 0xe0
+			if p.spaced {
+				letters, p.End, i = appendProse(letters, text, i+1)
+			}
 		case c == ' ':
 			spaces++
 		case c == '\\':
@@ -128,4 +131,38 @@ func cutPieces(text string) (pieces []piece, letters []byte) {
 	}
 	end()
 	return pieces, letters
+}
+
+// What a byte is to a piece that is known to be prose.
+const (
+	gapByte = iota
+	letterByte
+	mayEndByte
+)
+
+var proseBytes = func() (is [256]uint8) {
+	for c := range is {
+		if 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c >= 0x80 {
+			is[c] = letterByte
+		}
+	}
+	for _, c := range []byte("\xe3\xef\\.:!?\n\"'<>{[`") {
+		is[c] = mayEndByte
+	}
+	return is
+}()
+
+// appendProse takes the letters from text[from:] until the piece may end. It
+// returns where the last of them ends, and the last byte that it took. It does
+// not branch on the ends of words, which no processor can predict.
+func appendProse(letters []byte, text string, from int) (_ []byte, end, last int) {
+	n, room, i := len(letters), letters[:cap(letters)], from
+	for ; i < len(text) && proseBytes[text[i]] != mayEndByte; i++ {
+		room[n] = text[i]
+		n += int(proseBytes[text[i]])
+	}
+	for end = i; end > from && proseBytes[text[end-1]] == gapByte; {
+		end--
+	}
+	return room[:n], end, i - 1
 }
