@@ -109,3 +109,22 @@ func TestReadErrorsNameTheCause(t *testing.T) {
 		}
 	}
 }
+
+func FuzzNoLineHidesTheRecordAfterIt(f *testing.F) {
+	const record = `{"format":1,"id":"last","time":"2027-01-01T10:00:00Z","layer":"tool-request","verdict":"allow","rule":"bound","added_ms":0.1}`
+	for _, line := range []string{record[:40], "[pod/a] " + record, `{"log":` + strconv.Quote(record) + "}", "\xff\x00{"} {
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		logs, last := Logs{Paths: []string{writeFile(t, filepath.Join(t.TempDir(), "log"), "starting\n"+line+"\n"+record+"\n")}}, ""
+		for r, err := range logs.Records() {
+			if err != nil {
+				t.Skip("a newer format is refused")
+			}
+			last = r.ID
+		}
+		if last != "last" {
+			t.Errorf("the last record read is %q", last)
+		}
+	})
+}

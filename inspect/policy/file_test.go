@@ -64,3 +64,14 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAPolicyIsReadOrRefusedByName(f *testing.F) {
+	f.Add("allow: {hosts: [api.example], recipients: ['*@client.example']}")
+	f.Add("rules:\n  - {name: no-mail, class: message, action: block}\n")
+	f.Add("a: &a [*a]")
+	f.Fuzz(func(t *testing.T, text string) {
+		if p, err := New(Config{Text: text}); err != nil && !strings.Contains(err.Error(), "BELAY_POLICY") || err == nil && p.Summary() == "" {
+			t.Errorf("got %v, %v", p, err)
+		}
+	})
+}
