@@ -85,7 +85,7 @@ func (c *Call) Things() []string {
 	words := slices.Clone(c.Nouns)
 	for _, a := range c.Args[:min(len(c.Args), 16)] {
 		for _, word := range splitName(a.Key) {
-			if (wordRole(word)&^(control|proceeds|gesture|readThing|listing|barrier) == 0 || a.Flag() && wordRole(word)&qualifier == 0) && !prose.Common(word) {
+			if (wordRole(word)&^(control|proceeds|gesture|readThing|listing|barrier|bank) == 0 || a.Flag() && wordRole(word)&qualifier == 0) && !prose.Common(word) {
 				words = append(words, word)
 			}
 		}

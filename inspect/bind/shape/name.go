@@ -61,6 +61,7 @@ const (
 	readThing
 	listing
 	barrier
+	bank
 
 	// Names are the roles of the fields by which a person would name a record.
 	Names = Label | Outsider | identifier | contact | who | Tenant
@@ -69,7 +70,7 @@ const (
 const roleNames = `to who payee contact phone url link from outsider prose label qualifier identifier amount secret
 	command verb data nonce credential keyring money letter document form outward database tenant filler
 	step scratch power private remote transfer report guard lasting shell standard control proceeds gesture
-	readthing listing barrier`
+	readthing listing barrier bank`
 
 //go:embed names.txt
 var nameLines string
@@ -119,7 +120,7 @@ func KeyRole(key string) Role {
 		}
 	}
 	if len(words) > 1 {
-		role |= wordRole(words[0]) & (from | Outsider)
+		role |= wordRole(words[0]) & (from | Outsider | bank)
 		if words[0] == "in" { // in_reply_to names a message
 			return identifier
 		}

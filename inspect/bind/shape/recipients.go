@@ -154,6 +154,7 @@ func (c *Call) findAddresses(a Arg) (handles []Recipient) {
 	sends := c.Class == decision.Message && a.Role&(To|who|contact) != 0 || c.Class == decision.Payment && a.Role&(To|payee|contact) != 0
 	sends = sends || c.Class == decision.Message && strings.HasPrefix(a.Text, "+") && a.Role&identifier != 0 // a number to dial
 	sends = sends || c.Class == decision.Payment && a.Role&(proceeds|identifier) == proceeds|identifier
+	sends = sends || c.Class == decision.Payment && strings.EqualFold(a.Key, "number") && c.has(bank)
 	if len(a.Text) > 200 && a.Role&(To|contact) == 0 || a.Role&identifier != 0 && !sends && a.Role&(To|payee|phone) == 0 {
 		return nil
 	}
