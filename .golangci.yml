@@ -28,3 +28,7 @@ linters:
 formatters:
   enable:
     - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -123,7 +123,7 @@ func TestEachEventArrivesBeforeTheNextIsSent(t *testing.T) {
 			}
 			serve(rig, "api.openai.com", stream)
 			serve(rig, "api.example", stream)
-			resp := proxytest.Must(rig.NewClient(http2).Do(request(t.Context(), c.method, c.url, c.body)))(t)
+			resp := proxytest.Must(rig.NewClient(http2).Do(request(t.Context(), c.method, c.url, c.body)))(t) //nolint:bodyclose // below
 			for _, event := range c.events[:3] {
 				next <- event
 				got := make([]byte, len(event))
@@ -169,7 +169,7 @@ func TestALargeDownloadStreamsThrough(t *testing.T) {
 	})
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	resp := proxytest.Must(rig.Client.Do(request(t.Context(), http.MethodGet, "http://api.example/big", "")))(t)
+	resp := proxytest.Must(rig.Client.Do(request(t.Context(), http.MethodGet, "http://api.example/big", "")))(t) //nolint:bodyclose // below
 	defer resp.Body.Close()
 	got, want := sha256.New(), sha256.New()
 	proxytest.Must(io.Copy(got, resp.Body))(t)
@@ -223,7 +223,7 @@ func TestShutdownLetsAStreamFinishAndAnswersAHold(t *testing.T) {
 		<-finish
 		_, _ = io.WriteString(w, "the end\n")
 	})
-	resp := proxytest.Must(rig.Client.Do(request(t.Context(), http.MethodGet, "https://api.example/", "")))(t)
+	resp := proxytest.Must(rig.Client.Do(request(t.Context(), http.MethodGet, "https://api.example/", "")))(t) //nolint:bodyclose // below
 	defer resp.Body.Close()
 	held, stopped := make(chan answer), make(chan error)
 	go func() { held <- post(rig, "https://stranger.example/", "{}") }()

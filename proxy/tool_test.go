@@ -192,7 +192,7 @@ func TestTheOldestMCPRevisionAnswersOnItsStream(t *testing.T) {
 			}
 		}
 	})
-	resp := proxytest.Must(rig.Client.Do(request(t.Context(), http.MethodGet, "https://api.example/sse", "")))(t)
+	resp := proxytest.Must(rig.Client.Do(request(t.Context(), http.MethodGet, "https://api.example/sse", "")))(t) //nolint:bodyclose // below
 	defer resp.Body.Close()
 	lines := bufio.NewScanner(resp.Body)
 	wantEvent := func(phrase string) {
