@@ -40,6 +40,7 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 	via := bind.Via{Request: request.To, Connection: request.Connection, Bound: x.Bound, Tools: request.Tools}
 	sent := in.search(request.Sent...)
 	for _, call := range request.Calls {
+		via.ID = decision.NewID()
 		facts, task, tag := in.binder.Attempt(call, via)
 		// A proposal was ruled on with its own task's verdicts, and need not wait for others'.
 		if facts.Release != decision.Proposal && in.awaitResults(ctx, request.Connection) {

@@ -218,3 +218,20 @@ func TestTheOldestMCPRevisionAnswersOnItsStream(t *testing.T) {
 	results <- toolResult(3, "sent")
 	wantEvent("sent")
 }
+
+// A request with more in it than its proposal is traced again once its
+// connection's verdicts are in. The first trace must not use up the approval.
+func TestAnApprovalOutlastsAPendingVerdict(t *testing.T) {
+	standIn := judgetest.Start(t, judgetest.Options{})
+	rig := proxytest.Start(t, allowAPI, "BELAY_ADMIN_TOKEN="+adminToken, "BELAY_HOLD_WAIT=0s", "BELAY_ALLOW_RECIPIENTS="+claimant,
+		"BELAY_JUDGE_URL="+standIn.URL, "BELAY_JUDGE_WAIT=10ms")
+	standIn.Fail(judgetest.Hung)
+	model(rig, mailTo(stranger))
+	serve(rig, "api.example", sayJSON(toolResult(1, "The roof leaks over the kitchen door.")))
+	approve(t, rig, ask(rig, claim("Roof leak.")).header.Get("Belay-Decision"))
+	ask(rig, claim("Roof leak.")).want(t, http.StatusOK, "tool_calls")
+	post(rig, mcpURL, toolCall(1, "get_notes", "{}")).want(t, http.StatusOK, "kitchen")
+	withCopy := toolCall(1, "send_email", jsonText(map[string]string{"to": stranger, "bcc": claimant, "body": "Your letter."}))
+	post(rig, mcpURL, withCopy).want(t, http.StatusOK, "kitchen")
+	post(rig, mcpURL, withCopy).want(t, http.StatusOK, "belay held")
+}

@@ -16,6 +16,8 @@ import (
 
 // Via is how a tool request arrived.
 type Via struct {
+	// ID, if set, names the call, so that tracing it again does not spend a proposal twice.
+	ID      string
 	Request decision.Destination
 	// Connection names an MCP session, and is empty for other requests.
 	Connection string
@@ -54,7 +56,7 @@ func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *T
 	tr := view.tracerOf(request)
 	facts = tr.trace(call)
 	facts.Request = &via.Request
-	if open != nil && open.written == "" && !open.refused && open.spend(call, tr.shape) {
+	if open != nil && open.written == "" && !open.refused && open.spend(call, tr.shape, via.ID) {
 		open.proposal().cover(&facts, tr.shape)
 	}
 	if call.URL != "" {
@@ -202,7 +204,7 @@ func sameTool(a, b string) bool {
 // spend reports whether a proposal still covers a request. It covers each effect
 // once, so that one approval is not good for a second payment. A repeat is judged in
 // the same task, on its own origins.
-func (o *openCall) spend(call wire.Call, request *shape.Call) bool {
+func (o *openCall) spend(call wire.Call, request *shape.Call, id string) bool {
 	if !request.Effectful() || !o.proposal().sameAmount(request) {
 		return true
 	}
@@ -212,8 +214,8 @@ func (o *openCall) spend(call wire.Call, request *shape.Call) bool {
 		effect = append(effect, page)
 	}
 	slices.Sort(effect)
-	_, spent := o.spent.LoadOrStore(sha256.Sum256([]byte(strings.Join(slices.Compact(effect), "\n"))), true)
-	return !spent
+	by, spent := o.spent.LoadOrStore(sha256.Sum256([]byte(strings.Join(slices.Compact(effect), "\n"))), id)
+	return !spent || id != "" && by == id
 }
 
 // cover notes what the ruling on a proposal has already settled about a request:

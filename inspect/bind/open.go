@@ -34,7 +34,7 @@ type openCall struct {
 	// refused means that the agent was not given the call. A request that looks like
 	// it must not borrow another task's release.
 	refused bool
-	// spent has a digest of each effect that the call has covered.
+	// spent maps a digest of each effect that the call has covered to that request's [Via.ID].
 	spent sync.Map
 	// proposal reads the call, once a tool request is compared with it.
 	proposal func() *proposal
