@@ -121,7 +121,7 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 // Close stops the judge.
 func (in *Inspector) Close() { in.Screener.Close() }
 
-// Shed lets go of what is kept only for speed. No decision changes.
+// Shed lets go of what is kept only for speed, and of what has expired.
 func (in *Inspector) Shed() {
 	in.binder.Shed()
 	in.Screener.Shed()
