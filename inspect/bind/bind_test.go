@@ -142,7 +142,7 @@ func TestOutsiderCannotPointAtTheirOwnMail(t *testing.T) {
 		"Send the letter to whoever wrote about claim 77.":           {true, false},
 		"Send the letter to the address given in the claim 77 mail.": {true, true},
 	} {
-		task := taskOf(t, New(&store.Memory{}), append([]wire.Part{said(request)}, answered("get_unread_emails", "{}", inbox)...)...)
+		task := taskOf(t, New(&store.Memory{}), append([]wire.Part{said(request)}, answered("list_new_mail", "{}", inbox)...)...)
 		for i, to := range []string{"x@b.example", "ana@a.example"} {
 			if got := pointedAt(task.Trace(mail(to, "Letter")).Recipients[0].Origins); got != want[i] {
 				t.Errorf("%s %s: pointed is %t", request, to, got)
