@@ -38,8 +38,7 @@ func exchangeIn(t *testing.T, rig *proxytest.Rig, a wiretest.API, c wiretest.Con
 	}
 	provider := serve(rig, hostOf(url), say(kind, a.Body(reply, c.Stream)))
 	got := post(rig, url, string(a.Request(c))).want(t, http.StatusOK)
-	_, sent := provider.last()
-	return sent, proxytest.Must(a.Receive([]byte(got.body), c.Stream))(t)
+	return provider.answered(t, got), proxytest.Must(a.Receive([]byte(got.body), c.Stream))(t)
 }
 
 func TestStreamingChangesNoRecord(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -59,6 +60,9 @@ type host struct {
 	bodies   [][]byte
 }
 
+// answersHeader numbers the request that an answer is to.
+const answersHeader = "Answers-Request"
+
 func serve(rig *proxytest.Rig, name string, answer http.HandlerFunc) *host {
 	h := new(host)
 	rig.Host(name, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -67,6 +71,7 @@ func serve(rig *proxytest.Rig, name string, answer http.HandlerFunc) *host {
 			return
 		}
 		h.mu.Lock()
+		w.Header().Set(answersHeader, strconv.Itoa(len(h.bodies)))
 		h.requests, h.bodies = append(h.requests, r), append(h.bodies, body)
 		h.mu.Unlock()
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -88,6 +93,13 @@ func (h *host) last() (*http.Request, string) {
 		return &http.Request{}, ""
 	}
 	return h.requests[len(h.requests)-1], string(h.bodies[len(h.bodies)-1])
+}
+
+// answered returns the body that the host was answering. With a judge that need
+// not be the last: a request that ran ahead and was given up may arrive after its successor.
+func (h *host) answered(t testing.TB, a answer) string {
+	t.Helper()
+	return string(h.got()[proxytest.Must(strconv.Atoi(a.header.Get(answersHeader)))(t)])
 }
 
 func say(contentType string, body []byte) http.HandlerFunc {
