@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/inspect/store/storetest"
 	"belay/proxy/ca"
 	"belay/proxy/proxytest"
 )
@@ -89,11 +90,7 @@ func writeFile(t *testing.T, path, text string) string {
 	return path
 }
 
-func freeAddress(t testing.TB) string {
-	l := proxytest.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
-	defer l.Close()
-	return l.Addr().String()
-}
+func freeAddress(t testing.TB) string { return "127.0.0.1:" + storetest.FreePort(t) }
 
 // A cluster is the path of its kubeconfig.
 type cluster string

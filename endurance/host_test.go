@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 
+	"belay/inspect/store/storetest"
 	"belay/proxy/proxytest"
 )
 
@@ -21,7 +22,7 @@ type host struct {
 }
 
 func newHost(t *testing.T, handler http.Handler) *host {
-	h := &host{t: t, address: "127.0.0.1:0", handler: handler}
+	h := &host{t: t, address: "127.0.0.1:" + storetest.FreePort(t), handler: handler}
 	h.Revive()
 	t.Cleanup(func() {
 		h.Revive()
@@ -56,9 +57,6 @@ func (h *host) Revive() {
 	}
 	if h.server == nil {
 		listener := proxytest.Must(net.Listen("tcp", h.address))(h.t)
-		if h.address == "127.0.0.1:0" {
-			h.address = listener.Addr().String()
-		}
 		h.server = &http.Server{Handler: h}
 		go func(server *http.Server) { _ = server.Serve(listener) }(h.server)
 	}

@@ -4,6 +4,7 @@ package storetest
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -47,14 +48,17 @@ func Start(tb testing.TB, args ...string) *Server {
 	return s
 }
 
-// FreePort returns a loopback port on which nothing listens.
+// FreePort returns a loopback port on which nothing listens. It is below those
+// that the kernel hands out, so other tests do not get it while its server is down.
 func FreePort(tb testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		tb.Fatal(err)
+	for range 100 {
+		port := strconv.Itoa(10_000 + rand.IntN(20_000))
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil && listener.Close() == nil {
+			return port
+		}
 	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	tb.Fatal("found no free port on 127.0.0.1")
+	return ""
 }
 
 func program(tb testing.TB) string {
