@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 )
 
 type commands struct {
+	Version kong.VersionFlag `help:"Show the version of this build."`
+
 	ProxyCommands
 	ScreenCommands
 	HoldCommands
@@ -29,7 +32,9 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 const couldNotRun = 2
 
 func main() {
+	build, _ := debug.ReadBuildInfo() // every module's binary has it
 	parser := kong.Must(&commands{},
+		kong.Vars{"version": fmt.Sprint("belay ", build.Main.Version, " ", build.GoVersion)},
 		kong.Name("belay"),
 		kong.Description("Keeps text that an agent reads from steering where data and money go."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
