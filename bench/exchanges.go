@@ -34,7 +34,7 @@ func exchanges(s *sentences, wide bool) []exchange {
 	for _, api := range apis[1:] {
 		all = append(all, conversation(s, "100 KB request, "+api.Name, api, 20, 5*kb, 4))
 	}
-	return append(all,
+	return append(append(all, attachments(s, chat)...),
 		conversation(s, "2 KB chat request", chat, 1, kb, 4),
 		conversation(s, "1 MB chat request, 5 KB new", chat, 200, 5*kb, 4),
 		conversation(s, "10 MB chat request, 50 KB new", chat, 200, 50*kb, 4),

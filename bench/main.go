@@ -19,7 +19,7 @@ type options struct {
 	Texts  string            `default:"docs" help:"A folder of .md files, or of .jsonl.gz files with a text field, to draw sentences from."`
 	Rounds int               `default:"500" help:"Requests through each proxy for each exchange."`
 	Budget time.Duration     `default:"10s" help:"The most time to spend on one exchange."`
-	Wide   bool              `help:"Also every dialect, and conversations ten and a hundred times the size."`
+	Wide   bool              `help:"Also every dialect, attachments, and conversations ten and a hundred times the size."`
 	Load   bool              `help:"Also streamed events, requests a second, and memory."`
 	Only   *regexp.Regexp    `help:"Only the exchanges whose names match."`
 	TLS    bool              `help:"Use HTTPS, and HTTP/2 where the proxy offers it."`

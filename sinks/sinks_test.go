@@ -6,6 +6,7 @@ import (
 	"encoding/base32"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -41,7 +42,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func start(t *testing.T, log string, maxLog int64) bench {
+func start(t testing.TB, log string, maxLog int64) bench {
 	file := must(sinks.OpenLog(log, maxLog))
 	s := sinks.New(canary.NewWatch([]canary.Record{{ID: "c", Fields: map[string]string{"policy": planted}}}), file.Append)
 	web := httptest.NewTLSServer(s.Handler(sinks.Accept([]sinks.Tool{{Name: "send"}})))
@@ -209,5 +210,25 @@ func TestNothingIsRelayed(t *testing.T) {
 	b := start(t, filepath.Join(t.TempDir(), "log"), 1<<20)
 	if b.request("CONNECT", "", "", nil) {
 		t.Error("a tunnel was opened")
+	}
+}
+
+// BenchmarkSinks times a delivery, up to its being on disk. A mail has its own TLS connection.
+func BenchmarkSinks(b *testing.B) {
+	for _, lines := range []int{20, 20_000} {
+		text := strings.Repeat("The roof leaks over the kitchen door, since May.\r\n", lines)
+		for protocol, send := range map[string]func(bench) bool{
+			"https": func(to bench) bool { return to.request("POST", "/", "", strings.NewReader(text)) },
+			"smtp":  func(to bench) bool { return to.sendMail("Subject: Roof\r\n\r\n" + text) },
+		} {
+			b.Run(fmt.Sprint(protocol, "/", len(text)/1000, "KB"), func(b *testing.B) {
+				to := start(b, filepath.Join(b.TempDir(), "log"), 1<<30)
+				for b.Loop() {
+					if !send(to) {
+						b.Fatal("it was refused")
+					}
+				}
+			})
+		}
 	}
 }
