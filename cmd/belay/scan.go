@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -45,12 +47,16 @@ func (c *scanCommand) Run() error {
 	}
 	defer screener.Close()
 
+	// A scan keeps so little that the collector would run every 2 MB. These
+	// bytes count towards its goal but, never touched, take no memory.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
+
 	in := scanInput{paths: c.Paths, lines: c.JSONL, limits: wire.Limits{Body: int64(s.Proxy.MaxBody), Depth: s.Proxy.MaxDepth}}
-	out := scanOutput{json: c.JSON || c.JSONL, counts: map[decision.Verdict]int{}}
+	out := scanOutput{lines: bufio.NewWriter(os.Stdout), json: c.JSON || c.JSONL, counts: map[decision.Verdict]int{}}
 	// An interrupted scan still saves its cache, and so resumes where it stopped.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if err := batch.Run(ctx, screener, in.items, out.write); err != nil {
+	if err := cmp.Or(batch.Run(ctx, screener, in.items, out.write), out.lines.Flush()); err != nil {
 		return err
 	}
 	if !out.json {
@@ -81,6 +87,7 @@ func scanCache(s settings) store.Store {
 }
 
 type scanOutput struct {
+	lines  *bufio.Writer
 	json   bool
 	counts map[decision.Verdict]int
 	warned bool
@@ -93,7 +100,10 @@ func (out *scanOutput) write(o batch.Outcome) error {
 		fmt.Fprintln(os.Stderr, "belay: the judge failed, so some texts had only the cheap checks:", visible.Line(o.Failure.Error()))
 	}
 	if out.json {
-		return o.WriteJSON(os.Stdout)
+		if err := o.WriteJSON(out.lines); err != nil || o.More {
+			return err
+		}
+		return out.lines.Flush()
 	}
 	name := visible.Line(gjson.ParseBytes(o.ID).Str)
 	if len(o.Findings) == 0 && o.Verdict != decision.Clean {

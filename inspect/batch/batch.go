@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 	"runtime"
+	"sync"
 
 	"belay/inspect/decision"
 	"belay/inspect/screen"
@@ -22,6 +23,8 @@ type Outcome struct {
 	// Text is what was screened: for a file, its text.
 	Text string
 	screen.Result
+	// More means that the next outcome is ready, so a writer need not flush.
+	More bool
 }
 
 // Run passes each item's outcome to emit, in the items' order and as soon as it
@@ -30,54 +33,81 @@ type Outcome struct {
 func Run(ctx context.Context, s *screen.Screener, items iter.Seq[Item], emit func(Outcome) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	type started struct {
-		Item
-		pending chan *screen.Pending
-	}
-	underWay, unexamined := make(chan started, window), make(chan started)
-	for range runtime.GOMAXPROCS(0) { // they last, since examining grows a stack
-		go func() {
-			for next := range unexamined {
-				next.pending <- s.Start(next.Text)
+	underWay := make(chan *started, window)
+	go startAll(ctx, s, items, underWay)
+	for next := (*started)(nil); ; {
+		if next == nil {
+			select {
+			case <-ctx.Done(): // items may be blocked in a read
+			case next = <-underWay:
 			}
-		}()
+		}
+		if next == nil {
+			return ctx.Err()
+		}
+		<-next.examined
+		o := Outcome{ID: next.id, Text: next.pending.Text(), Result: next.pending.Wait(ctx)}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if next = nil; len(underWay) > 0 {
+			next = <-underWay
+			o.More = next.settled()
+		}
+		if err := emit(o); err != nil {
+			return err
+		}
 	}
-	go func() {
-		defer close(underWay)
-		defer close(unexamined)
-		task := decision.NewID()
-		for item := range items {
-			if s.Room(ctx) != nil {
-				return
-			}
-			item.Task, item.Bulk = task, true
-			next := started{item, make(chan *screen.Pending, 1)}
-			unexamined <- next
+}
+
+// A started item has its pending verdict once examined is closed.
+type started struct {
+	id       json.RawMessage
+	examined chan struct{}
+	pending  *screen.Pending
+}
+
+func (s *started) settled() bool {
+	select {
+	case <-s.examined:
+		return s.pending.Settled()
+	default:
+		return false
+	}
+}
+
+// startAll sends each item to underWay, in order, and then closes it. Whoever
+// reads an item examines it, which spares a switch of goroutines.
+func startAll(ctx context.Context, s *screen.Screener, items iter.Seq[Item], underWay chan<- *started) {
+	defer close(underWay)
+	read, stop := iter.Pull(items)
+	defer stop()
+	var turn sync.Mutex
+	take := func() (Item, *started) {
+		turn.Lock()
+		defer turn.Unlock()
+		if item, ok := read(); ok && s.Room(ctx) == nil {
+			next := &started{id: item.ID, examined: make(chan struct{})}
 			select {
 			case underWay <- next:
+				return item, next
 			case <-ctx.Done():
-				return
 			}
 		}
-	}()
-	for {
-		select {
-		case <-ctx.Done(): // items may be blocked in a read
-			return ctx.Err()
-		case next, more := <-underWay:
-			if !more {
-				return ctx.Err()
-			}
-			p := <-next.pending
-			result := p.Wait(ctx)
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			if err := emit(Outcome{next.ID, p.Text(), result}); err != nil {
-				return err
-			}
-		}
+		return Item{}, nil
 	}
+	var workers sync.WaitGroup
+	task := decision.NewID()
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for item, next := take(); next != nil; item, next = take() {
+				item.Task, item.Bulk = task, true
+				next.pending = s.Start(item.Text)
+				close(next.examined)
+			}
+		})
+	}
+	workers.Wait()
 }
 
 // WriteJSON writes the outcome as one line, in one write.

@@ -11,12 +11,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"belay/inspect/screen"
 	"belay/inspect/wire"
+	"belay/inspect/wire/jsondoc"
 )
 
 // An Item is a text with the caller's name for it.
@@ -26,12 +26,14 @@ type Item struct {
 	screen.Text
 }
 
+const readSize = 64 << 10
+
 // Lines reads JSON Lines as they arrive. A bad line yields an error, and
 // reading goes on. An item without an id gets its line number.
 func Lines(r io.Reader, lim wire.Limits) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
-		lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-		lines.Buffer(make([]byte, 64<<10), int(lim.Body))
+		lines := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(r, readSize), unicode.BOMOverride(transform.Nop)))
+		lines.Buffer(make([]byte, readSize), int(lim.Body))
 		n := 1
 		for ; lines.Scan(); n++ {
 			line := bytes.TrimSpace(lines.Bytes())
@@ -39,9 +41,9 @@ func Lines(r io.Reader, lim wire.Limits) iter.Seq2[Item, error] {
 				continue
 			}
 			var item Item
-			err := wire.Check(line, lim.Depth)
+			object, err := wire.Parse(line, lim.Depth)
 			if err == nil {
-				item, err = readItem(gjson.ParseBytes(line), n)
+				item, err = readItem(object, n)
 			}
 			if err != nil {
 				err = fmt.Errorf("line %d: %w", n, err)
@@ -62,7 +64,8 @@ func Lines(r io.Reader, lim wire.Limits) iter.Seq2[Item, error] {
 // under "items" or "fields", one item, or JSON Lines.
 func Parse(body []byte, lim wire.Limits) (items []Item, _ error) {
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
-	if err := wire.Check(body, lim.Depth); err != nil {
+	list, err := wire.Parse(body, lim.Depth)
+	if err != nil {
 		for item, err := range Lines(bytes.NewReader(body), lim) {
 			if err != nil {
 				return nil, err
@@ -71,43 +74,58 @@ func Parse(body []byte, lim wire.Limits) (items []Item, _ error) {
 		}
 		return items, nil
 	}
-	list := gjson.ParseBytes(body)
 	for _, key := range []string{"items", "fields"} {
-		if inner := list.Get(key); inner.IsArray() && !list.Get("text").Exists() {
+		if inner := list.Get(key); inner.IsArray() && list.Get("text") == nil {
 			list = inner
 		}
 	}
-	for i, value := range list.Array() {
-		item, err := readItem(value, i+1)
+	if !list.IsArray() {
+		item, err := readItem(list, 1)
 		if err != nil {
-			return nil, fmt.Errorf("item %d: %w", i+1, err)
+			return nil, fmt.Errorf("item 1: %w", err)
+		}
+		return []Item{item}, nil
+	}
+	for _, value := range list.Scan() {
+		item, err := readItem(value, len(items)+1)
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", len(items)+1, err)
 		}
 		items = append(items, item)
 	}
 	return items, nil
 }
 
-func readItem(object gjson.Result, n int) (Item, error) {
-	item := Item{ID: strconv.AppendInt(nil, int64(n), 10)}
-	var texts []gjson.Result
-	for key, value := range object.ForEach {
-		switch strings.ToLower(key.Str) {
+func readItem(object *jsondoc.Node, n int) (item Item, _ error) {
+	texts, isString := 0, false
+	for key, value := range object.Scan() {
+		switch strings.ToLower(key) {
 		case "id":
-			item.ID = json.RawMessage(value.Raw)
+			item.ID = json.RawMessage(value.Raw())
 		case "kind":
-			item.Kind = value.Str
+			item.Kind = ownText(value)
 		case "text":
-			texts = append(texts, value)
+			item.Body, texts, isString = ownText(value), texts+1, value.IsString() || value.Raw() == "null"
 		}
 	}
 	switch {
-	case len(texts) == 0:
+	case texts == 0:
 		return Item{}, errors.New(`expected an object with a "text", such as {"id":"cv-1","text":"..."}`)
-	case len(texts) > 1:
+	case texts > 1:
 		return Item{}, errors.New(`"text" is given twice, so a verdict could be taken for the wrong one`)
-	case texts[0].Type != gjson.String && texts[0].Type != gjson.Null:
+	case !isString:
 		return Item{}, errors.New(`"text" must be a string`)
+	case item.ID == nil:
+		item.ID = strconv.AppendInt(nil, int64(n), 10)
 	}
-	item.Body = texts[0].Str
 	return item, nil
+}
+
+// ownText returns a string's text in memory of its own, since a line's is reused.
+func ownText(value *jsondoc.Node) string {
+	text := value.Text()
+	if len(text) == len(value.Raw())-len(`""`) { // it had no escapes to make it a copy
+		return strings.Clone(text)
+	}
+	return text
 }

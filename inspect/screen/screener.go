@@ -49,8 +49,8 @@ type Text struct {
 	Kind string
 	// Task is whose turn it takes in the judge's queue.
 	Task string
-	// Bulk text is judged behind live traffic, however long that takes. Call
-	// [Screener.Room] first.
+	// Bulk text is judged behind live traffic, however long that takes, and only
+	// the judge's scores of it are remembered. Call [Screener.Room] first.
 	Bulk bool
 }
 

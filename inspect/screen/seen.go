@@ -32,6 +32,9 @@ type examined struct {
 	digest [sha256.Size]byte
 	// borrowed means that text is the caller's, and is not to be kept.
 	borrowed bool
+	// bulk text is not remembered: it seldom comes again, and would push out the
+	// histories that do.
+	bulk bool
 	// It has its exam while the judge has more to say, and is then settled.
 	exam    *Exam
 	settled *Pending
@@ -71,26 +74,32 @@ func newSeen(limit uint64, allowed Passages) seen {
 }
 
 func (s seen) keep(e *examined) {
-	if !e.borrowed {
+	switch {
+	case e.bulk:
+	case !e.borrowed:
 		s.slots.Set(e.slot, e)
-	} else if e.settled != nil {
+	case e.settled != nil:
 		s.slots.Set(e.slot, &examined{slot: e.slot, digest: e.digest, settled: settled("", e.settled.result)})
 	}
 }
 
 // settle remembers a text's final result in place of its exam.
 func (s seen) settle(e *examined, r Result) *examined {
-	e = &examined{slot: e.slot, text: e.text, digest: e.digest, borrowed: e.borrowed, settled: settled(e.text, r)}
+	e = &examined{slot: e.slot, text: e.text, digest: e.digest, borrowed: e.borrowed, bulk: e.bulk, settled: settled(e.text, r)}
 	s.keep(e)
 	return e
 }
 
 // examine returns what is remembered of a text, or else examines it.
 func (s seen) examine(t Text) *examined {
-	if t.File != nil {
+	switch {
+	case t.File != nil && t.Bulk:
+		return s.read(*t.File, &examined{bulk: true})
+	case t.File != nil:
 		return s.examineFile(*t.File)
-	}
-	if len(t.Body) > maxCopied {
+	case t.Bulk:
+		return &examined{bulk: true, text: t.Body, exam: examine(t.Body, nil, s.allowed)}
+	case len(t.Body) > maxCopied:
 		return s.examineLong(t.Body)
 	}
 	slot := xxhash.Sum64String(t.Body)
@@ -133,6 +142,11 @@ func (s seen) examineFile(f wire.File) *examined {
 	if known != nil {
 		return known
 	}
+	return s.read(f, e)
+}
+
+// read fills in e with the exam of a file.
+func (s seen) read(f wire.File, e *examined) *examined {
 	var readable bool
 	if document.IsPacked(f) {
 		s.unpacking.Lock()
