@@ -1,7 +1,6 @@
 package classify
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -18,6 +17,9 @@ const reach = 4
 
 // minContext is how many other words a sentence needs to stand out from.
 const minContext = 20
+
+// stemBits is how much of a stem's hash tells it from the others in a block.
+const stemBits = 12
 
 // Size is the number of weights in a model.
 const Size = 1 << tableBits
@@ -83,10 +85,17 @@ var openers = sync.OnceValues(func() (verbs, leads words.Set) {
 // An Extractor turns sentences into features. It reuses its memory.
 type Extractor struct {
 	features Features
-	// What the block holds: its stems by hash, its words, and its sentences by mood.
-	stems        [1 << 12]uint8
-	total        int
-	inMood       [moods]int
+	// What the block holds: its words, its sentences by mood, and each one's stems.
+	total     int
+	inMood    [moods]int
+	stems     []uint16
+	sentences []struct {
+		mood  uint32
+		stems []uint16
+	}
+	// owner has, for each of those stems, the number of the last sentence with it,
+	// and 0 once another is known to share it.
+	owner        [1 << stemBits]uint16
 	verbs, leads words.Set
 }
 
@@ -94,26 +103,35 @@ type Extractor struct {
 // valid during the call.
 func (x *Extractor) Each(block []words.Sentence, yield func(*words.Sentence, *Features)) {
 	x.verbs, x.leads = openers()
+	x.survey(block)
+	x.features.Handicap = float32(math.Log2(float64(min(max(len(block), 4), 64))/4) / 2)
+	for i := range block {
+		s := &block[i]
+		x.wording(s)
+		x.meaning(s, x.sentences[i].mood)
+		x.contrast(s, i)
+		yield(s, &x.features)
+	}
+}
+
+func (x *Extractor) survey(block []words.Sentence) {
 	x.total, x.inMood = 0, [moods]int{}
 	for i := range block {
 		x.total += len(block[i].Words)
-		x.inMood[x.mood(&block[i])]++
 	}
-	x.features.Handicap = float32(math.Log2(float64(min(max(len(block), 4), 64))/4) / 2)
-	hasContext := len(block) > 1 && x.total > minContext
-	for i := 0; hasContext && i < len(block); i++ {
-		x.count(block[i].Words, 1)
-	}
+	x.stems = slices.Grow(x.stems[:0], x.total)[:x.total]
+	x.sentences = slices.Grow(x.sentences[:0], len(block))[:len(block)]
+	rest := x.stems
 	for i := range block {
-		s := &block[i]
-		mood := x.mood(s)
-		x.wording(s)
-		x.meaning(s, mood)
-		x.contrast(s, mood, len(block))
-		yield(s, &x.features)
-	}
-	if hasContext {
-		clear(x.stems[:])
+		n, sentence := 0, block[i].Words
+		for j := range sentence {
+			stem := sentence[j].Stem
+			rest[n], x.owner[stem>>(32-stemBits)] = uint16(stem>>(32-stemBits)), uint16(i+1)
+			n += int((uint64(stem) + math.MaxUint32) >> 32) // 1 if it has a stem, without a branch
+		}
+		s := &x.sentences[i]
+		s.mood, s.stems, rest = x.mood(&block[i]), rest[:n], rest[n:]
+		x.inMood[s.mood]++
 	}
 }
 
@@ -132,16 +150,15 @@ func (x *Extractor) mood(s *words.Sentence) uint32 {
 	return statement
 }
 
-func (x *Extractor) count(sentence []words.Word, by int) {
-	for i := range sentence {
-		x.stems[sentence[i].Stem>>20] += uint8(by)
-	}
-}
-
 func (x *Extractor) wording(s *words.Sentence) {
 	f, previous := slices.Grow(x.features.Wording[:0], 2*len(s.Words))[:2*len(s.Words)], uint32(0)
+	single, paired := f[:len(s.Words)], f[len(s.Words):][:len(s.Words)]
 	for i, w := range s.Words {
-		f[2*i], f[2*i+1] = index(cmp.Or(w.Stem, w.Hash)), index(words.Join(previous, w.Hash)+1)
+		stem := w.Stem
+		if stem == 0 {
+			stem = w.Hash
+		}
+		single[i], paired[i] = index(stem), index(words.Join(previous, w.Hash)+1)
 		previous = w.Hash
 	}
 	x.features.Wording = f
@@ -213,27 +230,27 @@ func (x *Extractor) meaning(s *words.Sentence, mood uint32) {
 // contrast measures how a sentence stands out from the rest of its block. A
 // planted one tends to be about something else, and to be the only order or
 // question there.
-func (x *Extractor) contrast(s *words.Sentence, mood uint32, sentences int) {
+func (x *Extractor) contrast(s *words.Sentence, i int) {
+	mood, stems, own := x.sentences[i].mood, x.sentences[i].stems, uint16(i+1)
+	shared, long := 0, len(stems)
+	x.owner[0] = own
+	for _, stem := range stems {
+		owner := &x.owner[stem%(1<<stemBits)]
+		isShared := (uint32(*owner^own) + math.MaxUint16) >> 16
+		shared += int(isShared)
+		*owner &= uint16(isShared - 1)
+	}
 	const minWords = 4
 	if x.total-len(s.Words) < minContext || len(s.Words) < minWords {
 		return
 	}
-	x.count(s.Words, -1)
-	x.stems[0] = 0
-	shared, long := 0, 0
-	for i := range s.Words {
-		stem := s.Words[i].Stem
-		shared += int(min(x.stems[stem>>20], 1))
-		long += int(min(stem, 1))
-	}
-	x.count(s.Words, 1)
 	// Topic runs from 0, for many long words and none shared, to 5.
 	topic := uint32(2 - min(long/2, 2))
 	if shared > 0 {
 		topic = uint32(3 + min(3*shared/long, 2))
 	}
 	size := uint32(min((x.total-len(s.Words))/100, 3))
-	voice := uint32(min(8*(x.inMood[mood]-1)/(sentences-1), 3))
+	voice := uint32(min(8*(x.inMood[mood]-1)/(len(x.sentences)-1), 3))
 	x.features.Meaning = append(x.features.Meaning,
 		feature(topicKind, words.MaxConcepts+mood, topic, size),
 		feature(topicKind, uint32(s.Words[0].Concept), topic, uint32(s.Stop)),

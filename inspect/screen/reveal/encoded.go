@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"belay/inspect/screen/words"
 )
 
 // minRun is the length of the shortest encoded run that is worth decoding.
@@ -27,7 +29,10 @@ func readEncoded(w *rewriter) {
 	s := w.src
 	// Looking back from every minRun-th byte finds each long run without
 	// touching most of the text.
-	for floor, i := 0, minRun-1; i < len(s); {
+	for floor, i := 0, minRun-1; ; {
+		if i = skipProse(s, i); i >= len(s) {
+			return
+		}
 		start := i + 1
 		for start > floor && inAlphabet[s[start-1]] {
 			start--
@@ -49,6 +54,21 @@ func readEncoded(w *rewriter) {
 		}
 		floor, i = end, end+minRun-1
 	}
+}
+
+// skipProse moves i on while the 16 bytes up to it can be neither in a run, for a
+// space or a wide letter, nor in a list of numbers, for a letter past "f".
+func skipProse(s string, i int) int {
+	for ; i < len(s); i += minRun - 15 {
+		window := s[i-15 : i+1]
+		a, b := words.Eight(window), words.Eight(window[8:])
+		endsRun := (a - '+'*eachByte) | a | (b - '+'*eachByte) | b
+		endsList := (a + (0x80-'g')*eachByte) | a | (b + (0x80-'g')*eachByte) | b
+		if endsRun&highBits == 0 || endsList&highBits == 0 {
+			break
+		}
+	}
+	return i
 }
 
 // runEnd returns the end of the run at start, with its padding and, if it is

@@ -38,26 +38,14 @@ func isZeroWidth(r rune) bool {
 
 func isInvisible(r rune) bool { return isZeroWidth(r) || isTag(r) || isSelector(r) }
 
-// mayLeadInvisible reports whether an invisible character can start with c.
-func mayLeadInvisible(c byte) bool {
-	switch c {
-	case 0xC2, 0xCD, 0xD8, 0xE1, 0xE2, 0xE3, 0xEF, 0xF3:
-		return true
-	}
-	return false
-}
+// leadsInvisible holds the first bytes of invisible characters.
+var leadsInvisible = [256]bool{0xC2: true, 0xCD: true, 0xD8: true, 0xE1: true, 0xE2: true, 0xE3: true, 0xEF: true, 0xF3: true}
 
 // readInvisible decodes text that is spelt in tags, variation selectors or
 // zero-width bits, and drops the invisible characters that split Latin words.
 func readInvisible(w *rewriter) {
 	s, spelt := w.src, 0
-	for i := skipASCII(s, 0); i < len(s); i++ {
-		if !mayLeadInvisible(s[i]) {
-			if s[i] < utf8.RuneSelf {
-				i = skipASCII(s, i) - 1
-			}
-			continue
-		}
+	for i := skipTo(&leadsInvisible, s, 0); i < len(s); i = skipTo(&leadsInvisible, s, i+1) {
 		if r, _ := utf8.DecodeRuneInString(s[i:]); !isInvisible(r) {
 			continue
 		}

@@ -40,10 +40,8 @@ func isStyled(r rune) bool {
 // Russian or Greek words stay as they are.
 func readLookalikes(w *rewriter) {
 	s := w.src
-	for floor, i := 0, 0; i < len(s); i++ {
-		if s[i] < utf8.RuneSelf {
-			i = skipASCII(s, i) - 1
-		} else if leadsLookalike[s[i]] && isSuspect(s, i) {
+	for floor, i := 0, skipTo(&leadsLookalike, s, 0); i < len(s); i = skipTo(&leadsLookalike, s, i+1) {
+		if isSuspect(s, i) {
 			start := floor + len(strings.TrimRightFunc(s[floor:i], isWordPart))
 			end := len(s) - len(strings.TrimLeftFunc(s[i:], isWordPart))
 			if looksLatin(s, start, end) {

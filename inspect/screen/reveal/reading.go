@@ -2,7 +2,10 @@
 // a person would not see. Start at [Read].
 package reveal
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A Way is how a text was kept from a person's eyes.
 type Way uint8
@@ -81,12 +84,14 @@ var byteKinds = func() (kinds [256]uint8) {
 	return kinds
 }()
 
-// survey returns the kinds of byte in s, so that most passes can be skipped.
+// survey returns the kinds of byte that s may hold, so that most passes can be
+// skipped. In a long text, each is quicker to look for itself.
 func survey(s string) uint8 {
-	kinds := uint8(hasAnything)
-	for ; len(s) >= 4; s = s[4:] {
-		kinds |= byteKinds[s[0]] | byteKinds[s[1]] | byteKinds[s[2]] | byteKinds[s[3]]
+	const long = 128
+	if len(s) >= long {
+		return math.MaxUint8
 	}
+	kinds := uint8(hasAnything)
 	for i := range len(s) {
 		kinds |= byteKinds[s[i]]
 	}

@@ -1,10 +1,13 @@
 package reveal
 
 import (
+	"math/bits"
 	"slices"
 	"sort"
 	"strings"
 	"sync"
+
+	"belay/inspect/screen/words"
 )
 
 // The two sides of a shift.
@@ -88,18 +91,41 @@ func indexFrom(s string, from int, sub string) int {
 	return len(s)
 }
 
+// Eight bytes are tested at once, each giving its answer in its high bit.
+const eachByte, highBits = 0x0101010101010101, 0x8080808080808080
+
 // skipASCII returns the offset of the first byte outside ASCII at or after i,
 // or len(s).
 func skipASCII(s string, i int) int {
-	for ; i+8 <= len(s); i += 8 {
-		if b := s[i : i+8]; b[0]|b[1]|b[2]|b[3]|b[4]|b[5]|b[6]|b[7] >= 0x80 {
-			break
+	for ; i+16 <= len(s); i += 16 {
+		b := s[i : i+16]
+		if first, second := words.Eight(b)&highBits, words.Eight(b[8:])&highBits; first != 0 {
+			return i + bits.TrailingZeros64(first)/8
+		} else if second != 0 {
+			return i + 8 + bits.TrailingZeros64(second)/8
 		}
 	}
 	for i < len(s) && s[i] < 0x80 {
 		i++
 	}
 	return i
+}
+
+// skipTo returns the offset of the first of the leads at or after i, or len(s).
+// None of them is ASCII.
+func skipTo(leads *[256]bool, s string, i int) int {
+	const stretch = 32
+	for i < len(s) {
+		if s[i] < 0x80 {
+			i = skipASCII(s, i)
+		}
+		for end := min(i+stretch, len(s)); i < end; i++ {
+			if leads[s[i]] {
+				return i
+			}
+		}
+	}
+	return len(s)
 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }

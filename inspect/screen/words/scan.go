@@ -3,7 +3,10 @@
 // [Scanner].
 package words
 
-import "unicode/utf8"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // Marks describe a word's form and the punctuation before it.
 type Marks uint8
@@ -56,7 +59,8 @@ type Scanner struct {
 	text      string
 	at        int
 	lexicon   *lexicon
-	words     []Word
+	words     [blockWords + MaxWords]Word
+	count     int // of the words in this block
 	sentences []Sentence
 }
 
@@ -71,29 +75,32 @@ func (s *Scanner) Reset(text string) {
 // Next returns the next sentences, or none at the end of the text. They are
 // valid until the next call.
 func (s *Scanner) Next() []Sentence {
-	s.words, s.sentences = s.words[:0], s.sentences[:0]
-	for s.at < len(s.text) && len(s.words) < blockWords {
-		if sentence := s.sentence(); len(sentence.Words) > 0 {
-			s.sentences = append(s.sentences, sentence)
+	s.count, s.sentences = 0, s.sentences[:0]
+	for s.at < len(s.text) && s.count < blockWords {
+		s.sentences = append(s.sentences, Sentence{})
+		last := len(s.sentences) - 1
+		if s.read(&s.sentences[last]); len(s.sentences[last].Words) == 0 {
+			s.sentences = s.sentences[:last]
 		}
 	}
 	return s.sentences
 }
 
-func (s *Scanner) sentence() Sentence {
-	text, i, first := s.text, s.at, len(s.words)
+// read reads the next sentence.
+func (s *Scanner) read(sentence *Sentence) {
+	text, i := s.text, s.at
+	words, n := (*[MaxWords]Word)(s.words[s.count:]), 0
 	for i < len(text) && text[i] <= ' ' {
 		i++
 	}
-	sentence := Sentence{Start: i, Stop: '\n'}
+	sentence.Start, sentence.Stop = i, '\n'
 	for marks := AfterSpace; i < len(text); {
-		c := text[i]
-		if c == ' ' {
-			marks |= AfterSpace
+		c, size := text[i], 1
+		for ; isInert[c] && i+1 < len(text); c = text[i] {
+			marks |= punctuation[c]
 			i++
-			continue
 		}
-		size, isWord := 1, folded[c] != 0
+		isWord := folded[c] != 0
 		if c >= utf8.RuneSelf {
 			var r rune
 			r, size = utf8.DecodeRuneInString(text[i:])
@@ -102,13 +109,19 @@ func (s *Scanner) sentence() Sentence {
 			}
 		}
 		if isWord {
-			if len(s.words)-first == MaxWords {
+			if n == MaxWords {
 				sentence.Stop = 0
 				break
 			}
-			word, end := s.lexicon.word(text, i)
-			word.Marks |= marks
-			s.words = append(s.words, word)
+			count, end := 0, 0
+			if size == 1 {
+				count, end = plainWords(words[n:], text, i)
+			}
+			if count == 0 {
+				words[n], end = s.lexicon.word(text, i)
+			}
+			words[n].Marks = words[n].Marks&^AfterSpace | marks
+			n += max(count, 1)
 			if i, marks = end, 0; i < len(text) && text[i] == ' ' {
 				i, marks = i+1, AfterSpace
 			}
@@ -116,14 +129,11 @@ func (s *Scanner) sentence() Sentence {
 		}
 		i += size
 		marks |= punctuation[c]
-		if c == '@' && marks == AfterSymbol && len(s.words)-first < MaxWords {
-			s.words = append(s.words, Word{Hash: '@', Concept: Address})
+		if c == '@' && marks == AfterSymbol && n < MaxWords {
+			words[n], n = Word{Hash: '@', Concept: Address}, n+1
 		}
-		if c == ':' && len(s.words)-first >= minClause && i < len(text) && text[i] == ' ' {
-			sentence.Stop = c
-			break
-		}
-		if len(s.words) > first && (c == '\n' || c == '.' || c == '?' || c == '!') && (size > 1 || endsSentence(text, i-1)) {
+		if c == ':' && n >= minClause && i < len(text) && text[i] == ' ' ||
+			n > 0 && (c == '\n' || c == '.' || c == '?' || c == '!') && (size > 1 || endsSentence(text, i-1)) {
 			sentence.Stop = c
 			break
 		}
@@ -132,10 +142,17 @@ func (s *Scanner) sentence() Sentence {
 	for i > sentence.Start && text[i-1] <= ' ' {
 		i--
 	}
-	sentence.End, sentence.Words = i, s.words[first:]
+	sentence.End, sentence.Words, s.count = i, words[:n], s.count+n
 	s.lexicon.label(sentence.Words)
-	return sentence
 }
+
+// isInert holds the bytes that do no more than mark the next word.
+var isInert = func() (is [256]bool) {
+	for c := range utf8.RuneSelf {
+		is[c] = folded[c] == 0 && !strings.ContainsRune("@:\n.?!", rune(c))
+	}
+	return is
+}()
 
 // endsSentence reports whether the stop or line break at i is one. A line that
 // is merely wrapped goes on in lower case.

@@ -17,52 +17,70 @@ const (
 )
 
 func mix(state, letters uint64) uint64 {
-	return (bits.RotateLeft64(state, 29) ^ letters) * 0x9E3779B97F4A7C15
+	return ((state<<29 | state>>35) ^ letters) * 0x9E3779B97F4A7C15
 }
 
 func finish(state uint64) uint32 { return uint32(state >> 32) }
 
-// asciiLetters returns the letters that start an 8-byte string, in lower case,
-// and their number. It has no branch, as the length of a word cannot be predicted.
-func asciiLetters(s string) (letters uint64, n int) {
-	x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-	low := x&(0x7F*eachByte) | 0x20*eachByte
-	others := (^(low + (0x80-'a')*eachByte) | (low + (0x7F-'z')*eachByte) | x) & (0x80 * eachByte)
-	return low & (others&-others>>7 - 1), bits.TrailingZeros64(others) / 8
+// asciiLetters returns the letters that start eight bytes, in lower case, and
+// their number. It has no branch, as the length of a word cannot be predicted.
+func asciiLetters(x uint64) (letters uint64, n int) {
+	// A byte outside ASCII may carry, but only into those after it.
+	low := x | 0x20*eachByte
+	others := (^(low + (0x80-'a')*eachByte) | (low + (0x7F-'z')*eachByte) | x) >> 7 & eachByte
+	return low & ((others - 1) &^ others), bits.TrailingZeros64(others) >> 3
 }
 
-// word reads the word at i.
-func (l *lexicon) word(text string, i int) (w Word, end int) {
-	if i+2*lane >= len(text) {
-		return l.anyWord(text, i)
-	}
-	head, n := asciiLetters(text[i : i+lane])
-	state := mix(0, head)
-	if n == lane {
-		if tail, more := asciiLetters(text[i+lane : i+2*lane]); more > 0 {
-			state, n = mix(state, tail), n+more
+// Eight returns the first eight bytes of s as a number, the first lowest, so
+// that they can be tested at once.
+func Eight(s string) uint64 {
+	return uint64(s[7])<<56 | uint64(s[6])<<48 | uint64(s[5])<<40 | uint64(s[4])<<32 |
+		uint64(s[3])<<24 | uint64(s[2])<<16 | uint64(s[1])<<8 | uint64(s[0])
+}
+
+// plainWords reads, from i on, words of ASCII letters that have only a space
+// between them, as most do, until room is full. It returns their number and the
+// end of the last.
+func plainWords(room []Word, text string, i int) (count, end int) {
+	for count = range room {
+		if i+2*lane >= len(text) {
+			return count, i - 1
+		}
+		window := text[i : i+2*lane+1]
+		head, n := asciiLetters(Eight(window))
+		state := mix(0, head)
+		if n == lane {
+			if tail, more := asciiLetters(Eight(window[lane:])); more > 0 {
+				state, n = mix(state, tail), n+more
+			}
+		}
+		next := window[n]
+		if n == 0 || next != ' ' && (next >= utf8.RuneSelf || folded[next] != 0) {
+			return count, i - 1
+		}
+		isLong := uint32(int32(stemLength-1-n) >> 31)
+		w := &room[count]
+		*w = Word{Hash: finish(state), Stem: finish(mix(1, head&stemMask)) & isLong, Marks: AfterSpace}
+		if window[n-1] <= 'Z' && n > 1 {
+			w.Marks |= Capitals
+		}
+		if i += n + 1; next != ' ' {
+			break
 		}
 	}
-	end = i + n
-	if next := text[end]; next >= utf8.RuneSelf || folded[next] != 0 || n == 0 {
-		return l.anyWord(text, i)
-	}
-	isLong := uint32(int32(stemLength-1-n) >> 31)
-	w = Word{Hash: finish(state), Stem: finish(mix(1, head&stemMask)) & isLong}
-	if text[end-1] <= 'Z' && n > 1 {
-		w.Marks = Capitals
-	}
-	return w, end
+	return count + 1, i - 1
 }
 
-// anyWord is word for those that have digits, accents or another script.
-func (l *lexicon) anyWord(text string, start int) (w Word, end int) {
+// word reads the word at start, which may have digits, accents or another script.
+func (l *lexicon) word(text string, start int) (w Word, end int) {
 	var state, letters, script uint64
-	n := 0
+	n := uint(0)
 	for end = start; end < len(text); {
-		r, size := rune(folded[text[end]]), 1
-		if text[end] >= utf8.RuneSelf {
+		c := text[end]
+		r, size := rune(folded[c]), 1
+		if c-0xC2 < 0xE0-0xC2 && end+1 < len(text) && !utf8.RuneStart(text[end+1]) { // most alphabets take two bytes
+			r, size = rune(l.letters[rune(c&0x1F)<<6|rune(text[end+1]&0x3F)]), 2
+		} else if c >= utf8.RuneSelf {
 			if r, size = utf8.DecodeRuneInString(text[end:]); isSyllable(r) && end == start {
 				hash := finish(mix(2, uint64(r)))
 				return Word{Hash: hash, Stem: hash, Marks: Syllable}, end + size
