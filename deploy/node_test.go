@@ -103,7 +103,8 @@ func (s sandbox) run(t *testing.T, c container, image string, program ...string)
 
 // shell returns what a script says in the container c.
 func (s sandbox) shell(t *testing.T, c container, script string) string {
-	said, _ := s.run(t, c, "tools", "/bin/sh", "-c", script).CombinedOutput()
+	// buildah relays the two streams apart, and would mix their lines.
+	said, _ := s.run(t, c, "tools", "/bin/sh", "-c", "exec 2>&1; "+script).CombinedOutput()
 	return string(said)
 }
 
