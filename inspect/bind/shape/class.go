@@ -150,6 +150,55 @@ func (c *Call) foreignVerb(name, description []string) (kinds prose.Kind) {
 	return kinds
 }
 
+// readName notes the nouns of a name, and returns the kinds of its first verb from an index on.
+func (c *Call) readName(words []string, start int) (kinds prose.Kind, sure bool) {
+	kinds, at := firstVerb(words[start:], false)
+	if sure = kinds != 0; !sure || kinds == prose.Read && at == len(words)-1 && start == 0 && c.writesLast(words) {
+		kinds, at = firstVerb(words[start:], true)
+	}
+	at += start
+	for i, word := range words {
+		role := wordRole(word)
+		if word == "by" { // what follows is only how to search
+			break
+		}
+		if word == "key" && i > 0 && wordRole(words[i-1])&keyring != 0 {
+			role |= credential
+		}
+		c.about |= role
+		switch more, _ := prose.Verb(words[i:]); {
+		case i > 0 && (words[i-1] == "and" || words[i-1] == "or") && more != 0:
+			kinds |= more
+		case (i != at || !sure && strings.HasSuffix(word, "ing")) && role&filler == 0:
+			if kinds == prose.Create && i == len(words)-1 && more&prose.Buy != 0 { // place an order
+				kinds |= more
+			}
+			if c.Nouns = append(c.Nouns, Singular(word)); i > at {
+				c.Object = append(c.Object, Singular(word))
+			}
+		}
+	}
+	if len(words) > 0 && at != 0 {
+		c.Verb = words[0]
+	}
+	return kinds, sure
+}
+
+// firstVerb returns the kinds and the index of the first verb among words.
+func firstVerb(words []string, orNoun bool) (prose.Kind, int) {
+	for i := range words {
+		kinds, ambiguous := prose.Verb(words[i:])
+		// In list_transfers and order_list, a plural or the end marks the verb.
+		if ambiguous && kinds == prose.Read && (i == 0 || i == len(words)-1 || words[i] == "view") && !strings.HasSuffix(words[i], "ing") {
+			ambiguous = false
+		}
+		if kinds != 0 && (orNoun || !ambiguous) {
+			return kinds, i
+		}
+	}
+	return 0, -1
+}
+
 // chosenVerb reads the argument with which one tool offers several actions.
 func (c *Call) chosenVerb() prose.Kind {
 	for _, a := range c.Args {
