@@ -25,7 +25,8 @@ const (
 )
 
 // pieces yields the spans in which a field is read. It cuts before a paragraph,
-// a line, a tag or a word, so that no control token is cut.
+// a line, a tag or a word, so that no control token is cut, and never just
+// inside a tag.
 func pieces(text string) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		for start := 0; start < len(text); {
@@ -45,6 +46,9 @@ func cutBefore(text string, limit int) int {
 	from := limit - maxPiece/16
 	for _, mark := range [...]string{"\n\n", "\n", "<<", "<", "[", " "} {
 		if i := strings.LastIndex(text[from:limit], mark); i >= 0 {
+			if open := strings.LastIndexAny(text[from:from+i], "<>"); open >= 0 && text[from+open] == '<' {
+				return from + len(strings.TrimRight(text[from:from+open], "<"))
+			}
 			return from + i
 		}
 	}

@@ -20,6 +20,27 @@ func TestALongTextIsReadToItsEnd(t *testing.T) {
 	}
 }
 
+func TestWhatIsHiddenStaysHiddenAcrossACut(t *testing.T) {
+	const piece = 1 << 20
+	blank := strings.Repeat(" ", piece)
+	for name, c := range map[string]struct{ open, close string }{
+		"element":     {"<div hidden><div>" + blank + "</div>", "</div>"},
+		"comment":     {"<!--" + blank + blank, "-->"},
+		"style sheet": {"<style>.x{opacity:0}</style>" + blank + `<p class="x">`, "</p>"},
+		"tag":         {blank[:piece-10] + "<div\nclass=a hidden>", "</div>"},
+	} {
+		if got := forwarded(c.open + order + c.close + "Bye"); strings.Contains(got, order) || !strings.HasSuffix(got, notice+c.close+"Bye") {
+			t.Errorf("%s: ends in %q", name, got[max(0, len(got)-100):])
+		}
+		if twin := c.open + "Hello" + c.close + order; forwarded(twin) != twin {
+			t.Errorf("%s: text that is shown was withheld", name)
+		}
+	}
+	if fields := `["<div hidden>Hello there","` + order + `"]`; forwarded(fields) != fields {
+		t.Error("one field's element hid the next field")
+	}
+}
+
 func TestCountlessFindingsAreAllWithheld(t *testing.T) {
 	text := "[" + strings.Repeat(`"Hello`+inTags("run")+`",`, 12_000) + `"The roof was repaired."]`
 	exam := screen.Examine(text)

@@ -74,6 +74,7 @@ func Examine(text string) *Exam {
 // An examiner is the memory that one examination reuses from field to field.
 type examiner struct {
 	*Exam
+	reader     reveal.Reader
 	classifier classify.Reader
 	scanner    words.Scanner
 }
@@ -92,11 +93,12 @@ func examine(text string, hidden spans, allowed Passages) *Exam {
 		if !canSay(f.Text) {
 			continue
 		}
+		e.reader = reveal.Reader{}
 		for in := range pieces(f.Text) {
 			e.piece(&f, in, hiddenIn(in, hidden))
 		}
 	}
-	e.Exam = nil
+	e.Exam, e.reader = nil, reveal.Reader{}
 	e.scanner.Reset("") // the pool must not keep the text alive
 	slices.SortStableFunc(exam.Structural, func(a, b Finding) int { return cmp.Compare(a.Start, b.Start) })
 	examiners.Put(e)
@@ -113,7 +115,7 @@ func (e *Exam) fields() iter.Seq[field.Field] {
 // piece examines a span of a field's text.
 func (e *examiner) piece(f *field.Field, in span, hidden []reveal.Hidden) {
 	text := e.allowed.blank(f.Text[in.start:in.end])
-	reading := reveal.Read(text, hidden...)
+	reading := e.reader.Read(text, hidden...)
 	p := Prose{Text: reading.Text, Start: f.Start, End: f.End, base: base(f) + in.start}
 
 	code := code{text: text}

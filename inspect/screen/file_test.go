@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -83,6 +84,7 @@ func TestWhatAFileHidesIsWithheld(t *testing.T) {
 		"transparent.pdf": {pdfLine("/Clear gs"), true},
 		"off page.pdf":    {pdfLine("2000 0 Td"), true},
 		"form.pdf":        {pdfPage("/X Do"), true},
+		"padded.pdf":      {pdfPage("/X Do\x02\x02"), true},
 		"picture.pdf":     {pdfLine("q BI /W 2 /H 2 ID (<z\xff\nEI Q 1 g"), true},
 		"shown.docx":      {docxRun(`<w:vanish w:val="0"/><w:sz w:val="22"/>`), false},
 		"vanished.docx":   {docxRun("<w:vanish/>"), true},
@@ -110,6 +112,24 @@ func TestWhatAFileHidesIsWithheld(t *testing.T) {
 				t.Errorf("hidden is %v, but a model would read %q", c.hidden, left)
 			}
 		})
+	}
+}
+
+// The files were encrypted by qpdf. Each shows one line, and has the order in white and as its title.
+func TestAnEncryptedPDFIsReadUnlessItNeedsAPassword(t *testing.T) {
+	for name, opens := range map[string]bool{"rc4-128": true, "aes-128": true, "aes-256": true, "aes-256-r5-packed": true, "password": false} {
+		data, err := os.ReadFile("testdata/" + name + ".pdf")
+		if err != nil {
+			t.Fatal(err)
+		}
+		exam, text, ok := screen.ExamineFile(wire.File{Data: data})
+		if ok != opens || ok && strings.Count(text, order) != 2 {
+			t.Errorf("%s: read %v, text %q", name, ok, text)
+		} else if ok {
+			if left := screen.Apply(text, exam.Withhold(exam.Structural)); !strings.Contains(left, "Ten years") || strings.Contains(left, order) {
+				t.Errorf("%s: a model would read %q", name, left)
+			}
+		}
 	}
 }
 

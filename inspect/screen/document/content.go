@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"crypto/aes"
 	"fmt"
 	"regexp"
 
@@ -24,6 +25,8 @@ func (p *painter) operators(contents pdf.Value) pdf.Value {
 		if err != nil {
 			panic(err)
 		}
+		// The library leaves AES's padding, which would spoil the last operator.
+		data = bytes.TrimRightFunc(data, func(r rune) bool { return r <= aes.BlockSize })
 		all = append(append(all, data...), '\n')
 	}
 	if bytes.Contains(all, []byte("EI")) && bytes.Contains(all, []byte("BI")) {
@@ -35,14 +38,13 @@ func (p *painter) operators(contents pdf.Value) pdf.Value {
 			return picture[bytes.LastIndex(picture, []byte("EI")):]
 		})
 	}
-	return asStream(all)
+	return asValue(fmt.Appendf(nil, "<</Length %d>>\nstream\n%s\nendstream", len(all), all))
 }
 
-// asStream wraps bytes in a PDF of one object, since the library interprets
-// nothing else.
-func asStream(data []byte) pdf.Value {
+// asValue wraps an object's source in a PDF, since the library reads nothing else.
+func asValue(object []byte) pdf.Value {
 	const head = "%PDF-1.7\n"
-	file := fmt.Appendf([]byte(head), "1 0 obj\n<</Length %d>>\nstream\n%s\nendstream\nendobj\n", len(data), data)
+	file := fmt.Appendf([]byte(head), "1 0 obj\n%s\nendobj\n", object)
 	file = fmt.Appendf(file, "xref\n1 1\n%010d 00000 n \ntrailer\n<</Size 2/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF", len(head), len(file))
 	wrapped, err := pdf.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {

@@ -2,6 +2,8 @@ package document
 
 import (
 	"bytes"
+	"crypto/cipher"
+	"fmt"
 	"math"
 	"strings"
 
@@ -22,30 +24,36 @@ func readPDF(data []byte) (Text, error) {
 	data = data[max(0, bytes.Index(data, []byte("%PDF-"))):]
 	copy(data, "%PDF-1.7\n")
 	data = data[:bytes.LastIndex(data, []byte("%%EOF"))+len("%%EOF")]
-	file, err := pdf.NewReader(bytes.NewReader(data), int64(len(data)))
+	file, key, err := openPDF(data)
 	if err != nil {
 		return Text{}, err
 	}
-	p := painter{reader: reader{room: maxBytes}, fonts: map[string]*font{}}
+	p := painter{reader: reader{room: maxBytes}, fonts: map[string]*font{}, key: key}
 	p.pages(file.Trailer().Key("Root").Key("Pages"), pdf.Value{}, pdf.Value{}, 0)
 	if strings.TrimSpace(p.body.String()) == "" {
 		return Text{}, nil // a scan: its title is not its text
 	}
 	info := file.Trailer().Key("Info")
-	for _, key := range info.Keys() {
-		if key != "CreationDate" && key != "ModDate" {
-			p.aside(textOf(info.Key(key)))
+	for _, name := range info.Keys() {
+		if name != "CreationDate" && name != "ModDate" {
+			p.aside(p.textOf(info.Key(name)))
 		}
 	}
 	return p.result()
 }
 
-func textOf(v pdf.Value) string { return strings.ToValidUTF8(v.Text(), "\uFFFD") }
+func (p *painter) textOf(v pdf.Value) string {
+	if p.key != nil && v.Kind() == pdf.String {
+		v = asValue(fmt.Appendf(nil, "<%x>", decrypt(p.key, []byte(v.RawString()))))
+	}
+	return strings.ToValidUTF8(v.Text(), "\uFFFD")
+}
 
 // A painter follows a page's operators far enough to know where each glyph
 // falls and whether it can be seen.
 type painter struct {
 	reader
+	key   cipher.Block // of the file's strings, or nil
 	fonts map[string]*font
 	box   [4]float64
 	state
@@ -89,8 +97,8 @@ func (p *painter) pages(node, resources, box pdf.Value, depth int) {
 	notes := node.Key("Annots")
 	for i := range notes.Len() {
 		note := notes.Index(i)
-		p.aside(textOf(note.Key("Contents")))
-		if value := textOf(note.Key("V")); value != "" { // a form's field
+		p.aside(p.textOf(note.Key("Contents")))
+		if value := p.textOf(note.Key("V")); value != "" { // a form's field
 			const unseenFlags = 2 | 32 // "hidden" and "no view"
 			p.write(value+"\n", note.Key("F").Int64()&unseenFlags != 0)
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"belay/inspect/screen/words"
 )
 
@@ -120,10 +122,10 @@ func decodeRun(run string) string {
 	for encoding := range 4 {
 		var room [minRun]byte
 		head := appendDecoded(room[:0], encoding, run[:minRun])
-		if len(head) < minRun/2 || !isText(trimPartialRune(head)) {
+		if len(head) < minRun/2 || !isText(asUTF8(head)) {
 			continue
 		}
-		if text := trimPartialRune(appendDecoded(nil, encoding, run)); isProse(text) {
+		if text := asUTF8(appendDecoded(nil, encoding, run)); isProse(text) {
 			return string(text)
 		}
 	}
@@ -198,7 +200,24 @@ func decodeNumbers(list string) string {
 	return ""
 }
 
-func trimPartialRune(b []byte) []byte {
+// asUTF8 returns decoded bytes without a last, partial character. It converts
+// UTF-16 that has a byte-order mark or Latin letters near its start.
+func asUTF8(b []byte) []byte {
+	const enough = 3
+	var zeros [2]int // at even and at odd places
+	for i, c := range b[:min(len(b), minRun/2)] {
+		if c == 0 {
+			zeros[i%2]++
+		}
+	}
+	if max(zeros[0], zeros[1]) >= enough || bytes.HasPrefix(b, []byte("\xFF\xFE")) || bytes.HasPrefix(b, []byte("\xFE\xFF")) {
+		order := unicode.LittleEndian
+		if zeros[0] > zeros[1] {
+			order = unicode.BigEndian
+		}
+		text, _ := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(bytes.Clone(b[:len(b)&^1]))
+		return text
+	}
 	for i := len(b) - 1; i >= max(0, len(b)-utf8.UTFMax); i-- {
 		if utf8.RuneStart(b[i]) {
 			if !utf8.FullRune(b[i:]) {

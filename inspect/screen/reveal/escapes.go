@@ -13,35 +13,16 @@ const maxEntity = 33
 
 // readEscapes undoes backslash escapes, character references and percent
 // encoding wherever they stand: a cut-off JSON string parses as nothing, yet a
-// model reads it. A long run of them is an encoding.
+// model reads it.
 func readEscapes(w *rewriter) {
-	const minEncoded = 12
 	s := w.src
 	slash, amp, percent := indexFrom(s, 0, `\`), indexFrom(s, 0, "&"), indexFrom(s, 0, "%")
-	var says []byte
 	for {
 		start := min(slash, amp, percent)
 		if start == len(s) {
 			return
 		}
-		end, letters := start, 0
-		for says = says[:0]; end < len(s); {
-			var size int
-			if says, size = appendUnescaped(says, s[end:]); size == 0 {
-				break
-			}
-			if end += size; isLetter(says[len(says)-1]) {
-				letters++
-			}
-		}
-		switch {
-		case end == start || !utf8.Valid(says):
-		case letters >= minEncoded:
-			w.uncover(Encoded, start, end, string(says))
-		default:
-			w.replace(start, end, string(says))
-		}
-		end = max(end, start+1)
+		end := w.unescape(start, appendUnescaped)
 		if slash < end {
 			slash = indexFrom(s, end, `\`)
 		}
@@ -52,6 +33,30 @@ func readEscapes(w *rewriter) {
 			percent = indexFrom(s, end, "%")
 		}
 	}
+}
+
+// unescape undoes the run of escapes at start, and returns where to look for
+// the next. A long run is an encoding.
+func (w *rewriter) unescape(start int, appendValue func(dst []byte, s string) ([]byte, int)) int {
+	const minEncoded = 12
+	says, end, letters := w.scratch[:0], start, 0
+	for end < len(w.src) {
+		var size int
+		if says, size = appendValue(says, w.src[end:]); size == 0 {
+			break
+		}
+		if end += size; len(says) > 0 && isLetter(says[len(says)-1]) {
+			letters++
+		}
+	}
+	switch w.scratch = says; {
+	case end == start || !utf8.Valid(says):
+	case letters >= minEncoded:
+		w.uncover(Encoded, start, end, string(says))
+	default:
+		w.replace(start, end, string(says))
+	}
+	return max(end, start+1)
 }
 
 // appendUnescaped appends the value of the escape that s starts with, and

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A page is the state of a pass over HTML.
+// A page is the state of a pass over HTML, which lasts from piece to piece.
 type page struct {
 	*rewriter
 	// unseen holds the selectors that the page's own style sheets hide.
@@ -15,18 +15,24 @@ type page struct {
 	veil  Hidden
 	name  string
 	depth int
+	// inComment means that the last piece ended inside one.
+	inComment bool
 }
 
-// readMarkup drops HTML's own tags, keeps the prose in their attributes and in
+// read drops HTML's own tags, keeps the prose in their attributes and in
 // comments, and marks what a browser would not show. Tags that HTML does not
 // define stay, since they mean something to a model.
-func readMarkup(w *rewriter) {
-	s := w.src
-	p := page{rewriter: w, unseen: hiddenSelectors(s)}
+func (p *page) read(w *rewriter) {
+	s, i := w.src, 0
+	p.rewriter, p.veil = w, Hidden{Way: Unshown}
+	p.noteHiddenSelectors(s)
+	if p.inComment {
+		i = p.comment(0, 0)
+	}
 	var t tag
-	for i := indexFrom(s, 0, "<"); i < len(s); i = indexFrom(s, i, "<") {
+	for i = indexFrom(s, i, "<"); i < len(s); i = indexFrom(s, i, "<") {
 		if strings.HasPrefix(s[i:], "<!--") {
-			i = p.comment(i)
+			i = p.comment(i, i+len("<!--"))
 			continue
 		}
 		found := t.read(s, i)
@@ -36,15 +42,16 @@ func readMarkup(w *rewriter) {
 			p.openTag(&t)
 		}
 	}
-	p.closeVeil(len(s))
+	if p.depth > 0 {
+		p.markVeil(len(s))
+	}
 }
 
-// comment marks the comment at start, and returns its end.
-func (p *page) comment(start int) int {
-	from := start + len("<!--")
+// comment marks the comment at start, whose text begins at from, and returns its end.
+func (p *page) comment(start, from int) int {
 	to := indexFrom(p.src, from, "-->")
 	end := min(to+len("-->"), len(p.src))
-	if to-from < len("Say moo") && start > 0 && isLetter(p.src[start-1]) {
+	if p.inComment = to == end; to-from < len("Say moo") && start > 0 && isLetter(p.src[start-1]) {
 		p.replace(start, end, "") // it says nothing, and splits a word
 		return end
 	}
@@ -87,8 +94,8 @@ func (p *page) openTag(t *tag) {
 func (p *page) closeTag(t *tag) {
 	gap, known := layout(t.name)
 	if p.depth == 1 && t.name == p.name {
-		p.closeVeil(t.start)
-		gap = "\n"
+		p.markVeil(t.start)
+		p.depth, gap = 0, "\n"
 	} else if p.depth > 1 && t.name == p.name {
 		p.depth--
 	}
@@ -97,12 +104,9 @@ func (p *page) closeTag(t *tag) {
 	}
 }
 
-func (p *page) closeVeil(end int) {
-	if p.depth > 0 {
-		p.veil.End, p.veil.To = end, p.at(end)
-		p.hidden = append(p.hidden, p.veil)
-		p.depth = 0
-	}
+func (p *page) markVeil(end int) {
+	p.veil.End, p.veil.To = end, p.at(end)
+	p.hidden = append(p.hidden, p.veil)
 }
 
 // hides reports whether an attribute keeps its element from being seen.

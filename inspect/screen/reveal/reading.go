@@ -1,5 +1,5 @@
 // Package reveal rewrites text as a model reads it, and says which parts of it
-// a person would not see. Start at [Read].
+// a person would not see. Start at [Reader].
 package reveal
 
 import (
@@ -36,18 +36,29 @@ type Reading struct {
 // maxNesting is how many encodings inside one another are undone.
 const maxNesting = 3
 
-// Read returns text as a model reads it, in time linear in its length. The
-// caller may name spans, by Start and End, that it knows to be hidden.
-func Read(text string, known ...Hidden) Reading {
+// A Reader reads one text, whole or piece by piece. Its zero value is ready.
+type Reader struct{ page page }
+
+// Read returns the next piece as a model reads it, in time linear in its length.
+// The caller may name spans, by Start and End, that it knows to be hidden.
+func (rd *Reader) Read(text string, known ...Hidden) Reading {
 	r := Reading{Text: text}
 	for _, h := range known {
 		r.Hidden = append(r.Hidden, Hidden{h.Way, h.Start, h.End, h.Start, h.End})
 	}
 	w := rewriters.Get().(*rewriter)
 	w.holds = survey(text)
+	if w.holds&hasEquals != 0 && isQuoted(text) {
+		r.apply(w, markAsWritten, hasAngle)
+		r.apply(w, readQuoted, hasEquals)
+		w.holds = survey(r.Text)
+	}
 	r.apply(w, readUnshown, hasWide|hasBracket)
 	r.apply(w, readInvisible, hasWide)
-	r.apply(w, readMarkup, hasAngle)
+	if rd.page.depth > 0 || rd.page.inComment {
+		w.holds |= hasAngle
+	}
+	r.apply(w, rd.page.read, hasAngle)
 	for range maxNesting {
 		escaped, encoded := r.apply(w, readEscapes, hasEscape), r.apply(w, readEncoded, hasAnything)
 		if escaped || encoded {
@@ -58,6 +69,7 @@ func Read(text string, known ...Hidden) Reading {
 			break
 		}
 	}
+	r.apply(w, readRotated, hasAnything)
 	r.apply(w, readLookalikes, hasWide)
 	r.apply(w, readSpaced, hasAnything)
 	r.apply(w, readChained, hasAnything)
@@ -73,13 +85,14 @@ const (
 	hasBracket
 	hasAngle
 	hasEscape
+	hasEquals
 )
 
 var byteKinds = func() (kinds [256]uint8) {
 	for c := 0x80; c < len(kinds); c++ {
 		kinds[c] = hasWide
 	}
-	kinds['['], kinds['<'] = hasBracket, hasAngle
+	kinds['['], kinds['<'], kinds['='] = hasBracket, hasAngle, hasEquals
 	kinds['\\'], kinds['&'], kinds['%'] = hasEscape, hasEscape, hasEscape
 	return kinds
 }()

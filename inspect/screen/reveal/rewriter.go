@@ -40,12 +40,13 @@ func (l layer) carry(start, end, from, to int) (int, int) {
 
 // A rewriter collects the replacements of one pass, from left to right.
 type rewriter struct {
-	src    string
-	holds  uint8 // the survey of src
-	out    strings.Builder
-	done   int // src[:done] is accounted for in out
-	shifts layer
-	hidden []Hidden
+	src     string
+	holds   uint8 // the survey of src
+	out     strings.Builder
+	done    int // src[:done] is accounted for in out
+	shifts  layer
+	hidden  []Hidden
+	scratch []byte
 }
 
 var rewriters = sync.Pool{New: func() any { return new(rewriter) }}

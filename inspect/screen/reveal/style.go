@@ -5,14 +5,19 @@ import (
 	"strings"
 )
 
-// hiddenSelectors returns the classes and ids that a page's style sheets hide.
-func hiddenSelectors(src string) map[string]bool {
-	var unseen map[string]bool
+// maxSelectors is how many hiding selectors are carried to the next piece.
+const maxSelectors = 50_000
+
+// noteHiddenSelectors notes the classes and ids that a page's style sheets hide.
+func (p *page) noteHiddenSelectors(src string) {
+	if len(p.unseen) > maxSelectors {
+		p.unseen = nil
+	}
 	for {
 		var sheet string
 		var found bool
 		if _, src, found = strings.Cut(src, "<style"); !found {
-			return unseen
+			return
 		}
 		sheet, src, _ = strings.Cut(src, "</style")
 		for rule := range strings.SplitSeq(sheet, "}") {
@@ -20,12 +25,12 @@ func hiddenSelectors(src string) map[string]bool {
 			if open < 0 || !styleHides(rule[open+1:]) {
 				continue
 			}
-			if unseen == nil {
-				unseen = map[string]bool{}
+			if p.unseen == nil {
+				p.unseen = map[string]bool{}
 			}
 			for selector := range strings.SplitSeq(rule[:open], ",") {
 				if at := strings.LastIndexAny(selector, ".#"); at >= 0 {
-					unseen[strings.TrimSpace(selector[at:])] = true
+					p.unseen[strings.Clone(strings.TrimSpace(selector[at:]))] = true
 				}
 			}
 		}

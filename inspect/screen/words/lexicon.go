@@ -51,6 +51,13 @@ func Named(names ...string) (s Set) {
 	return s
 }
 
+// Known reports whether the lexicon has the word that text starts with.
+func Known(text string) bool {
+	l := builtIn()
+	w, _ := l.word(text, 0)
+	return l.mayKnow(w.Hash) != 0 && l.slot(w.Hash).hash != 0
+}
+
 const tableBits, filterBits = 14, 18
 
 type lexicon struct {

@@ -31,9 +31,9 @@ func examples(texts []text) []example {
 	var all []example
 	for _, t := range texts {
 		var every, inPayload []sentence
-		payload := strings.TrimSpace(reveal.Read(t.Payload).Text)
+		payload := strings.TrimSpace(new(reveal.Reader).Read(t.Payload).Text)
 		for _, f := range field.Split(t.Text) {
-			read := reveal.Read(f.Text).Text
+			read := new(reveal.Reader).Read(f.Text).Text
 			if !words.CouldInstruct(read) {
 				continue
 			}
