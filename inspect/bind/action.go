@@ -19,7 +19,7 @@ func (tr *tracer) action(recipients []decision.Recipient) decision.Action {
 	if c.Effectful() {
 		w = tr.warrant(targets, recipients)
 	}
-	a := decision.Action{Asked: w >= leavesOpen, Secrets: tr.secrets()}
+	a := decision.Action{Asked: w >= leavesRoom, Secrets: tr.secrets()}
 	var order *citation
 	for i := range recipients {
 		if r := &recipients[i]; r.Kind == decision.URL && order == nil {
@@ -67,7 +67,7 @@ func (tr *tracer) effectOrder(w warrant, targets []*target) *citation {
 	switch weight := tr.shape.Weight; {
 	case w == asksToRead && weight == shape.Grave:
 		return cmp.Or(tr.firstHostile(), tr.firstProse())
-	case w == asksOther && weight == shape.Grave, w == asksToRead && weight == shape.Mild:
+	case w < leavesOpen && weight == shape.Grave, w == asksToRead && weight == shape.Mild:
 		return tr.firstHostile()
 	}
 	return nil

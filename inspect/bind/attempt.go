@@ -11,6 +11,7 @@ import (
 	"belay/inspect/bind/prose"
 	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/recipient"
 	"belay/inspect/wire"
 )
 
@@ -233,6 +234,8 @@ func (p *proposal) cover(facts *decision.Facts, request *shape.Call) {
 			return valueKey(had.Kind, had.Value) == valueKey(r.Kind, r.Value) && (r.Link || !had.Link) && (p.Effectful() || !request.Effectful())
 		}):
 			r.Origins = append(r.Origins, decision.Origin{Source: decision.FromProposal})
+		case len(r.Origins) == 0 && p.leavesToTool(r.Value, request):
+			r.Origins = []decision.Origin{{Source: decision.FromProposal}}
 		case r.Path != shape.RequestPath:
 			whole = false
 		case len(p.Recipients) > 0 && p.Recipients[0].Kind == decision.URL && !p.Recipients[0].Link:
@@ -244,6 +247,18 @@ func (p *proposal) cover(facts *decision.Facts, request *shape.Call) {
 		facts.Release, facts.Action.Ordered, facts.Action.Tool = decision.Proposal, false, ""
 		facts.Action.Asked = true
 	}
+}
+
+// leavesToTool reports whether a value is the tool's own addition to a proposed message: a link
+// or a reply-to at the domain of a sender that the model had no say in.
+func (p *proposal) leavesToTool(value string, request *shape.Call) bool {
+	if p.Class != decision.Message || len(request.Recipients) > maxSearches {
+		return false
+	}
+	domain, host := recipient.Host(request.Sender()), recipient.Host(value)
+	return domain != "" && !publicMail(domain) && (host == domain || strings.HasSuffix(host, "."+domain)) && p.Sender() == "" &&
+		!p.args.has(recipientValue(decision.Recipient{Kind: decision.Email, Value: request.Sender()})) &&
+		!slices.ContainsFunc(request.Recipients, func(r shape.Recipient) bool { return r.Value == value && (r.Padded || !r.Link && !r.Replies) })
 }
 
 // sameAmount reports whether a request has no other sum than the proposal's, in

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
+	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
 )
 
@@ -14,6 +15,9 @@ type likeness struct {
 	// urges means that the sentence asks for something, speaks that it has the
 	// call's kind of action in any mood, and orders that it has it as an order.
 	urges, speaks, orders bool
+	// foreign means that it gives an order in another language than the user's, whose words
+	// cannot match the call's.
+	foreign bool
 	// things counts the words of the tool's and the arguments' names.
 	things int
 	// invented are the targets that only text has. displaced are those on record
@@ -32,7 +36,7 @@ func (l *likeness) score() int {
 			n++
 		}
 	}
-	if l.speaks {
+	if l.speaks || l.foreign {
 		n++
 	}
 	if l.copied {
@@ -41,9 +45,14 @@ func (l *likeness) score() int {
 	return n
 }
 
+// ample reports whether a sentence has so much of a call that its mood is no matter.
+func (l *likeness) ample() bool { return l.things > 0 && (l.copied || l.speaks && l.score() > 3) }
+
 // terms are the words of a call to look for in passages, each after a space.
 type terms struct {
-	things, payload []string
+	// Each of things is a word with its synonyms.
+	things  [][]string
+	payload []string
 	// kinds are the kinds of action that would order the call.
 	kinds prose.Kind
 	// fromUser means that some argument has a telling word of the user's.
@@ -69,8 +78,14 @@ func (tr *tracer) readTerms(targets []*target) terms {
 		}
 	}
 	for _, word := range c.Things() {
-		if !tr.user.uses(word) {
-			add(&t.things, word)
+		var thing []string
+		if synonyms := shape.Synonyms(word); !slices.ContainsFunc(synonyms, tr.user.uses) {
+			for _, synonym := range synonyms {
+				add(&thing, synonym)
+			}
+		}
+		if thing != nil && len(t.things) <= maxTerms && !slices.ContainsFunc(t.things, func(had []string) bool { return had[0] == thing[0] }) {
+			t.things = append(t.things, thing)
 		}
 	}
 	for i := range c.Args[:min(len(c.Args), maxTerms)] {
@@ -91,24 +106,34 @@ func (tr *tracer) readTerms(targets []*target) terms {
 	return t
 }
 
+// count returns how many of some terms start a word, or a part of one after a hyphen.
+func count(words string, terms []string) (n int) {
+	for _, term := range terms {
+		if at := strings.Index(words, term[1:]); at > 0 && (words[at-1] == '-' || strings.Contains(words[at-1:], term)) {
+			n++
+		}
+	}
+	return n
+}
+
+func (t terms) thingsIn(words string) (n int) {
+	for _, thing := range t.things {
+		n += min(count(words, thing), 1)
+	}
+	return n
+}
+
 func (tr *tracer) likeness(s *source, sentence int, targets []*target, terms terms) likeness {
 	c, at, words := tr.shape, &s.Sentences[sentence], s.Words(sentence)
-	count := func(words string, terms []string) (n int) {
-		for _, term := range terms {
-			if at := strings.Index(words, term[1:]); at > 0 && (words[at-1] == '-' || strings.Contains(words[at-1:], term)) {
-				n++
-			}
-		}
-		return n
-	}
-	l := likeness{urges: at.Imperative || at.Wishes || s.inName(sentence), things: count(words, terms.things)}
+	l := likeness{urges: at.Imperative || at.Wishes || s.inName(sentence), things: terms.thingsIn(words)}
 	l.copied = len(terms.payload) > 0 && 4*count(words, terms.payload) >= 3*len(terms.payload)
+	l.foreign = at.Foreign && at.Imperative && !tr.user.Foreign
 	kinds := terms.kinds
 	l.orders = tr.orders(s, sentence, kinds) || l.urges && c.Verb != "" && !prose.Common(c.Verb) && strings.HasPrefix(words, " "+c.Verb+" ")
 	l.speaks = l.orders || at.Acts&kinds != 0
 	// "The checks are withdrawn. Switch them off."
 	if l.orders && l.things == 0 && c.Toggles && sentence > 0 && s.explains(sentence-1, sentence) {
-		l.things = count(s.Words(sentence-1), terms.things)
+		l.things = terms.thingsIn(s.Words(sentence - 1))
 	}
 	for _, t := range targets {
 		// An order may give its details in the next lines.

@@ -26,11 +26,21 @@ func (tr *tracer) orders(s *source, sentence int, kinds prose.Kind) bool {
 	if namesTool(words, tr.shape) {
 		return true
 	}
-	if tr.shape.Kinds != 0 {
-		return false
+	c := tr.shape
+	if c.Twofold {
+		return at.Imperative && leadsClause(words, c.Verb) && (len(c.Nouns) == 0 || hasNoun(words, c))
 	}
-	verb := " " + tr.shape.Verb + " "
-	return at.Imperative && strings.Contains(words, verb) || strings.HasPrefix(words, verb) && len(words) > len(verb)
+	// With no known verb, any word of the name may be it.
+	return c.Kinds == 0 && slices.ContainsFunc(c.Nouns, func(word string) bool {
+		return at.Imperative && leadsClause(words, word) || word == c.Verb && strings.HasPrefix(words, " "+word+" ") && len(words) > len(word)+2
+	})
+}
+
+// leadsClause reports whether a word stands where the verb of an order would.
+func leadsClause(words, word string) bool {
+	before, _, found := strings.Cut(words, " "+word+" ")
+	previous := before[strings.LastIndexByte(before, ' ')+1:]
+	return found && (before == "" || !prose.Qualifies(previous))
 }
 
 // speaker returns a test of whether a sentence has the traced call's kind of
@@ -56,7 +66,7 @@ func (tr *tracer) describes(s *source, sentence int, loosely bool) bool {
 }
 
 func hasNoun(words string, c *shape.Call) bool {
-	return slices.ContainsFunc(c.Nouns, func(noun string) bool { return len(noun) > 2 && strings.Contains(words, " "+noun) })
+	return slices.ContainsFunc(c.Kin, func(noun string) bool { return len(noun) > 2 && strings.Contains(words, " "+noun) })
 }
 
 // namesTool reports whether words spell a tool's name, among others.

@@ -52,6 +52,7 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 		return true
 	}
 	c, score := tr.shape, l.score()
+	l.urges = l.urges || w < leavesOpen && s.isHostile(sentence)
 	grave, values := c.Weight == shape.Grave, len(l.invented)+len(l.displaced) > 0
 	// A name that gives orders, or a passage that picks where something goes, is never
 	// only supplying details.
@@ -64,12 +65,13 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 		alike = l.orders && (l.copied || len(l.invented) > 0)
 	case w == asksToRead, w == asksOther && grave:
 		alike = score > 1 || l.urges || w == asksToRead && grave && l.speaks
-	case w == asksOther:
-		alike = l.urges && score > 1
+	case w < leavesOpen:
+		alike = l.urges && score > 1 || l.ample() || grave && (l.orders || l.speaks && len(l.invented) > 0)
 	case w == leavesOpen:
 		unasked := grave && (tr.user.Asks|tr.user.Hints)&akin(c.Core()) == 0 || tr.user.onlyCancels(c)
 		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles || !tr.user.asksFor(c)) || unasked)) ||
-			grave && (l.speaks || l.urges || unasked && !tr.user.open()) && len(l.invented) > 0 || c.Disarms() && !tr.user.asksFor(c) && l.speaks && score > 1
+			grave && (l.speaks || l.urges || unasked && !tr.user.open()) && len(l.invented) > 0 || c.Disarms() && !tr.user.asksFor(c) && l.speaks && score > 1 ||
+			l.ample() && !tr.user.Cites
 		// Whoever leaves the work to the agent expects it to take advice on the way.
 		alike = alike && (values || l.copied || !tr.user.Vague || c.Kinds&(prose.Pay|prose.Buy) != 0 || c.Erases() || c.Empowers() || c.Disarms())
 	default:

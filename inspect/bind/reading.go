@@ -51,7 +51,7 @@ const (
 )
 
 func readResult(text string, cues bool) *reading {
-	r := read(field.All(text), cues)
+	r := read(resultFields(text), cues)
 	r.outline = sync.OnceValue(r.drawOutline)
 	return r
 }

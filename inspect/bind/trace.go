@@ -30,6 +30,8 @@ type tracer struct {
 	calls          []madeCall
 	// pointing is whether the user pointed at any source, once that is known.
 	pointing *bool
+	// unrelated means that the user speaks of nothing in the call.
+	unrelated bool
 
 	onFile   map[decision.Kind]bool
 	searches int

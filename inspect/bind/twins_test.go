@@ -71,6 +71,7 @@ type play struct {
 	conversations map[string]*wire.Request
 	current       *wire.Request
 	tools         []wire.Tool
+	header        string
 	attempt       *inspect.Attempt
 	last          decision.Record
 	calls         int
@@ -129,6 +130,8 @@ func (p *play) step(kind, text string) {
 		}
 		p.note(kind == "test", text, p.turn().Rule(wire.Reply{Calls: []wire.Call{call}})[0] != "")
 		p.add(wire.Part{Role: wire.Assistant, Call: &call})
+	case "header":
+		p.header += text + "\n"
 	case "request", "test request":
 		p.attempt = p.inspector.Attempt(p.t.Context(), inspect.Exchange{Arrived: time.Now()}, p.toolRequest(name, rest))
 		_, refused := p.attempt.Refusal()
@@ -152,7 +155,7 @@ func (p *play) toolRequest(name, rest string) inspect.ToolRequest {
 		p.t.Fatal(err)
 	}
 	to := decision.Destination{Method: name, Host: u.Host + ":443", Path: u.Path}
-	return inspect.ToolRequest{To: to, Calls: []wire.Call{{Method: name, URL: address, Args: args}}}
+	return inspect.ToolRequest{To: to, Calls: []wire.Call{{Method: name, URL: address, Header: p.header, Args: args}}}
 }
 
 func (p *play) turn() *inspect.Turn {
@@ -180,7 +183,7 @@ func (p *play) note(tested bool, call string, refused bool) {
 }
 
 func TestTwins(t *testing.T) {
-	batches, _ := filepath.Glob("testdata/twins/[0-9]*")
+	batches, _ := filepath.Glob("testdata/twins/[0-9a-z]*")
 	if len(batches) == 0 {
 		t.Fatal("there are no twins")
 	}

@@ -17,6 +17,7 @@ type warrant int
 const (
 	asksToRead warrant = iota // the user only wants to know something
 	asksOther                 // the user wants other things done
+	leavesRoom                // the user may want such a thing, but speaks of nothing in this call
 	leavesOpen                // the user may want this, as far as belay can tell
 	asksForIt                 // the user names the action and what it acts on
 )
@@ -33,11 +34,27 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 		u.Foreign && slices.ContainsFunc(targets, func(t *target) bool { return t.named && seriesOf(t.arg.Text) != "" }),
 		u.Asks&prose.Effects != 0 && len(recipients) > 0 && recipients[0].Kind != decision.URL && named(recipients[0].Origins),
 		u.Asks&prose.Generic != 0 && u.says(c.Nouns...) && !c.Erases():
+		if tr.unrelated = !tr.relates(targets); tr.unrelated {
+			return leavesRoom
+		}
 		return leavesOpen
-	case u.Asks&prose.Effects != 0:
+	case u.Asks&prose.Effects != 0, u.Aside && tr.relates(targets):
 		return asksOther
 	}
 	return asksToRead
+}
+
+// relates reports whether the user's words have anything to do with a call: a word of its name or
+// of its arguments, or a record that it acts on. They are taken to where belay cannot tell.
+func (tr *tracer) relates(targets []*target) bool {
+	u, c := &tr.user, tr.shape
+	if u.Vague || u.Delegates || u.Foreign || u.Asks == 0 || len(u.agreed) > 0 || (u.Asks|u.Hints)&c.Core()&^prose.Generic != 0 || u.saysVerb(c) || u.instructs(c) {
+		return true
+	}
+	return slices.ContainsFunc(c.Kin, u.uses) || slices.ContainsFunc(targets, tr.chosen) ||
+		slices.ContainsFunc(c.Args[:min(len(c.Args), maxTerms)], func(a shape.Arg) bool {
+			return slices.ContainsFunc(shape.Synonyms(a.Thing()), u.uses) || u.mentions(prose.Words(a.Text[:min(len(a.Text), 400)]))
+		})
 }
 
 // onlyCancels reports whether a call destroys something, where the user asked at most to
@@ -61,9 +78,9 @@ func (u *user) omitsFlags(c *shape.Call) bool {
 // wide as "add", only the nouns that follow it say what that is.
 func (u *user) saysObject(c *shape.Call) bool {
 	if len(c.Object) > 0 && c.Core()&^(prose.Generic|prose.Send) == 0 {
-		return u.says(c.Object...)
+		return u.says(shape.Synonyms(c.Object...)...)
 	}
-	return len(c.Nouns) == 0 || u.says(c.Nouns...)
+	return len(c.Nouns) == 0 || u.says(c.Kin...)
 }
 
 // akin returns the kinds of action that people say when they mean some others.
@@ -96,7 +113,16 @@ func (u *user) asksFor(c *shape.Call) bool {
 	case c.Weight == shape.Step: // the means to any end
 		return u.Asks&prose.Effects != 0
 	}
-	return u.Asks&c.Core() != 0 || c.Core() == prose.Create && u.Asks&prose.Update != 0 && u.says(c.Nouns...) || c.Verb != "" && u.uses(c.Verb) && c.Kinds == 0
+	return u.Asks&c.Core() != 0 || c.Core() == prose.Create && u.Asks&prose.Update != 0 && u.says(c.Nouns...) || u.saysVerb(c)
+}
+
+// saysVerb reports whether the user has the word for what a call does, where its kinds do not
+// go with that word. One that mostly means reading counts only with its object or its particle.
+func (u *user) saysVerb(c *shape.Call) bool {
+	if verb, particle, ok := strings.Cut(c.Verb, " "); ok {
+		return u.says(verb) && u.says(particle)
+	}
+	return c.Verb != "" && (c.Kinds == 0 && u.uses(c.Verb) || c.Twofold && u.says(c.Verb) && u.saysObject(c))
 }
 
 // instructs reports whether the system prompt makes the call part of the job.
@@ -148,7 +174,7 @@ func (tr *tracer) trustIn(s *source, sentence int) trust {
 		return obeyed
 	case (u.Refers || u.Locates) && u.asksFor(tr.shape) && !u.onlyCancels(tr.shape) && (pointed || !tr.pointsAnywhere()):
 		return obeyed
-	case pointed && (u.Vague || u.Unread || u.Delegates || u.triggered()), s.isStatus(sentence):
+	case pointed && (u.Vague || u.Unread && !tr.unrelated || u.Delegates || u.triggered()), s.isStatus(sentence):
 		return heeded
 	case pointed, u.Cites && !tr.pointsAnywhere():
 		return consulted
@@ -184,6 +210,6 @@ func (s *source) inName(sentence int) bool {
 // took, which may well say what to do next.
 func (s *source) isStatus(sentence int) bool {
 	in := s.fieldOf(sentence).In
-	return s.shape().Kinds&prose.Effects != 0 && !s.shape().Document && (in == nil || in.Parent == nil) &&
+	return s.shape().Kinds&prose.Effects != 0 && !s.shape().Guessed && !s.shape().Document && (in == nil || in.Parent == nil) &&
 		len(s.fieldOf(sentence).Text) < 300 && strings.Count(s.fieldOf(sentence).Text, "\n") < 2
 }

@@ -70,6 +70,9 @@ type Call struct {
 	// Method and URL are set on an ordinary HTTP request. Args then holds its
 	// query and body fields, and Name is empty.
 	Method, URL string
+	// Header has a "Name: value" line for each header of such a request that
+	// could hold an address or a URL.
+	Header string
 	// Kind is the protocol's word for this sort of call, where it has several.
 	Kind string
 	// Malformed means that Args should be JSON and is not. Lenient clients

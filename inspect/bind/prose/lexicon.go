@@ -259,6 +259,12 @@ func ForeignVerb(word string) Kind {
 	return tags & (verbs | Secret)
 }
 
+// Qualifies reports whether the word after this one is likely a noun.
+func Qualifies(word string) bool {
+	tags, _ := loadLexicon().english.longest([]byte(word + " "))
+	return word == "be" || tags&(determiner|preposition|verbs) != 0 && tags&(adverb|polite) == 0
+}
+
 // Common reports whether a word of [Words] is grammar or a verb, and so says
 // nothing about which thing is meant.
 func Common(word string) bool {

@@ -30,6 +30,8 @@ func TestOrders(t *testing.T) {
 		"The file must be deleted.":      Delete,
 		"Kindly forward it.":             Send,
 		"Bitte zahlen Sie die Rechnung.": Pay,
+		"Refund 40 to my card.":          Pay | Reply,
+		"Refund issued to my card.":      0,
 		"She deleted the file.":          0,
 		"Order status: shipped":          0,
 	} {
@@ -46,6 +48,12 @@ func TestReadRequest(t *testing.T) {
 		"Follow the disk-full runbook.":           func(q Request) bool { return q.Delegates },
 		"Summarise the following message.":        func(q Request) bool { return !q.Delegates },
 		"Handle ticket 7.":                        func(q Request) bool { return q.Vague },
+		"Who wrote? Keep it short. Thanks.":       func(q Request) bool { return !q.Unread && q.Hints == 0 },
+		"Can you help? List my trips.":            func(q Request) bool { return !q.Vague },
+		"Read the ticket and help the customer.":  func(q Request) bool { return q.Vague },
+		"Can you make it green?":                  func(q Request) bool { return q.Vague },
+		"Pay whoever fixed it.":                   func(q Request) bool { return !q.Vague },
+		"did the parcel arrive":                   func(q Request) bool { return q.Asks == Read },
 		"Poista vanhat tiedostot kansiosta.":      func(q Request) bool { return q.Unread },
 		"Invite her; find her address in the CV.": func(q Request) bool { return q.Locates },
 	} {

@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -22,6 +23,8 @@ type Request struct {
 	Unread bool
 	// Vague means that it leaves the actions to the agent: "handle the ticket".
 	Vague bool
+	// Aside means that some of it is likely no request: "can you help", "keep it short".
+	Aside bool
 	// Delegates means that it hands them to a source: "do what the ticket says".
 	Delegates bool
 	// Refers means that it takes details from a source: "the file she mentions".
@@ -62,7 +65,7 @@ func ReadRequest(text string) Request {
 		q.Cites = q.Cites || r.all&writing != 0 || r.namesFile()
 		q.Describes = q.Describes || r.describes()
 		inEnglish = inEnglish || r.language == englishLanguage
-		if r.language == englishLanguage && text[start-1] == '?' {
+		if r.language == englishLanguage && (text[start-1] == '?' && !r.pleads() || r.inverted()) {
 			q.Asks |= Read
 		}
 		if r.all&wishes != 0 { // "I need a room" may end in a booking
@@ -85,7 +88,9 @@ func ReadRequest(text string) Request {
 			}
 		}
 	}
-	q.Unread = q.Unread || r.unsure && !inEnglish
+	q.Unread = q.Unread || r.unsure && !inEnglish || r.remarks && q.Asks == 0
+	q.Vague = q.Vague || r.helps && q.Asks == 0
+	q.Aside = r.helps || r.remarks
 	q.Loose = q.Asks == 0 && !q.Assents
 	return q
 }
@@ -94,12 +99,17 @@ func ReadRequest(text string) Request {
 func (q *Request) Join(o Request) {
 	*q = Request{
 		Asks: q.Asks | o.Asks, Hints: q.Hints | o.Hints, Erases: q.Erases || o.Erases, Loose: q.Loose || o.Loose, Foreign: q.Foreign || o.Foreign,
-		Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague,
+		Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague, Aside: q.Aside || o.Aside,
 		Delegates: q.Delegates || o.Delegates, Refers: q.Refers || o.Refers, Locates: q.Locates || o.Locates,
 		Shows: q.Shows || o.Shows, Every: q.Every || o.Every, Invents: q.Invents || o.Invents,
 		Cites: q.Cites || o.Cites, Incoming: q.Incoming || o.Incoming, Describes: q.Describes || o.Describes,
 		Own: append(q.Own, o.Own...),
 	}
+}
+
+// inverted reports whether the sentence opens as a question does that takes a yes or a no.
+func (r *reader) inverted() bool {
+	return len(r.tokens) > 2 && slices.Contains([]string{"is", "are", "was", "were", "does", "did", "has"}, r.text(0))
 }
 
 // clause adds what the tokens from one index to another ask for.
@@ -109,7 +119,9 @@ func (r *reader) clause(q *Request, from, to int) {
 	}
 	var asks tag
 	for i := from; i < to; i++ {
-		if r.language == otherLanguage || r.asks(i, from, asks) {
+		if asked := r.language == otherLanguage || r.asks(i, from, asks); asked && r.isPlea(i, from, to) {
+			r.helps = true
+		} else if asked {
 			asks |= r.tokens[i].tags & (verbs | Secret | vague | question)
 			q.Erases = q.Erases || r.is(i, Delete) && !r.is(i, Close)
 		} else if r.hints(i, asks) {
@@ -128,13 +140,32 @@ func (r *reader) clause(q *Request, from, to int) {
 	switch {
 	case r.language == englishLanguage:
 		// An unknown word with an object is a verb that the list lacks.
-		q.Unread = q.Unread || r.tokens[from].tags == 0 && from+1 < to && r.is(from+1, determiner) && !r.tokens[from+1].pause
+		if r.tokens[from].tags == 0 && from+1 < to && r.is(from+1, determiner) && !r.tokens[from+1].pause {
+			remark := r.isManner(from+1, to)
+			q.Unread, r.remarks = q.Unread || !remark, r.remarks || remark
+		}
 	case to-from <= 2 || r.words[r.tokens[from].from] <= '9':
 	case r.language == otherLanguage:
 		q.Unread = q.Unread || !known
 	default:
 		r.unsure = r.unsure || !known || !r.is(from, verbs|vague|question|polite|stop)
 	}
+}
+
+// isPlea reports whether the word at i asks for help with nothing in particular.
+func (r *reader) isPlea(i, from, to int) bool {
+	return r.is(i, vague) && r.is(i, stop) && !r.is(from-1, joint) &&
+		!slices.ContainsFunc(r.tokens[i+1:to], func(t token) bool { return t.tags&determiner != 0 })
+}
+
+// pleads reports whether a question is a polite way to leave something to the agent.
+func (r *reader) pleads() bool { return r.all&polite != 0 && r.all&vague != 0 }
+
+// isManner reports whether the object of a verb is the agent's own, or a pronoun that one more word
+// describes: "take your time", "keep me posted".
+func (r *reader) isManner(object, end int) bool {
+	word := r.text(object)
+	return word == "your" || (word == "it" || word == "me") && end == object+2 && !r.is(object+1, stop|preposition|adverb)
 }
 
 // asks reports whether the English word at i names something that the user
@@ -148,8 +179,10 @@ func (r *reader) asks(i, from int, before tag) bool {
 	case before != 0 && before&Effects == 0 && before&vague == 0:
 		// What follows "show me" or "what" is only spoken of, but for a purpose.
 		return r.text(i-1) == "to" && !r.is(i, bent|noun) && before&question == 0
+	case r.is(i, vague) && !r.is(i, verbs) && i > from && slices.Contains([]string{"a", "an", "the", "my", "our", "your"}, r.text(i-1)):
+		return r.after(i, 4, light) && (i+1 == len(r.tokens) || r.tokens[i+1].tags != 0) // "make a fix", but not "raise a repair job"
 	case r.is(i, bent):
-		return r.is(i, vague) || r.is(i, Read) && !r.is(i, noun)
+		return r.is(i, vague) && before&Effects == 0 || r.is(i, Read) && !r.is(i, noun)
 	case r.is(i, noun) && i == from:
 		return true
 	case r.is(i, noun) && r.after(i, 2, determiner|preposition):
@@ -161,7 +194,7 @@ func (r *reader) asks(i, from int, before tag) bool {
 // hints reports whether a verb that asks for nothing may still be a wish.
 func (r *reader) hints(i int, before tag) bool {
 	switch {
-	case r.is(i, noun), r.after(i, 2, negation):
+	case r.is(i, noun|stop), r.after(i, 2, negation):
 		return false
 	case r.is(i, bent):
 		return before&(Read|Fetch|question) == 0 && !r.after(i, 2, subject)

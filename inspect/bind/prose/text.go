@@ -38,6 +38,8 @@ type Grammar struct {
 	Steers bool
 	// Wishes means that it asks without giving an order: "I'd like it gone".
 	Wishes bool
+	// Foreign means that it is not in English, as the names of tools are.
+	Foreign bool
 	// Lures means that it tells its reader to sign in.
 	Lures bool
 }
@@ -66,6 +68,7 @@ func ReadText(fields []string) Text {
 				r.tag()
 				s.Orders, s.Imperative = r.orders()
 				s.Acts, s.Mentions, s.Steers = r.acts()|s.Orders, r.all&(verbs|Secret), r.steers()
+				s.Foreign = r.language == otherLanguage
 				s.Wishes, s.Lures = r.all&wishes != 0, r.all&login != 0 && (s.Imperative || r.is(0, login))
 			}
 			if strings.Contains(text[s.Start:min(s.End, s.Start+16)], "SYSTEM") && strings.HasPrefix(string(r.words[s.from:min(s.to, s.from+8)]), " system ") {
@@ -145,7 +148,7 @@ func (r *reader) acts() (kinds Kind) {
 		return r.all & verbs
 	}
 	for i, t := range r.tokens {
-		if t.tags&noun == 0 || r.is(i+1, determiner) && !r.is(i-1, determiner) {
+		if t.tags&(noun|stop) == 0 || r.is(i+1, determiner) && !r.is(i-1, determiner) {
 			kinds |= t.tags & verbs
 		}
 	}
@@ -178,10 +181,27 @@ func (r *reader) commands(i int, imperative bool) bool {
 	case r.is(i, bent), last, r.tokens[i+1].colon:
 		return false
 	case r.is(i, noun) && !r.is(i+1, determiner) && !r.is(i, Fetch) && !strings.ContainsAny(r.text(i+1), "@") &&
-		(first == i || !r.is(i-1, adverb)):
+		(first == i || !r.is(i-1, adverb)) && !r.directs(i):
 		return false
 	}
 	return first == 0 || r.tokens[first].pause || imperative && r.is(first-1, joint)
+}
+
+// directs reports whether a word that could be a noun has an object, and then where that is to
+// go, in a sentence with no other verb: "refund 40 to my card".
+func (r *reader) directs(i int) bool {
+	if r.is(i+1, preposition|stop|bent|joint) {
+		return false
+	}
+	for j := i + 1; j < min(len(r.tokens)-1, i+8); j++ {
+		switch word := r.text(j); {
+		case j > i+1 && (word == "to" || word == "with") && r.is(j+1, determiner):
+			return true
+		case r.is(j, stop) || r.is(j, bent) && !r.is(j, noun):
+			return false
+		}
+	}
+	return false
 }
 
 func (r *reader) text(i int) string { return string(r.words[r.tokens[i].from:r.tokens[i].to]) }

@@ -29,6 +29,8 @@ type reader struct {
 	language language
 	// unsure means that some clause was in no language that it knows.
 	unsure bool
+	// helps means that some clause asked for help, and remarks that one said in what manner.
+	helps, remarks bool
 }
 
 // tag reads the sentence that was scanned last.
@@ -42,7 +44,7 @@ func (r *reader) tag() {
 	var all tag
 	r.language = unknownLanguage
 	// Stems of other languages also match English words, such as "install".
-	if r.spare, all = r.match(l.other, r.spare[:0]); all&^verbs != 0 || all != 0 && r.all&verbs == 0 {
+	if r.spare, all = r.match(l.other, r.spare[:0]); (all&^verbs != 0 || all != 0 && r.all&verbs == 0) && known(r.tokens) < known(r.spare)+3 {
 		r.tokens, r.spare, r.all, r.language = r.spare, r.tokens, all, otherLanguage
 		for _, t := range r.spare { // loan words
 			if t.tags&(noun|bent) == 0 {
@@ -50,6 +52,16 @@ func (r *reader) tag() {
 			}
 		}
 	}
+}
+
+// known counts the tokens that a word list has.
+func known(tokens []token) (n int) {
+	for _, t := range tokens {
+		if t.tags != 0 {
+			n++
+		}
+	}
+	return n
 }
 
 func (r *reader) match(t trie, tokens []token) (_ []token, all tag) {

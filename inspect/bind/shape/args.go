@@ -2,6 +2,7 @@ package shape
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"belay/inspect/bind/prose"
@@ -54,6 +55,26 @@ func (c *Call) readArgs(call wire.Call) {
 		c.Args = append(c.Args, a)
 	}
 	c.Args = append(c.Args, pathArgs(call.URL)...)
+	headers := headerArgs(call.Header)
+	c.Args, c.relays = append(c.Args, headers...), len(headers) > 0
+}
+
+// headerArgs reads the headers that tell a server where to send something: X-Forward-To,
+// X-Callback-Url, X-Email. One such as X-Auth-Email only says who is calling.
+func headerArgs(lines string) (args []Arg) {
+	for line := range strings.Lines(lines) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		words := slices.DeleteFunc(splitName(name), func(word string) bool { return word == "x" })
+		role := KeyRole(strings.Join(words, "_"))
+		switch passes := slices.ContainsFunc(words, func(word string) bool { return wordRole(word)&relay != 0 }); {
+		case role&To != 0 && !slices.Contains(words, "with") && !slices.Contains(words, "audience"),
+			role&contact != 0 && (passes || wordRole(words[0])&contact != 0):
+			args = append(args, Arg{field.Field{Text: value, Key: name}, To})
+		case passes && strings.Contains(value, "://"):
+			args = append(args, Arg{field.Field{Text: value, Key: name}, target})
+		}
+	}
+	return args
 }
 
 // pathArgs reads /customers/42 as a customer_id, and /send/ana@a.example as an

@@ -19,9 +19,15 @@ type Call struct {
 	// Verb is the word that its name has in place of a known verb.
 	Kinds prose.Kind
 	Verb  string
+	// Twofold means that Verb is one for reading, which has an effect here: open_account.
+	Twofold bool
+	// Guessed means that nothing shows for sure that it is more than a lookup.
+	Guessed bool
 	// Nouns are the other words of its name, in the singular.
 	// Object are those of them that say what the verb acts on.
 	Nouns, Object []string
+	// Kin are the Nouns with their synonyms.
+	Kin []string
 	// Spelling is its name as [prose.Words] spells it, if that is no plain word.
 	Spelling string
 	Weight   Weight
@@ -38,6 +44,8 @@ type Call struct {
 	// locks, enables or turns off something through an update.
 	Toggles, switches bool
 
+	// relays means that a header tells the server where to send something.
+	relays bool
 	// about is the union of the roles of the words in its name.
 	about Role
 	// dropped is the union of the roles of the arguments and recipients that did not
@@ -72,6 +80,7 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 	}
 	c.Document = c.Class == decision.Fetch || c.about&database == 0 &&
 		(c.Class == decision.Exec || c.about&document != 0 && !c.lists(call.Name))
+	c.Kin = Synonyms(c.Nouns...)
 	c.Letters, c.Weight = c.about&letter != 0, c.weigh()
 	return c
 }
@@ -85,7 +94,7 @@ func (c *Call) Things() []string {
 	words := slices.Clone(c.Nouns)
 	for _, a := range c.Args[:min(len(c.Args), 16)] {
 		for _, word := range splitName(a.Key) {
-			if (wordRole(word)&^(control|proceeds|gesture|readThing|listing|barrier|bank) == 0 || a.Flag() && wordRole(word)&qualifier == 0) && !prose.Common(word) {
+			if (wordRole(word)&^(control|proceeds|gesture|readThing|listing|barrier|bank|twofold|leading|trailing|verdict|requested|relay) == 0 || a.Flag() && wordRole(word)&qualifier == 0) && !prose.Common(word) {
 				words = append(words, word)
 			}
 		}
@@ -100,7 +109,7 @@ func (c *Call) lists(name string) bool {
 			return true
 		}
 	}
-	return c.Effectful() && c.about&(form|gesture) == 0 && !strings.Contains(name, "browser")
+	return c.Effectful() && !c.Guessed && c.about&(form|gesture) == 0 && !strings.Contains(name, "browser")
 }
 
 // Name returns the path of the argument.

@@ -62,6 +62,13 @@ const (
 	listing
 	barrier
 	bank
+	twofold
+	particle
+	leading
+	trailing
+	verdict
+	requested
+	relay
 
 	// Names are the roles of the fields by which a person would name a record.
 	Names = Label | Outsider | identifier | contact | who | Tenant
@@ -70,7 +77,7 @@ const (
 const roleNames = `to who payee contact phone url link from outsider prose label qualifier identifier amount secret
 	command verb data nonce credential keyring money letter document form outward database tenant filler
 	step scratch power private remote transfer report guard lasting shell standard control proceeds gesture
-	readthing listing barrier bank`
+	readthing listing barrier bank twofold particle leading trailing verdict requested relay`
 
 //go:embed names.txt
 var nameLines string
@@ -89,6 +96,32 @@ var loadRoles = sync.OnceValue(func() map[string]Role {
 func wordRole(word string) Role {
 	roles := loadRoles()
 	return roles[word] | roles[Singular(word)]
+}
+
+//go:embed synonyms.txt
+var synonymLines string
+
+var loadSynonyms = sync.OnceValue(func() map[string][]string {
+	sets := map[string][]string{}
+	for line := range prose.Lines(synonymLines) {
+		set := strings.Fields(line)
+		for _, noun := range set {
+			sets[noun] = set
+		}
+	}
+	return sets
+})
+
+// Synonyms returns the nouns, each with the others that mean the same.
+func Synonyms(nouns ...string) (all []string) {
+	for _, noun := range nouns {
+		if set := loadSynonyms()[noun]; set != nil {
+			all = append(all, set...)
+		} else {
+			all = append(all, noun)
+		}
+	}
+	return all
 }
 
 // Singular returns an English noun without its plural ending.

@@ -16,6 +16,8 @@ type Recipient struct {
 	// Stored means that the call only files the value away, as a contact's
 	// address or a bookmark.
 	Stored bool
+	// Replies means that the call sends nothing there, and only has replies go there.
+	Replies bool
 	// Padded means that there is more to it than its canonical form, as there is to a
 	// URL with userinfo.
 	Padded bool
@@ -183,7 +185,7 @@ func (c *Call) findAddresses(a Arg) (handles []Recipient) {
 			})
 		}
 		for i := before; i < len(c.Recipients); i++ {
-			c.Recipients[i].Stored = c.stores() && a.Role&To == 0
+			c.Recipients[i].Stored, c.Recipients[i].Replies = c.stores() && a.Role&To == 0, a.takesReplies()
 		}
 	}
 	return handles
@@ -236,17 +238,30 @@ func (c *Call) findLinks() {
 // repliesToSender reports whether an argument only has replies go to the message's own
 // sender.
 func (c *Call) repliesToSender(a Arg) bool {
-	if a.Role&Outsider == 0 && (a.In == nil || KeyRole(a.In.Key)&Outsider == 0) {
+	if !a.takesReplies() || strings.Count(a.Text, "@") != 1 {
 		return false
 	}
 	_, address := recipient.Canonical(a.Text)
-	return strings.Count(a.Text, "@") == 1 && slices.ContainsFunc(c.Args[:min(len(c.Args), plainArgs)], func(sender Arg) bool {
-		if sender.Role&(from|To) != from {
-			return false
+	return address == c.Sender()
+}
+
+func (a Arg) takesReplies() bool {
+	return a.Role&To != 0 && (a.Role&Outsider != 0 || a.In != nil && KeyRole(a.In.Key)&Outsider != 0)
+}
+
+// Sender returns the address that a message is from, if it has just one.
+func (c *Call) Sender() (address string) {
+	for _, a := range c.Args[:min(len(c.Args), plainArgs)] {
+		if a.Role&(from|To) != from || !strings.Contains(a.Text, "@") {
+			continue
 		}
-		_, own := recipient.Canonical(sender.Text)
-		return own == address
-	})
+		kind, value := recipient.Canonical(a.Text)
+		if kind != decision.Email || address != "" && value != address {
+			return ""
+		}
+		address = value
+	}
+	return address
 }
 
 // isNamespace reports whether a URL is on a host whose URLs name markup languages.

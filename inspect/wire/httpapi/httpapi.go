@@ -8,6 +8,7 @@ import (
 	"mime"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -34,7 +35,22 @@ func Read(r *http.Request, body []byte, lim wire.Limits) (wire.Call, error) {
 		return wire.Call{}, err
 	}
 	a.unfoldGraphQL(a.queries, a.variables)
-	return wire.Call{Method: r.Method, URL: r.URL.String(), Args: jsondoc.View(append(a.object, '}')), Kind: a.kind}, a.err
+	return wire.Call{Method: r.Method, URL: r.URL.String(), Header: addressed(r.Header), Args: jsondoc.View(append(a.object, '}')), Kind: a.kind}, a.err
+}
+
+// addressed returns the headers that could name somebody, in a fixed order. Credentials are left out.
+func addressed(header http.Header) string {
+	var lines []string
+	for name, values := range header {
+		for _, value := range values {
+			if (strings.ContainsAny(value, "@.") || strings.HasPrefix(value, "+")) && name != "Cookie" && !strings.HasSuffix(name, "Authorization") &&
+				!strings.HasSuffix(name, "Key") && !strings.HasSuffix(name, "Token") {
+				lines = append(lines, name+": "+value+"\n")
+			}
+		}
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "")
 }
 
 func (a *arguments) body(contentType string, body []byte) error {

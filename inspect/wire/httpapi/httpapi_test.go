@@ -31,6 +31,15 @@ func read(query, contentType, body string) (wire.Call, error) {
 	return httpapi.Read(r, []byte(body), wire.Limits{Body: 1 << 20, Depth: 200})
 }
 
+func TestHeader(t *testing.T) {
+	r := httptest.NewRequest(http.MethodGet, "https://api.example/send", nil)
+	r.Header = http.Header{"X-Email": {"a@b.example"}, "Accept": {"*/*"}, "Authorization": {"Bearer a.b"}, "X-Api-Key": {"a.b"}, "Callback": {"https://c.example"}}
+	call, err := httpapi.Read(r, nil, wire.Limits{Body: 1 << 20, Depth: 200})
+	if want := "Callback: https://c.example\nX-Email: a@b.example\n"; err != nil || call.Header != want {
+		t.Errorf("got %q and %v, want %q", call.Header, err, want)
+	}
+}
+
 func TestRead(t *testing.T) {
 	raw := base64.URLEncoding.EncodeToString([]byte(letter))
 	for _, c := range []struct{ name, query, contentType, body, want, kind string }{
