@@ -52,7 +52,7 @@ func (c *scanCommand) Run() error {
 	defer runtime.KeepAlive(make([]byte, 8<<20))
 
 	in := scanInput{paths: c.Paths, lines: c.JSONL, limits: wire.Limits{Body: int64(s.Proxy.MaxBody), Depth: s.Proxy.MaxDepth}}
-	out := scanOutput{lines: bufio.NewWriter(os.Stdout), json: c.JSON || c.JSONL, counts: map[decision.Verdict]int{}}
+	out := scanOutput{lines: bufio.NewWriterSize(os.Stdout, 64<<10), json: c.JSON || c.JSONL, counts: map[decision.Verdict]int{}}
 	// An interrupted scan still saves its cache, and so resumes where it stopped.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -1,6 +1,9 @@
 package words
 
-import "unicode/utf8"
+import (
+	"unicode"
+	"unicode/utf8"
+)
 
 // CouldInstruct reports whether a value has words enough to hold an
 // instruction. Names, numbers, dates, identifiers and most addresses do not.
@@ -19,6 +22,9 @@ func CouldInstruct(text string) bool {
 		case c >= utf8.RuneSelf:
 			if wide++; wide >= minWide {
 				return true
+			}
+			if r, _ := utf8.DecodeRuneInString(text[i:]); unicode.IsSpace(r) {
+				letters, counted = 0, false
 			}
 		case isLower(c) || isUpper(c):
 			if letters++; letters != 2 {
