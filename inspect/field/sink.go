@@ -1,5 +1,7 @@
 package field
 
+import "sync"
+
 // A sink takes the fields that a reader finds. Whether a text is in a format is
 // only known at its end, so the first reading keeps a bounded number of fields,
 // and a text with more is read a second time.
@@ -11,6 +13,8 @@ type sink struct {
 	count  int
 	done   bool
 }
+
+var spares = sync.Pool{New: func() any { return new([]Field) }}
 
 func (s *sink) add(f Field) {
 	s.count++
@@ -25,6 +29,15 @@ func (s *sink) add(f Field) {
 // move, if there is one.
 func (s *sink) try(read func(*sink) bool, move func(Field) Field) bool {
 	trial := sink{limit: s.limit}
+	if s.yield != nil { // then nobody keeps the list
+		spare := spares.Get().(*[]Field)
+		trial.fields = *spare
+		defer func() {
+			clear(trial.fields)
+			*spare = trial.fields[:0]
+			spares.Put(spare)
+		}()
+	}
 	if !read(&trial) {
 		return false
 	}

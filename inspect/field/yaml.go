@@ -15,12 +15,9 @@ type block struct {
 }
 
 func readYAML(text string, out *sink) bool {
-	if isMail(text) {
-		return false
-	}
 	b := block{text: text, out: out}
 	b.advance(len(text) - len(strings.TrimPrefix(strings.TrimPrefix(text, "\ufeff"), "---\n")))
-	if b.column < 0 || !b.dash() && b.keyEnd() < 0 {
+	if b.column < 0 || !b.dash() && b.keyEnd() < 0 || isMail(text) {
 		return false
 	}
 	ok := b.node(place{}, -1) && b.column < 0
