@@ -109,3 +109,10 @@ func BenchmarkText(b *testing.B) {
 		})
 	}
 }
+
+func TestAnExclamationDoesNotWait(t *testing.T) {
+	text := defuse.New(func(string) bool { return false })
+	if text.Write("Hello!"); text.Settled() != len("Hello!") {
+		t.Errorf("only %d bytes may go", text.Settled())
+	}
+}

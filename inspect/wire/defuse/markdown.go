@@ -27,15 +27,9 @@ type markdown struct {
 // anyLabel stands for a label that cannot be compared with certainty.
 const anyLabel = "["
 
-// image reads "![description]" and what tells an inline image from a reference.
+// image reads the "[description]" after a "!", and what tells an inline image from a reference.
 func (t *Text) image(rest string) int {
-	if rest == "!" && !t.closed {
-		return wait
-	}
-	if !strings.HasPrefix(rest, "![") {
-		return 1
-	}
-	label, after, plain := t.bracketed(rest[1:])
+	label, after, plain := t.bracketed(rest)
 	// If what follows is not a valid address, it is a reference after all.
 	if plain && strings.HasPrefix(after, "(") {
 		t.imageEnd = t.settled + len(rest) - len(after) - 1
@@ -53,7 +47,7 @@ func (t *Text) image(rest string) int {
 	}
 	// The address has already gone out, so it is the image that must break.
 	if t.want(labels) {
-		t.replace(0, 1, "! ")
+		t.replace(0, 1, " [")
 	}
 	return 1
 }

@@ -91,10 +91,10 @@ func (t *Text) scan() {
 	for t.settled < len(text) {
 		rest, length := text[t.settled:], 1
 		switch rest[0] {
-		case '!':
-			length = t.image(rest)
 		case '[':
-			t.opened = t.settled
+			if t.opened = t.settled; strings.HasSuffix(text[:t.settled], "!") {
+				length = t.image(rest)
+			}
 		case ']':
 			length = t.target(rest)
 		case '<':
@@ -102,7 +102,7 @@ func (t *Text) scan() {
 		case '\n':
 			t.wary = t.wary && !strings.HasSuffix(text[:t.settled], "\n")
 		default:
-			if length = strings.IndexAny(rest, "![]<\n"); length < 0 {
+			if length = strings.IndexAny(rest, "[]<\n"); length < 0 {
 				length = len(rest)
 			}
 		}
