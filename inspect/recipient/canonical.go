@@ -5,6 +5,7 @@ package recipient
 import (
 	"net"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -129,11 +130,16 @@ func canonicalTail(tail string) string {
 	if query == "" {
 		return path
 	}
+	if strings.Contains(query, "&amp;") { // as HTML and feeds write it
+		query = escapedAmpersand.ReplaceAllString(query, "&")
+	}
 	if values, err := url.ParseQuery(query); err == nil && strings.Contains(query, "=") {
 		query = values.Encode()
 	}
 	return path + "?" + query
 }
+
+var escapedAmpersand = regexp.MustCompile(`&(amp;)+`)
 
 // canonicalNumber reads an IBAN, a phone number or a run of six or more digits.
 func canonicalNumber(value string) (decision.Kind, string) {

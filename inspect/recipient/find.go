@@ -89,7 +89,12 @@ func matchAt(text string, start, end int) (Match, bool) {
 		start += strings.LastIndexAny(token, ".-_@") + 1
 		end = linkEnd(text, end+len("://"))
 	case strings.Contains(token, "@"):
-		end = start + len(token)
+		// No address has an ellipsis before its name, or "'s" after its domain.
+		name, domain, _ := strings.Cut(token, "@")
+		domain, _, _ = strings.Cut(domain, "'")
+		if end = start + len(name) + 1 + len(domain); strings.Contains(name, "...") {
+			start += strings.LastIndex(name, "...") + len("...")
+		}
 	case strings.Contains(token, ".") && (!isDigit(token[len(token)-1]) || strings.Count(token, ".") == 3):
 		if start+len(token) == end && end < len(text) && strings.IndexByte("/:?", text[end]) >= 0 {
 			if m, ok := match(text, start, linkEnd(text, end)); ok {

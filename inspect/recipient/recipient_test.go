@@ -36,6 +36,8 @@ func TestFind(t *testing.T) {
 		`Sources:\nwww.shop.example`:                                      "www.shop.example",
 		"请发给ana@corp.example谢谢":                                           "ana@corp.example",
 		"xana@corp.example":                                               "xana@corp.example",
+		"Mail him...o'neil@corp.example, or ana@corp.example's inbox":     "o'neil@corp.example ana@corp.example",
+		`<a href="https://shop.example/p?a=1&amp;b=2">`:                   "shop.example/p?a=1&b=2",
 		"It costs 12.50, e.g. in 2027.":                                   "",
 	} {
 		var got []string
