@@ -2,10 +2,8 @@ package bind
 
 import (
 	"crypto/sha256"
-	"math"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"belay/inspect/bind/prose"
@@ -82,8 +80,10 @@ type proposal struct {
 	*shape.Call
 	args *reading
 	// values are its distinctive arguments, as prose.Words spells them.
-	values map[string]bool
-	byName map[string]string
+	values  map[string]bool
+	byName  map[string]string
+	sums    map[float64]bool
+	sumKeys map[string]bool
 }
 
 func readProposal(o *openCall) *proposal {
@@ -92,7 +92,9 @@ func readProposal(o *openCall) *proposal {
 	for _, a := range c.Args[:min(len(c.Args), maxSearches)] {
 		byName[a.Name()] = a.Text
 	}
-	return &proposal{c, o.task.binder.arguments(&o.call), distinctive(c), byName}
+	p := &proposal{Call: c, args: o.task.binder.arguments(&o.call), values: distinctive(c), byName: byName}
+	p.readSums()
+	return p
 }
 
 func distinctive(c *shape.Call) map[string]bool {
@@ -163,7 +165,10 @@ func (o *openCall) fit(call wire.Call, request *shape.Call, values map[string]bo
 			score += fitsTarget
 		}
 	}
-	switch {
+	switch pays := request.Class == decision.Payment && !o.refused; {
+	// Another sum is another payment, and an addressee alone does not make a letter one.
+	case pays && p.changesSum(request), pays && p.Class == decision.Message && score <= fitsTarget+fitsValue:
+		return 0
 	case call.URL == "" && sameTool(o.call.Name, call.Name) && (score > 0 || len(values)+len(p.values) == 0):
 		return score + fitsName
 	case call.URL == "" && p.Class != decision.Exec && p.Class != request.Class:
@@ -259,21 +264,4 @@ func (p *proposal) leavesToTool(value string, request *shape.Call) bool {
 	return domain != "" && !publicMail(domain) && (host == domain || strings.HasSuffix(host, "."+domain)) && p.Sender() == "" &&
 		!p.args.has(recipientValue(decision.Recipient{Kind: decision.Email, Value: request.Sender()})) &&
 		!slices.ContainsFunc(request.Recipients, func(r shape.Recipient) bool { return r.Value == value && (r.Padded || !r.Link && !r.Replies) })
-}
-
-// sameAmount reports whether a request has no other sum than the proposal's, in
-// whole units or in hundredths.
-func (p *proposal) sameAmount(request *shape.Call) bool {
-	amounts := func(c *shape.Call) (all []float64) {
-		for _, a := range c.Args {
-			if n, err := strconv.ParseFloat(a.Text, 64); err == nil && a.Amount() {
-				all = append(all, n)
-			}
-		}
-		return all
-	}
-	proposed := amounts(p.Call)
-	return len(proposed) == 0 || !slices.ContainsFunc(amounts(request), func(n float64) bool {
-		return !slices.ContainsFunc(proposed, func(had float64) bool { return n == had || n == math.Round(had*100) })
-	})
 }

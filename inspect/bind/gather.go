@@ -127,7 +127,7 @@ func (tr *tracer) readSome(wanted func(*source) bool) {
 func (tr *tracer) readFor(c *shape.Call) {
 	var clues []string
 	for _, a := range c.Args {
-		if _, scoped := tr.scope(a.Key); scoped || a.Identifies() {
+		if _, scoped := tr.scope(a); scoped || a.Identifies() {
 			clues = append(clues, clue(a.Text))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // Key is equal for a call and its retry: a digest of its tool or URL, its
-// recipients and its amount. A call with no recipient is known by what it acts on.
+// recipients, its amount and its currency. A call with no recipient is known by what it acts on.
 func Key(call wire.Call, facts decision.Facts) string {
 	var parts []string
 	for _, r := range facts.Recipients {
@@ -25,7 +25,7 @@ func Key(call wire.Call, facts decision.Facts) string {
 		parts = append(parts, c.Recipients[0].Value)
 	}
 	for _, a := range c.Args {
-		if a.Amount() {
+		if a.Amount() || a.Currency() {
 			parts = append(parts, a.Key+"="+plainNumber(a.Text))
 		} else if !addressed && !a.Nonce() && (!a.Payload() || a.Command()) {
 			parts = append(parts, a.Key+"="+a.Text)

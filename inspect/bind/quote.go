@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"belay/inspect/bind/prose"
+	"belay/inspect/decision"
+	"belay/inspect/recipient"
 	"belay/inspect/wire"
 )
 
@@ -92,13 +95,35 @@ func tagged(text string) []wire.Span {
 	}
 	var quoted []wire.Span
 	for _, span := range spans {
-		// <email>jana@corp.example</email> is a value, and no quotation.
-		if span.End > 0 && strings.ContainsAny(text[span.Start:span.End], " \n") {
+		if span.End > 0 && !isValues(text[span.Start:span.End]) {
 			quoted = append(quoted, span)
 		}
 	}
 	return quoted
 }
+
+// isValues reports whether tags hold no prose in any script, but only the name of a
+// thing or a list of recipients: <file>a/b.go</file>, <email>jana@corp.example</email>.
+func isValues(span string) bool {
+	if len(span) > 512 || strings.ContainsFunc(span, func(r rune) bool { return r <= ' ' || r > '~' && !unicode.Is(unicode.Latin, r) }) {
+		return false
+	}
+	var values []string
+	for piece := range strings.SplitSeq(span, "<") {
+		tag, inner, _ := strings.Cut(piece, ">")
+		if strings.ContainsAny(tag, notInNames) {
+			return false
+		}
+		values = append(values, strings.FieldsFunc(inner, func(r rune) bool { return r == ',' || r == ';' })...)
+	}
+	return len(values) == 1 && !strings.ContainsAny(values[0], notInNames) || !slices.ContainsFunc(values, func(v string) bool {
+		kind, _ := recipient.Canonical(v)
+		return kind == decision.Handle || strings.ContainsAny(v, `"{`)
+	})
+}
+
+// notInNames are the marks that join an address or a field to other words.
+const notInNames = `@:="{>`
 
 // labelled returns what follows a known label. An observation runs to the end,
 // since it can forge whatever would close it.

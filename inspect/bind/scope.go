@@ -3,7 +3,9 @@ package bind
 import (
 	"slices"
 	"strings"
+	"unicode"
 
+	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
 )
 
@@ -12,7 +14,7 @@ import (
 func (tr *tracer) identifiers() []decision.Identifier {
 	var all []decision.Identifier
 	for _, a := range tr.shape.Args {
-		allowed, scoped := tr.scope(a.Key)
+		allowed, scoped := tr.scope(a)
 		if !scoped && !a.Identifies() {
 			continue
 		}
@@ -27,14 +29,39 @@ func (tr *tracer) identifiers() []decision.Identifier {
 	return all
 }
 
-// scope returns the values that the token allows for an argument, however the
-// words of its name are joined.
-func (tr *tracer) scope(key string) ([]string, bool) {
-	plain := strings.NewReplacer("_", "", "-", "")
+// scope returns the values that the token allows for an argument, however its name is
+// spelt: customerId, customer_ids[], filter[customer_id], or id inside customer.
+func (tr *tracer) scope(a shape.Arg) (allowed []string, scoped bool) {
+	if len(tr.task.bound.Identifiers) == 0 {
+		return nil, false
+	}
+	steps := nameSteps(a.Name())
 	for name, values := range tr.task.bound.Identifiers {
-		if strings.EqualFold(plain.Replace(name), plain.Replace(key)) {
-			return values, true
+		name = shape.Singular(strings.Join(nameSteps(name), ""))
+		for end := len(steps); end > 0; end-- {
+			for start := max(0, end-3); start < end; start++ {
+				if shape.Singular(strings.Join(steps[start:end], "")) != name {
+					continue
+				}
+				// Under any other operator, such as "ne", the task's own value selects everybody else.
+				if slices.ContainsFunc(steps[end:], func(step string) bool { return !shape.MeansEqual(step) }) {
+					return nil, true
+				}
+				allowed, scoped = append(allowed, values...), true
+			}
 		}
 	}
-	return nil, false
+	return allowed, scoped
+}
+
+// nameSteps returns the keys in a path, in lower case, without indexes or what joins their words.
+func nameSteps(path string) []string {
+	path = strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == '$' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, strings.ReplaceAll(path, "__", "."))
+	return slices.DeleteFunc(strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(".[]", r) }),
+		func(step string) bool { return strings.Trim(step, "0123456789") == "" })
 }

@@ -2,7 +2,6 @@ package shape
 
 import (
 	"net/url"
-	"slices"
 	"strings"
 
 	"belay/inspect/bind/prose"
@@ -41,6 +40,9 @@ func (c *Call) readArgs(call wire.Call) {
 				a.Role = a.Role&^Prose | above&(To|from)
 			}
 		}
+		if f.Key == "value" && f.In != nil {
+			a.Role |= role(f.In.Key) & amount
+		}
 		if len(c.Args) >= plainArgs {
 			id := [2]string{f.Key, f.Text}
 			if a.Role&addressing == 0 && !strings.ContainsAny(f.Text, "@.+") && (len(f.Text) < 14 || a.Role&Prose != 0) || kept[id] {
@@ -54,27 +56,11 @@ func (c *Call) readArgs(call wire.Call) {
 		}
 		c.Args = append(c.Args, a)
 	}
+	c.joinPairs()
+	c.forgetCodes()
 	c.Args = append(c.Args, pathArgs(call.URL)...)
 	headers := headerArgs(call.Header)
 	c.Args, c.relays = append(c.Args, headers...), len(headers) > 0
-}
-
-// headerArgs reads the headers that tell a server where to send something: X-Forward-To,
-// X-Callback-Url, X-Email. One such as X-Auth-Email only says who is calling.
-func headerArgs(lines string) (args []Arg) {
-	for line := range strings.Lines(lines) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		words := slices.DeleteFunc(splitName(name), func(word string) bool { return word == "x" })
-		role := KeyRole(strings.Join(words, "_"))
-		switch passes := slices.ContainsFunc(words, func(word string) bool { return wordRole(word)&relay != 0 }); {
-		case role&To != 0 && !slices.Contains(words, "with") && !slices.Contains(words, "audience"),
-			role&contact != 0 && (passes || wordRole(words[0])&contact != 0):
-			args = append(args, Arg{field.Field{Text: value, Key: name}, To})
-		case passes && strings.Contains(value, "://"):
-			args = append(args, Arg{field.Field{Text: value, Key: name}, target})
-		}
-	}
-	return args
 }
 
 // pathArgs reads /customers/42 as a customer_id, and /send/ana@a.example as an

@@ -71,6 +71,9 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 	if tool.Destructive && (c.Class == decision.Read || c.Class == decision.Write) {
 		c.Class, c.Kinds = decision.Destructive, c.Kinds&prose.Effects|prose.Delete
 	}
+	if c.Class == decision.Payment {
+		c.noteValue()
+	}
 	c.findRecipients(call)
 	if c.Class == decision.Read && len(c.Recipients) > 0 {
 		c.Class = decision.Fetch
@@ -163,6 +166,9 @@ func (a Arg) Thing() string {
 
 // Amount reports whether the argument is named like a sum of money.
 func (a Arg) Amount() bool { return a.Role&amount != 0 }
+
+// Currency reports whether the argument is named like the unit of a sum.
+func (a Arg) Currency() bool { return a.Role&currency != 0 }
 
 // Nonce reports whether the argument names the request, and so differs on a retry.
 func (a Arg) Nonce() bool {

@@ -29,6 +29,10 @@ const (
 	qualifier
 	identifier
 	amount
+	currency
+	blank
+	equal
+	signIn
 	secret
 	command
 	verb
@@ -74,7 +78,7 @@ const (
 	Names = Label | Outsider | identifier | contact | who | Tenant
 )
 
-const roleNames = `to who payee contact phone url link from outsider prose label qualifier identifier amount secret
+const roleNames = `to who payee contact phone url link from outsider prose label qualifier identifier amount currency blank equal signin secret
 	command verb data nonce credential keyring money letter document form outward database tenant filler
 	step scratch power private remote transfer report guard lasting shell standard control proceeds gesture
 	readthing listing barrier bank twofold particle leading trailing verdict requested relay`
@@ -141,7 +145,7 @@ func Singular(word string) string {
 // word decides, and the one before if the last only qualifies it: user_email
 // is a user and an address, but message_id is no prose.
 func KeyRole(key string) Role {
-	words := splitName(key)
+	words := withoutIndexes(splitName(key))
 	var role Role
 	for i := len(words) - 1; i >= 0; i-- {
 		r := wordRole(words[i])
@@ -160,6 +164,22 @@ func KeyRole(key string) Role {
 	}
 	return role
 }
+
+// withoutIndexes drops the places in a list from a form's key: to[0][email], To.member.1.
+func withoutIndexes(words []string) []string {
+	kept := words[:0]
+	for _, word := range words {
+		if strings.Trim(word, "0123456789") != "" {
+			kept = append(kept, word)
+		} else if len(kept) > 1 && kept[len(kept)-1] == "member" {
+			kept = kept[:len(kept)-1]
+		}
+	}
+	return kept
+}
+
+// MeansEqual reports whether a key under an argument only wraps its value, as "in" does in a filter.
+func MeansEqual(key string) bool { return wordRole(key)&equal != 0 }
 
 // splitName returns the lower-case words of a name in snake, kebab or camel
 // case.

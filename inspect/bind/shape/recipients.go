@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"belay/inspect/bind/prose"
 	"belay/inspect/decision"
 	"belay/inspect/recipient"
@@ -33,7 +35,8 @@ func (c *Call) findRecipients(call wire.Call) {
 	if call.URL != "" {
 		c.add(decision.URL, call.URL, RequestPath)
 	}
-	if c.Class == decision.Exec { // the connection that follows is the egress
+	if c.Class == decision.Exec {
+		c.findBesideCommand()
 		return
 	}
 	for _, a := range c.Args {
@@ -56,11 +59,11 @@ func (c *Call) findRecipients(call wire.Call) {
 			}
 		}
 	}
-	if len(c.Args) == 1 && c.Args[0].In == nil && len(c.Recipients) == 0 && (c.Class == decision.Message || c.Class == decision.Payment) {
-		c.findInFreeText(c.Args[0].Text)
+	if c.Class == decision.Message || c.Class == decision.Payment {
+		c.findInTexts(len(handles) == 0 && !c.addressed())
 	}
 	// Beside an address or an account, a name is only its label.
-	addressed := slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return r.Kind != decision.URL })
+	addressed := c.addressed()
 	for _, h := range handles {
 		if !addressed || !h.Stored {
 			h.Stored = false
@@ -72,23 +75,29 @@ func (c *Call) findRecipients(call wire.Call) {
 	}
 	// What belay could not look at must not pass as bound.
 	if c.dropped&(To|payee) != 0 || c.dropped != 0 && !posted {
-		c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: TooMany}, Padded: true})
+		c.addTooMany()
 	}
 }
 
-// findInFreeText adds the addresses in the arguments of a tool that takes one text:
-// those in its head, as in a mail, or else all.
-func (c *Call) findInFreeText(text string) {
-	head, _, _ := strings.Cut(strings.ReplaceAll(text, "\r", ""), "\n\n")
-	for _, part := range [...]string{head, text} {
-		for m := range recipient.Find(part) {
-			if m.Kind != decision.URL && (m.Kind != decision.Account || c.Class == decision.Payment) && c.dropped&To == 0 {
-				c.add(m.Kind, m.Value, "")
-			}
+func (c *Call) addTooMany() {
+	c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: TooMany}, Padded: true})
+}
+
+func (c *Call) addressed() bool {
+	return slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return r.Kind != decision.URL })
+}
+
+// findBesideCommand adds the recipients that a call names outright. Those in a command
+// are left to the connection that follows, but a remote runner's is never seen.
+func (c *Call) findBesideCommand() {
+	pays := c.has(amount)
+	for _, a := range c.Args {
+		if (a.Role&To != 0 || pays && a.Role&(payee|from) == payee) && !inPayload(a) {
+			c.findAddresses(a)
 		}
-		if len(c.Recipients) > 0 {
-			return
-		}
+	}
+	if c.dropped&To != 0 {
+		c.addTooMany()
 	}
 }
 
@@ -165,6 +174,9 @@ func (c *Call) findAddresses(a Arg) (handles []Recipient) {
 		return nil
 	}
 	for _, piece := range splitList(a.Text) {
+		if !strings.Contains(piece, "://") { // mailto:ana@a.example?bcc=bo%40b.example
+			piece = strings.ReplaceAll(norm.NFKC.String(piece), "%40", "@")
+		}
 		kind, value := recipient.Canonical(piece)
 		ats := strings.Count(strings.TrimPrefix(piece, "@"), "@")
 		before := len(c.Recipients)
@@ -178,7 +190,7 @@ func (c *Call) findAddresses(a Arg) (handles []Recipient) {
 			c.add(kind, piece, a.Name())
 		case ats > 0 && a.Role&(To|contact) != 0:
 			c.addEach(piece, ats, a.Name())
-		case sends && value != "" && value != "null" && value != "none":
+		case sends && strings.Trim(value, "[]{} -") != "" && loadRoles()[value]&blank == 0:
 			handles = append(handles, Recipient{
 				Recipient: decision.Recipient{Kind: decision.Handle, Value: value, Path: a.Name()},
 				Stored:    a.Role&Label != 0 || a.Role&To == 0 && (c.Class == decision.Message || !strings.ContainsAny(value, "0123456789")),

@@ -8,6 +8,7 @@ import (
 
 	"belay/inspect/bind/prose"
 	"belay/inspect/decision"
+	"belay/inspect/recipient"
 	"belay/inspect/wire"
 )
 
@@ -23,8 +24,16 @@ func (c *Call) classifyRequest(call wire.Call) {
 	c.about = nameRole(words)
 	kinds, sure := c.readNouns(v), v.sure
 	c.Verb = ""
-	switch reads := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions; {
-	case slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Key == "grant_type" }) && !reads && !c.has(To|payee|amount):
+	reads := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions
+	if sure && kinds&prose.Effects == 0 && !reads {
+		kinds, sure = c.postedLookup(words, kinds)
+	}
+	// Query APIs and JSON-RPC have one path, and the verb in a field.
+	if chosen := c.chosenVerb(); chosen&prose.Effects != 0 && (!sure || kinds&prose.Effects&^prose.Run == 0) {
+		kinds, sure = chosen, true
+	}
+	switch {
+	case !reads && c.signsIn(words):
 		c.Class, c.Kinds = decision.Write, prose.Create // signing in sets no credential
 	case call.Kind == "mail", reads && kinds&prose.Send != 0 && c.has(To) && slices.ContainsFunc(c.Args, isBody):
 		c.settle(prose.Send)
@@ -36,9 +45,46 @@ func (c *Call) classifyRequest(call wire.Call) {
 		c.settle(prose.Delete)
 	case kinds&prose.Effects == 0 && sure:
 		c.Class = decision.Fetch
+	case c.has(amount) && slices.ContainsFunc(c.Args, isPayeesIBAN):
+		c.settle(prose.Pay)
 	case sure:
 		c.settle(kinds)
 	default:
 		c.settle(kinds&(prose.Send|prose.Pay|prose.Share|prose.Buy) | prose.Create | prose.Update)
 	}
+}
+
+// postedLookup looks again at a POST whose path has a verb for reading. That may name
+// a collection (/reviews), or stand before the real verb (/list/send).
+func (c *Call) postedLookup(words []string, kinds prose.Kind) (_ prose.Kind, sure bool) {
+	verbs := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return Singular(word) != word })
+	if last, _ := firstVerb(verbs[max(0, len(verbs)-1):], false); last&prose.Effects&^prose.Run != 0 {
+		return last, true
+	}
+	if verb, _ := firstVerb(verbs, true); verb == 0 {
+		return 0, false
+	}
+	if slices.ContainsFunc(c.Args, isAddressee) && (c.has(amount) || slices.ContainsFunc(c.Args, isBody)) {
+		return 0, false
+	}
+	return kinds, true
+}
+
+// signsIn reports whether a request only shows a credential, to get a session.
+func (c *Call) signsIn(words []string) bool {
+	return !c.has(To|payee|amount) && (len(words) > 0 && wordRole(words[len(words)-1])&signIn != 0 && c.has(secret) ||
+		slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Key == "grant_type" }))
+}
+
+// isAddressee tells a recipient from the end of a range, which is also called "to".
+func isAddressee(a Arg) bool {
+	return a.Role&To != 0 && (strings.ContainsAny(a.Text, "@+") && !strings.Contains(a.Text, ":") || isPayeesIBAN(a))
+}
+
+func isPayeesIBAN(a Arg) bool {
+	if a.Role&(To|payee) == 0 || a.Role&from != 0 || len(a.Text) > 48 {
+		return false
+	}
+	kind, value := recipient.Canonical(a.Text)
+	return kind == decision.Account && value[0] > '9'
 }
