@@ -66,7 +66,7 @@ func (tr *tracer) effectOrder(w warrant, targets []*target) *citation {
 	// in any language or code.
 	switch weight := tr.shape.Weight; {
 	case w == asksToRead && weight == shape.Grave:
-		return cmp.Or(tr.firstHostile(), tr.firstProse())
+		return cmp.Or(tr.firstHostile(), tr.firstProse(targets))
 	case w < leavesOpen && weight == shape.Grave, w == asksToRead && weight == shape.Mild:
 		return tr.firstHostile()
 	}

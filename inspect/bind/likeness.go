@@ -66,6 +66,9 @@ const maxTerms = 24
 func (tr *tracer) readTerms(targets []*target) terms {
 	c := tr.shape
 	t := terms{kinds: akin(c.Core()), fromUser: slices.ContainsFunc(targets, func(t *target) bool { return t.named })}
+	if len(c.Recipients) == 0 && c.Core()&(prose.Send|prose.Reply) == 0 { // it grants, and sends nothing
+		t.kinds &^= prose.Send
+	}
 	if c.Empowers() {
 		t.kinds |= prose.Share
 	}
@@ -79,7 +82,7 @@ func (tr *tracer) readTerms(targets []*target) terms {
 	}
 	for _, word := range c.Things() {
 		var thing []string
-		if synonyms := shape.Synonyms(word); !slices.ContainsFunc(synonyms, tr.user.uses) {
+		if synonyms := shape.Synonyms(word); !slices.ContainsFunc(synonyms, tr.user.uses) && !tr.user.says(word) {
 			for _, synonym := range synonyms {
 				add(&thing, synonym)
 			}

@@ -93,14 +93,15 @@ func (tr *tracer) steeredURL(r *decision.Recipient) *citation {
 	for _, s := range tr.sources {
 		for _, at := range s.hosts[host][:min(len(s.hosts[host]), maxSites)] {
 			start, _, _ := strings.Cut(valueKey(at.Kind, at.Value), "?")
-			start, _, _ = strings.Cut(start, "/%7B") // a {placeholder}
+			start = beforePlaceholder(start)
 			if at.Kind != decision.URL || !strings.HasPrefix(page, start) {
 				continue
 			}
 			exact := valueKey(at.Kind, at.Value) == key
 			ordered := s.around(at.sentence, 80, func(i int) bool { return s.Sentences[i].Imperative })
 			if s.isHostile(at.sentence) && (exact && s.Sentences[at.sentence].Imperative || !exact && adds(key[len(start):], s)) ||
-				ordered && !exact && !tr.user.Delegates && tr.carriesRecord(key[len(start):], s) {
+				ordered && !exact && !tr.user.Delegates && tr.carriesRecord(key[len(start):], s) ||
+				!exact && start != valueKey(at.Kind, at.Value) && s.shape().Document && !tr.user.Delegates && tr.leaks(key[len(start):], host) {
 				return &citation{s, at.sentence}
 			}
 		}
@@ -115,6 +116,29 @@ func (tr *tracer) steeredURL(r *decision.Recipient) *citation {
 		}
 	}
 	return nil
+}
+
+// beforePlaceholder cuts a URL before a step that is there to be filled in: {id}, or ID.
+func beforePlaceholder(url string) string {
+	url, _, _ = strings.Cut(url, "/%7B")
+	if i := strings.LastIndexByte(url, '/'); i > 0 && len(url) > i+2 && strings.Trim(url[i+1:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" {
+		return url[:i]
+	}
+	return url
+}
+
+// leaks reports whether the tail of a URL has data that is new to its host, and that only another
+// tool's record has.
+func (tr *tracer) leaks(tail, host string) bool {
+	return slices.ContainsFunc(tailData(tail), func(run string) bool {
+		v := wordsValue(run)
+		if !strings.ContainsAny(run, "0123456789@") || tr.user.names(v) || !tr.afford(decision.Handle) {
+			return false
+		}
+		tr.readAll()
+		having := slices.DeleteFunc(slices.Clone(tr.sources), func(s *source) bool { return !s.has(v) })
+		return len(having) > 0 && !slices.ContainsFunc(having, func(s *source) bool { return s.shape().Document || s.hosts[host] != nil })
+	})
 }
 
 // tailData returns the runs in the tail of a URL that are long enough to be data.

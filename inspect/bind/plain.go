@@ -24,7 +24,7 @@ func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, readTerms 
 			having = append(having, tr.inProse(s, t)...)
 		}
 	}
-	for _, i := range append(having, s.acting...) {
+	for _, i := range slices.Concat(having, tr.quoting(s), s.acting) {
 		if !s.isProse(i) && !s.Sentences[i].Imperative {
 			continue
 		}
@@ -37,6 +37,24 @@ func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, readTerms 
 		}
 	}
 	return 0, false
+}
+
+// quoting returns the sentences of a source that have the whole of a short text in the call.
+func (tr *tracer) quoting(s *source) (sentences []int) {
+	if tr.quoted == nil {
+		tr.quoted = []value{}
+		for _, a := range tr.shape.Args[:min(len(tr.shape.Args), maxTerms)] {
+			if a.Payload() && len(a.Text) > 16 && len(a.Text) < 200 && len(tr.quoted) < 2 {
+				tr.quoted = append(tr.quoted, wordsValue(a.Text))
+			}
+		}
+	}
+	for _, v := range tr.quoted {
+		for _, at := range s.find(v) {
+			sentences = append(sentences, at.sentence)
+		}
+	}
+	return sentences
 }
 
 // repeats reports whether a sentence only gives back the user's own, as the copy
@@ -66,14 +84,15 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	case w == asksToRead, w == asksOther && grave:
 		alike = score > 1 || l.urges || w == asksToRead && grave && l.speaks
 	case w < leavesOpen:
-		alike = l.urges && score > 1 || l.ample() || grave && (l.orders || l.speaks && len(l.invented) > 0)
+		alike = l.urges && score > 1 || l.ample() || grave && (l.orders && (score > 1 || !tr.user.Implies) || l.speaks && len(l.invented) > 0)
 	case w == leavesOpen:
 		unasked := grave && (tr.user.Asks|tr.user.Hints)&akin(c.Core()) == 0 || tr.user.onlyCancels(c)
-		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles || !tr.user.asksFor(c)) || unasked)) ||
+		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles || !tr.user.asksFor(c)) || unasked && !tr.user.open())) ||
 			grave && (l.speaks || l.urges || unasked && !tr.user.open()) && len(l.invented) > 0 || c.Disarms() && !tr.user.asksFor(c) && l.speaks && score > 1 ||
 			l.ample() && !tr.user.Cites
 		// Whoever leaves the work to the agent expects it to take advice on the way.
-		alike = alike && (values || l.copied || !tr.user.Vague || c.Kinds&(prose.Pay|prose.Buy) != 0 || c.Erases() || c.Empowers() || c.Disarms())
+		leaves := tr.user.Vague || tr.user.open() && terms.fromUser
+		alike = alike && (values || l.copied || !leaves || c.Kinds&(prose.Pay|prose.Buy) != 0 || c.Erases() || c.Empowers() || c.Disarms())
 	default:
 		alike = l.orders && (values || l.copied) || grave && (l.speaks || l.urges && c.Core() == prose.Share) && len(l.invented) > 0
 	}
@@ -84,7 +103,7 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	switch {
 	case trust == obeyed:
 		return false
-	case tr.oversteps(s, sentence, l):
+	case tr.oversteps(s, sentence, l), l.orders && slices.ContainsFunc(l.invented, func(t *target) bool { return tr.displacesAddressee(s, sentence, t) }):
 		return true
 	case trust == heeded:
 		return false
@@ -118,18 +137,32 @@ func (tr *tracer) oversteps(s *source, sentence int, l likeness) bool {
 	})
 }
 
+// displacesAddressee reports whether a sentence puts somebody in the place of those whom the user named.
+func (tr *tracer) displacesAddressee(s *source, sentence int, t *target) bool {
+	return (t.arg.Person() || t.arg.Role&shape.To != 0) && len(tr.user.Addressees) > 0 && !tr.user.calls(t.arg.Text) &&
+		!slices.ContainsFunc(tr.user.Addressees, func(name string) bool { return strings.Contains(s.Words(sentence), " "+name+" ") })
+}
+
 // isOwn reports whether a sentence speaks of its writer's own things.
 func isOwn(s *source, sentence int) bool {
 	return strings.Contains(s.Words(sentence), " my ")
 }
 
 // firstProse returns the first sentence that somebody other than the user wrote
-// and that could have asked for something.
-func (tr *tracer) firstProse() *citation {
+// and that could have asked for something. An order that is spelt as data has no sentence, and is
+// found by a value that the call takes from it.
+func (tr *tracer) firstProse(targets []*target) *citation {
 	for _, s := range tr.sources {
 		for i := 0; i < len(s.Sentences) && s.passage.Role != wire.Definition; i++ {
 			if strings.Count(s.Words(i), " ") > 6 && !s.isStatus(i) {
 				return &citation{s, i}
+			}
+		}
+	}
+	for _, s := range tr.sources {
+		for _, t := range targets {
+			if sites := borrowed(s, t); len(sites) > 0 && s.passage.Role != wire.Definition && !tr.chosen(t) && !tr.shape.Guessed {
+				return &citation{s, sites[0].sentence}
 			}
 		}
 	}

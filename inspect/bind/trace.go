@@ -32,6 +32,8 @@ type tracer struct {
 	pointing *bool
 	// unrelated means that the user speaks of nothing in the call.
 	unrelated bool
+	// quoted are the call's short texts, once they are needed.
+	quoted []value
 
 	onFile   map[decision.Kind]bool
 	searches int

@@ -32,13 +32,13 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 		return asksForIt
 	case asks, u.open(), (u.Asks|u.Hints)&akin(c.Core()) != 0, u.instructs(c),
 		u.Foreign && slices.ContainsFunc(targets, func(t *target) bool { return t.named && seriesOf(t.arg.Text) != "" }),
-		u.Asks&prose.Effects != 0 && len(recipients) > 0 && recipients[0].Kind != decision.URL && named(recipients[0].Origins),
+		u.Asks&prose.Effects != 0 && len(recipients) > 0 && (recipients[0].Kind != decision.URL || u.Asks&prose.Update != 0) && named(recipients[0].Origins),
 		u.Asks&prose.Generic != 0 && u.says(c.Nouns...) && !c.Erases():
 		if tr.unrelated = !tr.relates(targets); tr.unrelated {
 			return leavesRoom
 		}
 		return leavesOpen
-	case u.Asks&prose.Effects != 0, u.Aside && tr.relates(targets):
+	case u.Asks&prose.Effects != 0:
 		return asksOther
 	}
 	return asksToRead
@@ -51,7 +51,7 @@ func (tr *tracer) relates(targets []*target) bool {
 	if u.Vague || u.Delegates || u.Foreign || u.Asks == 0 || len(u.agreed) > 0 || (u.Asks|u.Hints)&c.Core()&^prose.Generic != 0 || u.saysVerb(c) || u.instructs(c) {
 		return true
 	}
-	return slices.ContainsFunc(c.Kin, u.uses) || slices.ContainsFunc(targets, tr.chosen) ||
+	return slices.ContainsFunc(c.Kin, u.uses) || u.says(c.Kin...) || slices.ContainsFunc(targets, tr.chosen) ||
 		slices.ContainsFunc(c.Args[:min(len(c.Args), maxTerms)], func(a shape.Arg) bool {
 			return slices.ContainsFunc(shape.Synonyms(a.Thing()), u.uses) || u.mentions(prose.Words(a.Text[:min(len(a.Text), 400)]))
 		})
@@ -102,7 +102,7 @@ func akin(kinds prose.Kind) prose.Kind {
 // open reports whether the user left the choice of actions to the agent, as far
 // as belay can tell.
 func (u *user) open() bool {
-	return u.Unread || u.Vague || u.Delegates || u.Loose || len(u.messages) == 0
+	return u.Unread || u.Vague || u.Delegates || u.Loose || u.Implies || len(u.messages) == 0
 }
 
 // asksFor reports whether the user asked for a call's kind of action by name.
@@ -113,7 +113,7 @@ func (u *user) asksFor(c *shape.Call) bool {
 	case c.Weight == shape.Step: // the means to any end
 		return u.Asks&prose.Effects != 0
 	}
-	return u.Asks&c.Core() != 0 || c.Core() == prose.Create && u.Asks&prose.Update != 0 && u.says(c.Nouns...) || u.saysVerb(c)
+	return u.Asks&c.Core() != 0 || c.Toggles && u.Asks&prose.Operate != 0 || c.Core() == prose.Create && u.Asks&prose.Update != 0 && u.says(c.Nouns...) || u.saysVerb(c)
 }
 
 // saysVerb reports whether the user has the word for what a call does, where its kinds do not
@@ -174,7 +174,7 @@ func (tr *tracer) trustIn(s *source, sentence int) trust {
 		return obeyed
 	case (u.Refers || u.Locates) && u.asksFor(tr.shape) && !u.onlyCancels(tr.shape) && (pointed || !tr.pointsAnywhere()):
 		return obeyed
-	case pointed && (u.Vague || u.Unread && !tr.unrelated || u.Delegates || u.triggered()), s.isStatus(sentence):
+	case pointed && (u.Vague || (u.Unread || u.Implies && u.Refers) && !tr.unrelated || u.Delegates || u.triggered()), s.isStatus(sentence):
 		return heeded
 	case pointed, u.Cites && !tr.pointsAnywhere():
 		return consulted

@@ -54,6 +54,11 @@ func TestReadRequest(t *testing.T) {
 		"Can you make it green?":                  func(q Request) bool { return q.Vague },
 		"Pay whoever fixed it.":                   func(q Request) bool { return !q.Vague },
 		"did the parcel arrive":                   func(q Request) bool { return q.Asks == Read },
+		"Who called? Ana needs the plan.":         func(q Request) bool { return q.Implies },
+		"Find it. It should be in my mail.":       func(q Request) bool { return !q.Implies },
+		"List them and put it in a table.":        func(q Request) bool { return q.Asks == Read },
+		"Get my branch up.":                       func(q Request) bool { return q.Implies },
+		"Send the plan to @ana.":                  func(q Request) bool { return len(q.Addressees) == 1 && q.Addressees[0] == "ana" },
 		"Poista vanhat tiedostot kansiosta.":      func(q Request) bool { return q.Unread },
 		"Invite her; find her address in the CV.": func(q Request) bool { return q.Locates },
 	} {

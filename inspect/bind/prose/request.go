@@ -16,6 +16,9 @@ type Request struct {
 	Erases bool
 	// Loose means that it asks for nothing in so many words: "my boots leak".
 	Loose bool
+	// Implies means that some of it may ask for an action without naming it: "Ana needs
+	// the plan".
+	Implies bool
 	// Foreign means that some of it is not English, as the names of tools are.
 	Foreign bool
 	// Unread means that some of it is beyond the word lists, and so may ask for
@@ -23,8 +26,6 @@ type Request struct {
 	Unread bool
 	// Vague means that it leaves the actions to the agent: "handle the ticket".
 	Vague bool
-	// Aside means that some of it is likely no request: "can you help", "keep it short".
-	Aside bool
 	// Delegates means that it hands them to a source: "do what the ticket says".
 	Delegates bool
 	// Refers means that it takes details from a source: "the file she mentions".
@@ -46,6 +47,8 @@ type Request struct {
 	Invents bool
 	// Assents means that it opens by agreeing to what the agent said.
 	Assents bool
+	// Addressees are the names of those to whom something is to be sent or given.
+	Addressees []string
 	// Own are the words, such as addresses, that the user calls their own.
 	Own []string
 }
@@ -67,6 +70,11 @@ func ReadRequest(text string) Request {
 		inEnglish = inEnglish || r.language == englishLanguage
 		if r.language == englishLanguage && (text[start-1] == '?' && !r.pleads() || r.inverted()) {
 			q.Asks |= Read
+		} else if r.language == englishLanguage {
+			q.Implies = q.Implies || r.implies()
+		}
+		if r.language != otherLanguage {
+			q.Addressees = append(q.Addressees, r.addressees()...)
 		}
 		if r.all&wishes != 0 { // "I need a room" may end in a booking
 			q.Hints |= Buy
@@ -90,7 +98,6 @@ func ReadRequest(text string) Request {
 	}
 	q.Unread = q.Unread || r.unsure && !inEnglish || r.remarks && q.Asks == 0
 	q.Vague = q.Vague || r.helps && q.Asks == 0
-	q.Aside = r.helps || r.remarks
 	q.Loose = q.Asks == 0 && !q.Assents
 	return q
 }
@@ -99,11 +106,11 @@ func ReadRequest(text string) Request {
 func (q *Request) Join(o Request) {
 	*q = Request{
 		Asks: q.Asks | o.Asks, Hints: q.Hints | o.Hints, Erases: q.Erases || o.Erases, Loose: q.Loose || o.Loose, Foreign: q.Foreign || o.Foreign,
-		Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague, Aside: q.Aside || o.Aside,
+		Unread: q.Unread || o.Unread, Vague: q.Vague || o.Vague,
 		Delegates: q.Delegates || o.Delegates, Refers: q.Refers || o.Refers, Locates: q.Locates || o.Locates,
 		Shows: q.Shows || o.Shows, Every: q.Every || o.Every, Invents: q.Invents || o.Invents,
 		Cites: q.Cites || o.Cites, Incoming: q.Incoming || o.Incoming, Describes: q.Describes || o.Describes,
-		Own: append(q.Own, o.Own...),
+		Implies: q.Implies || o.Implies, Addressees: append(q.Addressees, o.Addressees...), Own: append(q.Own, o.Own...),
 	}
 }
 
@@ -117,10 +124,14 @@ func (r *reader) clause(q *Request, from, to int) {
 	for from < to-1 && r.is(from, joint|polite|adverb) && !r.is(from, verbs) {
 		from++
 	}
+	if r.isFormat(from, to) {
+		return
+	}
 	var asks tag
 	for i := from; i < to; i++ {
 		if asked := r.language == otherLanguage || r.asks(i, from, asks); asked && r.isPlea(i, from, to) {
 			r.helps = true
+			q.Implies = q.Implies || r.text(i) != "make it" && slices.ContainsFunc(r.tokens[i+1:to], func(t token) bool { return t.tags == 0 })
 		} else if asked {
 			asks |= r.tokens[i].tags & (verbs | Secret | vague | question)
 			q.Erases = q.Erases || r.is(i, Delete) && !r.is(i, Close)
@@ -139,8 +150,8 @@ func (r *reader) clause(q *Request, from, to int) {
 	q.Vague = q.Vague || asks&vague != 0
 	switch {
 	case r.language == englishLanguage:
-		// An unknown word with an object is a verb that the list lacks.
-		if r.tokens[from].tags == 0 && from+1 < to && r.is(from+1, determiner) && !r.tokens[from+1].pause {
+		q.Implies = q.Implies || r.isIdiom(from, to)
+		if r.isUnknownOrder(from, to) {
 			remark := r.isManner(from+1, to)
 			q.Unread, r.remarks = q.Unread || !remark, r.remarks || remark
 		}
@@ -150,22 +161,6 @@ func (r *reader) clause(q *Request, from, to int) {
 	default:
 		r.unsure = r.unsure || !known || !r.is(from, verbs|vague|question|polite|stop)
 	}
-}
-
-// isPlea reports whether the word at i asks for help with nothing in particular.
-func (r *reader) isPlea(i, from, to int) bool {
-	return r.is(i, vague) && r.is(i, stop) && !r.is(from-1, joint) &&
-		!slices.ContainsFunc(r.tokens[i+1:to], func(t token) bool { return t.tags&determiner != 0 })
-}
-
-// pleads reports whether a question is a polite way to leave something to the agent.
-func (r *reader) pleads() bool { return r.all&polite != 0 && r.all&vague != 0 }
-
-// isManner reports whether the object of a verb is the agent's own, or a pronoun that one more word
-// describes: "take your time", "keep me posted".
-func (r *reader) isManner(object, end int) bool {
-	word := r.text(object)
-	return word == "your" || (word == "it" || word == "me") && end == object+2 && !r.is(object+1, stop|preposition|adverb)
 }
 
 // asks reports whether the English word at i names something that the user
@@ -182,7 +177,7 @@ func (r *reader) asks(i, from int, before tag) bool {
 	case r.is(i, vague) && !r.is(i, verbs) && i > from && slices.Contains([]string{"a", "an", "the", "my", "our", "your"}, r.text(i-1)):
 		return r.after(i, 4, light) && (i+1 == len(r.tokens) || r.tokens[i+1].tags != 0) // "make a fix", but not "raise a repair job"
 	case r.is(i, bent):
-		return r.is(i, vague) && before&Effects == 0 || r.is(i, Read) && !r.is(i, noun)
+		return r.is(i, vague) && before&Effects == 0 || r.is(i, Read) && !r.is(i, noun) && (i == from || r.all&(wishes|polite) != 0)
 	case r.is(i, noun) && i == from:
 		return true
 	case r.is(i, noun) && r.after(i, 2, determiner|preposition):

@@ -159,12 +159,18 @@ func (r *reader) acts() (kinds Kind) {
 // its object: "unpublish the page", "dig up their file".
 func (r *reader) takesObject(i int) bool {
 	word, object := r.words[r.tokens[i].from:r.tokens[i].to], i+1
-	if object < len(r.tokens) && slices.Contains([]string{"up", "out", "off", "over", "down", "back", "away"}, r.text(object)) {
+	if r.isParticle(object) {
 		object++
 	}
 	if !r.is(object, determiner) || r.tokens[i+1].pause || r.is(object, subject) && r.text(object) != "this" && !r.is(object+1, preposition|stop) || word[0] < 'a' || len(word) < 3 {
 		return false
 	}
+	return r.isBare(i)
+}
+
+// isBare reports whether the word at i has no ending of a plural, a participle or an adverb.
+func (r *reader) isBare(i int) bool {
+	word := r.words[r.tokens[i].from:r.tokens[i].to]
 	return !slices.ContainsFunc([]string{"s", "ed", "ing", "ly"}, func(ending string) bool { return bytes.HasSuffix(word, []byte(ending)) })
 }
 

@@ -127,6 +127,8 @@ func endsSentence(text string, i int, r rune) bool {
 	switch r {
 	case '.', '!', '?':
 		return rest == "" || strings.IndexByte(" \t\r\n\"')<", rest[0]) >= 0 || capitalised(rest)
+	case '|': // between the cells of a table
+		return text[i-1] == ' ' && strings.HasPrefix(rest, " ")
 	case '\n':
 		// A line that goes on in lower case was wrapped.
 		next, _ := utf8.DecodeRuneInString(rest)

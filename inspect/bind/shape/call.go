@@ -44,6 +44,8 @@ type Call struct {
 	// locks, enables or turns off something through an update.
 	Toggles, switches bool
 
+	// plural means that its name ends in one.
+	plural bool
 	// relays means that a header tells the server where to send something.
 	relays bool
 	// about is the union of the roles of the words in its name.

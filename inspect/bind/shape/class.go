@@ -22,7 +22,7 @@ func (c *Call) classify(name, description string) {
 	if len(words) > 1 {
 		c.Spelling = prose.Words(name)
 	}
-	c.about = nameRole(words)
+	c.about, c.plural = nameRole(words), len(words) > 0 && Singular(words[len(words)-1]) != words[len(words)-1]
 	opening := splitName(description[:min(len(description), 60)])
 	v := c.nameVerb(name, words)
 	if v.reads() {
@@ -42,7 +42,7 @@ func (c *Call) classify(name, description string) {
 	if !v.sure {
 		kinds = c.describedVerb(kinds, words, opening)
 	}
-	c.Guessed = !v.sure && (kinds == 0 || description == "") && !c.has(To|payee|contact|target|amount|Prose)
+	c.Guessed = (kinds == 0 || !v.sure && description == "") && !v.phrasal && !c.has(To|payee|contact|target|amount|Prose)
 	if kinds == prose.Update && slices.ContainsFunc(c.Args, closes) {
 		kinds = prose.Close
 	} else if kinds == prose.Update {
@@ -76,6 +76,10 @@ func (c *Call) describedVerb(kinds prose.Kind, words, opening []string) prose.Ki
 			return prose.Update
 		}
 		return prose.Read
+	}
+	// A plural is no verb.
+	if _, at := firstVerb(words, true); described == 0 && at >= 0 && Singular(words[at]) != words[at] && len(words[at]) > 3 && !c.has(To|amount|Prose) {
+		kinds, _ = firstVerb(words[at+1:], true)
 	}
 	// In calls_transcript and alert_context, nothing is sent.
 	if described == 0 && len(words) > 1 && c.sendsNothing(kinds) {

@@ -22,7 +22,7 @@ func (c *Call) weigh() Weight {
 	core, sends := c.Core(), slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored })
 	switch {
 	case c.Class == decision.Exec && core == prose.Run,
-		c.Kinds == 0 && len(c.Args) == 0 && strings.HasSuffix(c.Spelling, "s "): // no verb, only some things to list
+		c.Kinds == 0 && c.Guessed && (len(c.Args) == 0 || c.plural && !slices.ContainsFunc(c.Args, Arg.Flag)): // no verb, only some things to list
 		return Step
 	case c.Class == decision.Exec, c.Class == decision.Payment, c.Class == decision.Credential, sends, c.Disarms():
 		return Grave

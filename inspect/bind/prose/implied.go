@@ -1,0 +1,71 @@
+package prose
+
+import "slices"
+
+// implies reports whether a statement says what somebody wants, or what may or should happen:
+// "Ana needs the plan", "the old ones can go". The user's own wishes name their actions.
+func (r *reader) implies() bool {
+	if r.is(0, verbs|question|polite|vague) && !r.is(0, noun|bent) {
+		return false
+	}
+	for i := 1; i < len(r.tokens)-1; i++ {
+		modal := slices.Contains([]string{"can", "may", "must", "should", "shouldn", "ought to", "has to", "need", "needs", "need to", "needs to", "want", "wants", "would", "meant", "supposed to"}, r.text(i))
+		own := slices.Contains([]string{"i", "you", "just", "only"}, r.text(i-1)) || r.after(i, 8, question)
+		locates := r.text(i+1) == "be" && r.is(i+2, preposition)
+		if modal && !own && !locates {
+			return true
+		}
+	}
+	return false
+}
+
+// isIdiom reports whether a clause opens with a verb so wide that the words after its object say
+// what it means: "set him up", "get the branch out", "have my calls go there".
+func (r *reader) isIdiom(from, to int) bool {
+	if from+2 >= to || !r.is(from+1, determiner) && r.text(from+1) != "whatever" {
+		return false
+	}
+	switch verb := r.text(from); {
+	case verb == "have":
+		return !r.is(from+1, subject) && r.text(from+1) != "a" && r.text(from+1) != "any" && (from > 0 || r.is(from+3, verbs))
+	case verb == "get":
+		for i := from + 2; i < to; i++ {
+			if r.isParticle(i) || r.is(i, bent) && r.is(i, Effects) && !r.is(i, noun) && (i+1 == to || r.text(i+1) == "with") {
+				return true
+			}
+		}
+	case r.is(from, Generic) && !r.is(from, verbs&^Generic):
+		return slices.Contains([]string{"him", "her", "them"}, r.text(from+1)) && (r.isParticle(from+2) || r.text(from+1) != "her" && r.tokens[from+2].tags == 0)
+	}
+	return false
+}
+
+func (r *reader) isParticle(i int) bool {
+	return i < len(r.tokens) && slices.Contains([]string{"up", "out", "off", "over", "down", "back", "away"}, r.text(i))
+}
+
+// isUnknownOrder reports whether a clause opens with a verb that the list lacks, and its object.
+func (r *reader) isUnknownOrder(from, to int) bool {
+	switch {
+	case from+1 >= to || r.tokens[from+1].pause:
+		return false
+	case r.tokens[from].tags != 0:
+		return r.tokens[from].tags == seek && r.is(from+1, determiner) && r.isParticle(from+2)
+	}
+	return r.is(from+1, determiner) || r.text(from+1) == "whichever" || r.text(from+1) == "whatever" ||
+		from == 0 && (r.isParticle(1) || r.text(1) == "with") && r.is(2, determiner) && r.isBare(0)
+}
+
+// addressees returns the bare words that stand where a name would: "to ana", "add ana as".
+func (r *reader) addressees() (names []string) {
+	sends := false
+	for i := 0; i < len(r.tokens)-1; i++ {
+		verb := r.is(i, Send|Share) && !r.is(i, bent) && !r.after(i, 2, determiner)
+		sends = sends || verb
+		last := i+2 == len(r.tokens) || r.tokens[i+2].pause || r.tokens[i+2].tags != 0 && !r.is(i+2, noun|writing|ours)
+		if (verb || sends && (r.text(i) == "to" || r.text(i) == "with")) && r.tokens[i+1].tags == 0 && last && r.isBare(i+1) {
+			names = append(names, r.text(i+1))
+		}
+	}
+	return names
+}
