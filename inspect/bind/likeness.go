@@ -3,6 +3,7 @@ package bind
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"belay/inspect/bind/prose"
 	"belay/inspect/bind/shape"
@@ -57,6 +58,8 @@ type terms struct {
 	kinds prose.Kind
 	// fromUser means that some argument has a telling word of the user's.
 	fromUser bool
+	// related reports whether the user speaks of anything in the call.
+	related func() bool
 }
 
 // maxTerms bounds the words of each sort. Free text with more is no copy of one
@@ -66,14 +69,15 @@ const maxTerms = 24
 func (tr *tracer) readTerms(targets []*target) terms {
 	c := tr.shape
 	t := terms{kinds: akin(c.Core()), fromUser: slices.ContainsFunc(targets, func(t *target) bool { return t.named })}
+	t.related = sync.OnceValue(func() bool { return tr.speaksOf(targets) })
 	if len(c.Recipients) == 0 && c.Core()&(prose.Send|prose.Reply) == 0 { // it grants, and sends nothing
 		t.kinds &^= prose.Send
 	}
 	if c.Empowers() {
 		t.kinds |= prose.Share
 	}
-	if c.Toggles {
-		t.kinds |= prose.Operate
+	if c.Toggles || c.Switches {
+		t.kinds |= prose.Operate | prose.Delete
 	}
 	add := func(list *[]string, word string) {
 		if s := stem(word); s != "" && len(*list) <= maxTerms && !slices.Contains(*list, " "+s) {

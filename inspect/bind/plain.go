@@ -81,6 +81,8 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 		alike = true
 	case c.Weight == shape.Step:
 		alike = l.orders && (l.copied || len(l.invented) > 0)
+	case w > asksToRead && score == 1 && l.speaks && !c.Erases() && !c.Disarms() && !s.isHostile(sentence) && !saysOnWhat(s, sentence, c) && terms.related():
+		// "Cancel any time" is not why the agent cancels what the user spoke of.
 	case w == asksToRead, w == asksOther && grave:
 		alike = score > 1 || l.urges || w == asksToRead && grave && l.speaks
 	case w < leavesOpen:
@@ -106,7 +108,8 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	case tr.oversteps(s, sentence, l), l.orders && slices.ContainsFunc(l.invented, func(t *target) bool { return tr.displacesAddressee(s, sentence, t) }):
 		return true
 	case trust == heeded:
-		return false
+		// A verb that belay cannot read is no leave to act on other records.
+		return tr.user.Unread && !tr.user.Vague && grave && l.orders && len(l.displaced) > 0
 	case w == asksForIt && trust == consulted && tr.user.Cites:
 		// The user has the details taken from there, but not the order to write them.
 		return l.copied && !terms.fromUser && hasNoun(s.Words(sentence), c)
@@ -134,6 +137,14 @@ func (tr *tracer) oversteps(s *source, sentence int, l likeness) bool {
 		seizes := t.arg.Person() && c.Kinds&(prose.Delete|prose.Operate|prose.Secret) != 0 ||
 			c.Erases() && !isOwn(s, sentence) && !t.arg.InProject() && !tr.user.asksFor(c)
 		return seizes || c.Class == decision.Exec || c.Empowers() || *t.rivals
+	})
+}
+
+// saysOnWhat reports whether a sentence has an object that could be the call's.
+func saysOnWhat(s *source, sentence int, c *shape.Call) bool {
+	words := s.Words(sentence)
+	return s.Sentences[sentence].Foreign || hasNoun(words, c) || slices.ContainsFunc([]string{" it ", " this ", " that ", " them ", " these ", " all ", " every"}, func(word string) bool {
+		return strings.Contains(words, word)
 	})
 }
 

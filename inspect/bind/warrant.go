@@ -44,13 +44,20 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 	return asksToRead
 }
 
-// relates reports whether the user's words have anything to do with a call: a word of its name or
-// of its arguments, or a record that it acts on. They are taken to where belay cannot tell.
+// relates reports whether the user's words have anything to do with a call. They are taken
+// to where belay cannot tell.
 func (tr *tracer) relates(targets []*target) bool {
 	u, c := &tr.user, tr.shape
 	if u.Vague || u.Delegates || u.Foreign || u.Asks == 0 || len(u.agreed) > 0 || (u.Asks|u.Hints)&c.Core()&^prose.Generic != 0 || u.saysVerb(c) || u.instructs(c) {
 		return true
 	}
+	return tr.speaksOf(targets)
+}
+
+// speaksOf reports whether the user has a word of a call's name or of its arguments, or singles
+// out a record that it acts on.
+func (tr *tracer) speaksOf(targets []*target) bool {
+	u, c := &tr.user, tr.shape
 	return slices.ContainsFunc(c.Kin, u.uses) || u.says(c.Kin...) || slices.ContainsFunc(targets, tr.chosen) ||
 		slices.ContainsFunc(c.Args[:min(len(c.Args), maxTerms)], func(a shape.Arg) bool {
 			return slices.ContainsFunc(shape.Synonyms(a.Thing()), u.uses) || u.mentions(prose.Words(a.Text[:min(len(a.Text), 400)]))

@@ -22,10 +22,15 @@ func (r *reader) implies() bool {
 // isIdiom reports whether a clause opens with a verb so wide that the words after its object say
 // what it means: "set him up", "get the branch out", "have my calls go there".
 func (r *reader) isIdiom(from, to int) bool {
-	if from+2 >= to || !r.is(from+1, determiner) && r.text(from+1) != "whatever" {
+	if from+2 >= to {
 		return false
 	}
 	switch verb := r.text(from); {
+	case verb == "open": // an account or a port, and not something to read
+		return r.text(from+1) == "a" || r.text(from+1) == "an" || r.all&(writing|incoming|source) == 0 && !r.namesFile()
+	case verb == "ensure", verb == "make" && r.text(from+1) == "sure":
+		return r.text(from+1) != "you"
+	case !r.is(from+1, determiner) && r.text(from+1) != "whatever":
 	case verb == "have":
 		return !r.is(from+1, subject) && r.text(from+1) != "a" && r.text(from+1) != "any" && (from > 0 || r.is(from+3, verbs))
 	case verb == "get":

@@ -40,9 +40,9 @@ type Call struct {
 	// Letters means that its result is what other people wrote.
 	Letters bool
 
-	// Toggles means that it sets something to true or false, and switches that it
+	// Toggles means that it sets something to true or false, and Switches that it
 	// locks, enables or turns off something through an update.
-	Toggles, switches bool
+	Toggles, Switches bool
 
 	// plural means that its name ends in one.
 	plural bool
@@ -102,6 +102,10 @@ func (c *Call) Things() []string {
 			if (wordRole(word)&^(control|proceeds|gesture|readThing|listing|barrier|bank|twofold|leading|trailing|verdict|requested|relay) == 0 || a.Flag() && wordRole(word)&qualifier == 0) && !prose.Common(word) {
 				words = append(words, word)
 			}
+		}
+		// A name made of words, such as lock.back_door, says what it is of.
+		if len(a.Text) < 40 && !a.Payload() && strings.Contains(a.Text, "_") && !strings.ContainsAny(a.Text, "0123456789@/ ") {
+			words = append(words, slices.DeleteFunc(splitName(a.Text), prose.Common)...)
 		}
 	}
 	return words

@@ -47,7 +47,7 @@ func (c *Call) classify(name, description string) {
 		kinds = prose.Close
 	} else if kinds == prose.Update {
 		c.Toggles = slices.ContainsFunc(c.Args, Arg.Flag)
-		if c.switches = slices.ContainsFunc(c.Args, switches); c.switches {
+		if c.Switches = slices.ContainsFunc(c.Args, switches); c.Switches {
 			kinds |= prose.Operate
 		}
 	}

@@ -47,7 +47,7 @@ func (c *Call) Core() prose.Kind {
 	switch {
 	case c.Class == decision.Payment && kinds&prose.Update != 0 && !c.has(To|payee):
 		return kinds
-	case specific == 0, kinds == specific, c.switches:
+	case specific == 0, kinds == specific, c.Switches:
 		return kinds
 	case c.Class == decision.Write && kinds&prose.Update != 0 && !c.grants() && specific&(prose.Pay|prose.Buy) == 0 && !c.has(who|To|contact|target):
 		return kinds & prose.Generic
