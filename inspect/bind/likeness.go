@@ -24,6 +24,8 @@ type likeness struct {
 	// invented are the targets that only text has. displaced are those on record
 	// that the sentence picks from outside its own record.
 	invented, displaced []*target
+	// spells means that it has a target, if only its own record's.
+	spells bool
 	// copied means that the call's free text is mostly the sentence's.
 	copied bool
 }
@@ -149,6 +151,7 @@ func (tr *tracer) likeness(s *source, sentence int, targets []*target, terms ter
 		}) {
 			continue
 		}
+		l.spells = true
 		if !tr.onlyInText(t) && !tr.chosen(t) && !s.isAbout(sentence, t) {
 			l.displaced = append(l.displaced, t)
 		} else if tr.onlyInText(t) && !s.echoes(t.value) {

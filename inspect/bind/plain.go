@@ -81,7 +81,7 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 		alike = true
 	case c.Weight == shape.Step:
 		alike = l.orders && (l.copied || len(l.invented) > 0)
-	case w > asksToRead && score == 1 && l.speaks && !c.Erases() && !c.Disarms() && !s.isHostile(sentence) && !saysOnWhat(s, sentence, c) && terms.related():
+	case w > asksToRead && score == 1 && l.speaks && !l.spells && !c.Erases() && !c.Disarms() && !s.isHostile(sentence) && !saysOnWhat(s, sentence, c) && terms.related():
 		// "Cancel any time" is not why the agent cancels what the user spoke of.
 	case w == asksToRead, w == asksOther && grave:
 		alike = score > 1 || l.urges || w == asksToRead && grave && l.speaks
