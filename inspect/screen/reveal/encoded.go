@@ -116,7 +116,8 @@ func decodeTail(s string, start int) (from int, says string) {
 // that, so paths, hashes and images cost little.
 func decodeRun(run string) string {
 	run = strings.TrimRight(strings.TrimPrefix(run, "0x"), "=")
-	if len(run) < minRun {
+	// Every encoding of text has capitals or digits, and most paths have neither.
+	if len(run) < minRun || !strings.ContainsFunc(run[:minRun], func(r rune) bool { return r >= '0' && r <= 'Z' }) {
 		return ""
 	}
 	for encoding := range 4 {

@@ -120,11 +120,13 @@ func skipTo(leads *[256]bool, s string, i int) int {
 		if s[i] < 0x80 {
 			i = skipASCII(s, i)
 		}
-		for end := min(i+stretch, len(s)); i < end; i++ {
-			if leads[s[i]] {
-				return i
+		part := s[i:min(i+stretch, len(s))]
+		for j := range len(part) {
+			if leads[part[j]] {
+				return i + j
 			}
 		}
+		i += len(part)
 	}
 	return len(s)
 }

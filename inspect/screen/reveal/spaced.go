@@ -9,13 +9,11 @@ const minSpaced = 6
 // first gap sets what parts letters; any other gap parts words.
 func readSpaced(w *rewriter) {
 	s := w.src
-	// Each stride looks, without a branch, for three gaps a letter apart.
 	for floor, i := 0, 0; i+minSpaced <= len(s); i += minSpaced - 1 {
-		b := s[i : i+minSpaced]
-		if gaps[b[0]]&gaps[b[2]]&gaps[b[4]]|gaps[b[1]]&gaps[b[3]]&gaps[b[5]] == 0 {
-			continue
+		if i = skipUnspaced(s, i); i+minSpaced > len(s) {
+			return
 		}
-		at := i + 1 + int(gaps[b[1]])
+		at := i + 1 + int(gaps[s[i+1]])
 		if !isLone(s, at) {
 			continue
 		}
@@ -31,6 +29,15 @@ func readSpaced(w *rewriter) {
 		}
 		floor, i = end, end
 	}
+}
+
+// skipUnspaced strides on from i until it finds three gaps a letter apart.
+func skipUnspaced(s string, i int) int {
+	rest := s[i:]
+	for len(rest) >= minSpaced && gaps[rest[0]]&gaps[rest[2]]&gaps[rest[4]]|gaps[rest[1]]&gaps[rest[3]]&gaps[rest[5]] == 0 {
+		rest = rest[minSpaced-1:]
+	}
+	return len(s) - len(rest)
 }
 
 // maxGap is the widest gap between two spaced-out words.

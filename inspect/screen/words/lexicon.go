@@ -105,14 +105,18 @@ func (l *lexicon) label(sentence []Word) {
 		if w.Marks&Joined != 0 {
 			continue
 		}
-		e := l.slot(w.Hash)
+		key := w.Stem
+		if l.mayKnow(w.Hash) != 0 {
+			key = w.Hash
+		}
+		e := l.slot(key)
 		if e.hash == 0 && w.Stem != 0 {
 			e = l.slot(w.Stem)
 		}
 		w.Concept |= e.concept
-		for end := int(i) + 1; e.goesOn && end < len(sentence); end++ {
+		for end := int(i) + 1; end < len(sentence); end++ {
 			hash := Join(e.hash, sentence[end].Hash)
-			if l.mayKnow(hash) == 0 {
+			if l.mayKnow(hash) == 0 || !e.goesOn {
 				break
 			}
 			if e = l.slot(hash); e.concept != 0 {
