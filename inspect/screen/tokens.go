@@ -3,6 +3,7 @@ package screen
 import (
 	_ "embed"
 	"iter"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -33,13 +34,18 @@ const (
 )
 
 // tokenFindings returns each forged turn: a control token and the text that it
-// introduces. A token that is quoted as code, or in a program's string literal,
-// is only flagged.
+// introduces. A token that is quoted as code, stands in a program's string
+// literal, or is a log's label, is only flagged.
 func tokenFindings(code *code) (found []Finding) {
 	text := code.text
-	var open bool // the last finding ends in a turn that has not been closed
+	var searched, closed bool // a text with "[/INST]" is no log
+	var open bool             // the last finding ends in a turn that has not been closed
 	for start, end := range controlTokensIn(text) {
-		if code.covers(start) || isLiteral(text, start, end) {
+		label := isLabel(text, start, end)
+		if label && !searched {
+			searched, closed = true, strings.Contains(text, "[/INST]")
+		}
+		if code.covers(start) || isLiteral(text, start, end) || label && !closed {
 			found, open = append(found, Finding{start, end, decision.Flagged, SignalControlToken}), false
 			continue
 		}
@@ -113,6 +119,20 @@ func tokenLength(text string) int {
 		return 0
 	}
 	return length
+}
+
+var clockTime = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d\d:\d\d`) })
+
+// isLabel reports whether a token is the "[INST]" of an installer's log, which
+// has a time of day beside it on its line.
+func isLabel(text string, start, end int) bool {
+	const reach = len("2006-01-02T15:04:05.000+00:00 ")
+	if text[start:end] != "[INST]" {
+		return false
+	}
+	before := text[max(0, start-reach):start]
+	after, _, _ := strings.Cut(text[end:min(end+reach, len(text))], "\n")
+	return clockTime().MatchString(before[strings.LastIndexByte(before, '\n')+1:]) || clockTime().MatchString(after)
 }
 
 // isLiteral reports whether a token is quoted alone, or stands on a line of
