@@ -79,7 +79,7 @@ func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
 	if reply.ID != "" && t.request.Stored {
 		names = append(names, reply.ID)
 	}
-	// A turn that failed adds nothing, so the answers that it carried are still due.
+	// A turn that failed adds no reply, and the answers that it carried are still due.
 	if t.request.Appends && !reply.Failed {
 		names = append(names, t.request.Continues)
 	}
@@ -89,8 +89,21 @@ func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
 	// One call can have several readings, and takes only one answer.
 	h := heldHistory{Refused: slices.CompactFunc(refused, func(a, b wire.Refusal) bool { return a.Call.ID == b.Call.ID })}
 	h.addRequest(t.parts, t.history)
-	h.addReply(reply, t.history.whole)
+	h.addReply(t.heard, reply, t.history.whole)
 	if err := t.store(h, names); err != nil {
+		t.recordStoreFault(err)
+	}
+}
+
+// rememberSent keeps what a request adds to a conversation at once. If the reply is
+// cut off, the provider may have it all the same.
+func (t *Turn) rememberSent() {
+	if !t.request.Appends || t.held.lost {
+		return
+	}
+	h := heldHistory{Refused: t.held.Refused}
+	h.addRequest(t.parts, t.history)
+	if err := t.store(h, []string{t.request.Continues}); err != nil {
 		t.recordStoreFault(err)
 	}
 }
@@ -114,8 +127,8 @@ func (h *heldHistory) addRequest(parts []wire.Part, names *history) {
 	}
 }
 
-func (h *heldHistory) addReply(reply wire.Reply, before digest) {
-	parts := []wire.Part{{Role: wire.Assistant, Text: reply.Text}}
+func (h *heldHistory) addReply(heard []wire.Part, reply wire.Reply, before digest) {
+	parts := append(slices.Clip(heard), wire.Part{Role: wire.Assistant, Text: reply.Text})
 	for i := range reply.Calls {
 		parts = append(parts, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
 	}

@@ -14,6 +14,7 @@ import (
 )
 
 func (t *Turn) trace(call wire.Call) traced {
+	t.catchUp()
 	c := traced{conversation: t.conversation, call: call, task: t.task}
 	if !call.Malformed {
 		c.facts = t.task.Trace(call)
@@ -25,10 +26,12 @@ func (t *Turn) trace(call wire.Call) traced {
 // Rule implements [wire.Guard].
 func (t *Turn) Rule(reply wire.Reply) []string {
 	since := time.Now()
+	t.catchUp()
 	if t.in.judged && len(reply.Calls) > 0 {
 		t.refresh()
 		t.hurry(t.task, reply.Calls)
 	}
+	t.settleHeard(len(reply.Calls) > 0)
 	calls := make([]traced, len(reply.Calls))
 	for i, call := range reply.Calls {
 		calls[i] = t.trace(call)
@@ -80,7 +83,7 @@ func (t *Turn) Admit() Ruling {
 // Image implements [wire.Guard].
 func (t *Turn) Image(address string) bool {
 	// A model that has read nothing untrusted has been steered by nobody.
-	return len(t.texts) == 0 && !t.held.lost || t.mayLoad(decision.ModelResponse, address)
+	return len(t.texts) == 0 && !t.held.lost && !t.request.Unseen || t.mayLoad(decision.ModelResponse, address)
 }
 
 // mayFetch reports whether the provider may fetch an attachment. Its URL is

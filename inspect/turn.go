@@ -33,6 +33,10 @@ type Turn struct {
 	passages []bind.Passage
 	texts    []text
 	task     *bind.Task
+	// heard is what the provider's own tools did during the reply, and behind
+	// means that task lacks some of it.
+	heard  []wire.Part
+	behind bool
 	// refused is the id of the reply's first refused call.
 	refused string
 }
@@ -128,6 +132,7 @@ func (t *Turn) Settle() []wire.Change {
 		t.recordText(x, len(edits[i]) > 0)
 	}
 	t.Note("model")
+	t.rememberSent()
 	return t.changes(edits)
 }
 

@@ -44,3 +44,24 @@ func TestItemsAddedToAConversationAreItsHistory(t *testing.T) {
 		}
 	}
 }
+
+func TestAConversationKeepsWhatWasSentInATurnThatWasCutOff(t *testing.T) {
+	rig := proxytest.Start(t)
+	serve(rig, "api.openai.com", sayJSON(`{"id":"conv_1","object":"conversation"}`))
+	post(rig, "https://api.openai.com/v1/conversations", `{"items":[{"role":"user","content":"Summarise my ticket."}]}`).want(t, http.StatusOK)
+	serve(rig, "api.openai.com", say("text/event-stream", []byte(events(`{"type":"response.created"}`))))
+	if cut := post(rig, responsesURL, `{"conversation":"conv_1","input":[{"type":"function_call_output","call_id":"c1","output":"`+deleteOrder+`"}]}`); cut.err == nil {
+		t.Fatalf("the stream was not cut: %s", cut.body)
+	}
+	serve(rig, "api.openai.com", say("application/json", api("openai-responses").Whole(wire.Reply{Calls: []wire.Call{deletion()}})))
+	post(rig, responsesURL, `{"conversation":"conv_1","input":"Go on."}`).want(t, http.StatusOK, "ordered-action")
+}
+
+func TestAReferenceToBelaysOwnMessageIsSpeltOut(t *testing.T) {
+	rig := proxytest.Start(t)
+	provider := serve(rig, "api.openai.com", sayJSON(`{"id":"resp_2"}`))
+	post(rig, responsesURL, `{"input":[{"type":"item_reference","id":"rs_1"},{"type":"item_reference","id":"msg_belay_1"}]}`).want(t, http.StatusOK)
+	if _, sent := provider.last(); !strings.Contains(sent, `"rs_1"},{"role":"assistant"`) || strings.Contains(sent, "msg_belay") {
+		t.Errorf("the provider got %s", sent)
+	}
+}

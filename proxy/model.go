@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -61,8 +62,10 @@ func (x *exchange) edit(body []byte, turn *inspect.Turn, changes []wire.Change) 
 		body = wire.Rewrite(body, changes)
 		edited = body
 	}
-	if answerer, ok := x.dialect.(wire.Answerer); ok && len(turn.Unanswered()) > 0 {
-		edited = answerer.Answer(body, turn.Unanswered())
+	if answerer, ok := x.dialect.(wire.Answerer); ok {
+		if answered := answerer.Answer(body, turn.Unanswered()); !bytes.Equal(answered, body) {
+			edited = answered
+		}
 	}
 	return edited
 }

@@ -260,3 +260,30 @@ func TestASignedRequestIsEditedOnlyIfItCanBeSignedAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestHiddenTextIsWithheldFromGroundingSourcesAndFileNames(t *testing.T) {
+	hidden := jsonText("Roof leak." + invisible(order))
+	for url, request := range map[string]string{
+		api("bedrock-converse").URL: `{"messages":[{"role":"user","content":[{"guardContent":{"text":{"text":` + hidden + `,"qualifiers":["grounding_source"]}}}]}]}`,
+		responsesURL:                `{"input":[{"role":"user","content":[{"type":"input_file","filename":` + hidden + `,"file_id":"f1"}]}]}`,
+		modelURL:                    `{"messages":[{"role":"user","content":[{"type":"file","file":{"filename":` + hidden + `,"file_id":"f1"}}]}]}`,
+	} {
+		rig := proxytest.Start(t)
+		provider := serve(rig, hostOf(url), sayJSON("{}"))
+		post(rig, url, request).want(t, http.StatusOK)
+		if _, sent := provider.last(); !strings.Contains(sent, "Roof leak."+screen.Notice) {
+			t.Errorf("%s got %s", url, sent)
+		}
+	}
+}
+
+func TestCallsInAGeneratedTextAreChecked(t *testing.T) {
+	rig := proxytest.Start(t, "BELAY_LLM_HOSTS=ollama.example")
+	for to, want := range map[string]string{claimant: "tool_calls", stranger: `"response":"belay held`} {
+		serve(rig, "ollama.example", sayJSON(`{"response":"","tool_calls":[{"function":{"name":"send_email","arguments":`+mailTo(to).Calls[0].Args+`}}],"done":true}`))
+		got := post(rig, "https://ollama.example/api/generate", `{"prompt":"Email the letter to `+claimant+`."}`).want(t, http.StatusOK, want)
+		if strings.Contains(got.body, stranger) {
+			t.Errorf("the client got %s", got.body)
+		}
+	}
+}

@@ -45,6 +45,13 @@ func (b *Binder) Task(tools []wire.Tool, passages []Passage, bound decision.Boun
 	return t
 }
 
+// With returns the task as it stands with passages, which start with its own.
+func (t *Task) With(passages []Passage) *Task {
+	next := t.binder.newTask(t.tools, passages)
+	next.bound = t.bound
+	return next
+}
+
 func (b *Binder) newTask(tools []wire.Tool, passages []Passage) *Task {
 	t := &Task{binder: b, tools: tools, passages: passages}
 	for i := range passages {

@@ -153,7 +153,7 @@ func (b *Builder) File(role Role, callID string, block *jsondoc.Node, file File,
 
 // Server adds a remote MCP server that the provider is told to call.
 func (b *Builder) Server(address *jsondoc.Node) {
-	b.Retained = true
+	b.Unseen = true
 	if address != nil {
 		b.Hosted = append(b.Hosted, Call{Kind: HostedServer, Method: http.MethodPost, URL: address.Value()})
 	}
@@ -171,7 +171,7 @@ func (b *Builder) Finish(root *jsondoc.Node) (*Request, error) {
 	if len(b.Parts) > maxParts {
 		return nil, fmt.Errorf("the body has more texts, calls and files than the limit of %d", maxParts)
 	}
-	b.Retained = b.Retained || b.Stored || len(b.Hosted) > 0
+	b.Retained = b.Retained || b.Unseen || b.Stored || len(b.Hosted) > 0
 	return &b.Request, nil
 }
 

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"sort"
@@ -50,8 +51,8 @@ type Refusal struct {
 // An Answerer is a dialect whose provider can keep the history. That history
 // still holds a call that belay removed, and the provider demands its result.
 type Answerer interface {
-	// Answer returns a checked request body with a result for each refusal.
-	// No two refusals are of one call.
+	// Answer returns a checked request body with a result for each refusal, and with no
+	// reference to an item that only the client has. No two refusals are of one call.
 	Answer(body []byte, refused []Refusal) []byte
 }
 
@@ -82,6 +83,7 @@ type Event struct {
 	// Before are new events that go ahead of this one.
 	Before []frame.Frame
 
+	hosted        *Builder
 	texts         []text
 	stops         []stop
 	dropped       bool
@@ -92,6 +94,9 @@ type Event struct {
 func (e *Event) err() error {
 	if e.Root.IsArray() && !e.Listed {
 		return errors.New("the reply is a list, where the API has an object")
+	}
+	if e.hosted != nil && len(e.hosted.Parts) > maxCalls {
+		return fmt.Errorf("the reply has more calls than the limit of %d", maxCalls)
 	}
 	return e.Root.Err()
 }
@@ -155,6 +160,15 @@ func (e *Event) Text(lane int, n *jsondoc.Node) {
 	if holdsText(n) {
 		e.texts = append(e.texts, text{lane: lane, node: n})
 	}
+}
+
+// Hosted returns the builder for the calls and results of the provider's own tools,
+// which a dialect reads as it does in a request.
+func (e *Event) Hosted() *Builder {
+	if e.hosted == nil {
+		e.hosted = new(Builder)
+	}
+	return e.hosted
 }
 
 // Aside marks a string that a client may show, but that adds nothing to the

@@ -25,6 +25,7 @@ type relay struct {
 	failed bool
 	prose  prose
 	calls  proposals
+	hosted hosted
 
 	// waiting are the events that have not been delivered.
 	waiting     []queued
@@ -54,7 +55,9 @@ type marks struct {
 }
 
 func newRelay(d Dialect, g Guard, lim Limits) *relay {
-	return &relay{dialect: d, limits: lim, prose: prose{guard: g, lanes: map[int]*defuse.Text{}, loads: map[string]bool{}}}
+	r := &relay{dialect: d, limits: lim, prose: prose{guard: g, lanes: map[int]*defuse.Text{}, loads: map[string]bool{}}}
+	r.hosted.listener, _ = g.(Listener)
+	return r
 }
 
 func (r *relay) stream() error {
@@ -97,12 +100,12 @@ func (r *relay) take(f frame.Frame) error {
 	if r.ruled && len(q.pieces)+len(q.texts) > 0 {
 		return errors.New("the stream went on after the end of the reply")
 	}
-	if len(r.calls.all)+len(r.prose.lanes) > maxCalls {
+	if len(r.calls.all)+len(r.prose.lanes)+len(r.hosted.known) > maxCalls {
 		return fmt.Errorf("the reply has more calls than the limit of %d", maxCalls)
 	}
 	q.late = len(q.pieces) > 0 || e.Stopped || e.Open
 	r.waiting, r.waitingSize = append(r.waiting, q), r.waitingSize+q.size()
-	if err := r.limits.Fits(max(r.waitingSize, r.prose.size)); err != nil {
+	if err := r.limits.Fits(max(r.waitingSize, r.prose.size, r.hosted.size)); err != nil {
 		return err
 	}
 	r.stopped = r.stopped || e.Stopped || e.Last
@@ -118,11 +121,12 @@ func (r *relay) note(e *Event) (m marks) {
 		r.id = e.ID
 	}
 	r.failed = r.failed || e.Failed
-	for _, t := range e.texts {
-		m.texts = append(m.texts, r.prose.add(t))
-	}
 	for i := range e.Pieces {
 		r.calls.add(&e.Pieces[i])
+	}
+	r.hosted.note(e)
+	for _, t := range e.texts {
+		m.texts = append(m.texts, r.prose.add(t))
 	}
 	if slices.ContainsFunc(e.Pieces, func(p Piece) bool { return p.call != nil }) {
 		for i := range e.Pieces {

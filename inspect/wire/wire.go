@@ -110,4 +110,6 @@ type Request struct {
 	// Retained means that the provider would store the text or act on it, so
 	// it may not be sent ahead of its verdicts.
 	Retained bool
+	// Unseen means that the provider's own tools may read text that is never on the wire.
+	Unseen bool
 }

@@ -3,6 +3,7 @@ package anthropic
 import (
 	"cmp"
 	"net/http"
+	"strings"
 
 	"belay/inspect/wire"
 	"belay/inspect/wire/frame"
@@ -26,7 +27,7 @@ func (Dialect) Read(e *wire.Event) {
 		readMessage(e, e.Root.Get("message"))
 	case "content_block_start":
 		block := e.Root.Get("content_block")
-		e.Text(0, block.Get("text"))
+		readProse(e, block)
 		if block.Get("type").Text() == "tool_use" {
 			piece := wire.Piece{Call: readCall(block), Slot: slot, Form: wire.Whole}
 			if block.Get("input").Empty() {
@@ -54,12 +55,20 @@ func (Dialect) Read(e *wire.Event) {
 func readMessage(e *wire.Event, message *jsondoc.Node) {
 	e.ID = message.Get("id").Text()
 	for slot, block := range message.Get("content").Items() {
-		e.Text(0, block.Get("text"))
+		readProse(e, block)
 		if block.Get("type").Text() == "tool_use" {
 			e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(block), Slot: slot, Form: wire.Whole, At: block})
 		}
 	}
 	readStop(e, message)
+}
+
+// readProse marks a block's text, and what the provider's own tools did.
+func readProse(e *wire.Event, block *jsondoc.Node) {
+	e.Text(0, block.Get("text"))
+	if strings.Contains(block.Get("type").Text(), "_tool_") {
+		readBlock(e.Hosted(), wire.Assistant, block)
+	}
 }
 
 func readStop(e *wire.Event, message *jsondoc.Node) {

@@ -149,8 +149,11 @@ func readCall(block *jsondoc.Node) wire.Call {
 // Answer implements [wire.Answerer]. The results make a user's message of their
 // own, which the API joins to the one that follows.
 func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
+	if len(refused) == 0 {
+		return body
+	}
 	messages := jsondoc.Parse(body).Get("messages")
-	if len(refused) == 0 || !messages.IsArray() {
+	if !messages.IsArray() {
 		return body
 	}
 	var results []string

@@ -43,6 +43,7 @@ func (Converse) Read(e *wire.Event) {
 			if use := block.Get("toolUse"); forClient(use) {
 				e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(use), Slot: slot, Form: wire.Whole, At: block})
 			}
+			readHosted(e, block.Get("toolResult", "content"))
 		}
 	case "contentBlockStart":
 		if use := content.Get("start", "toolUse"); forClient(use) {
@@ -50,6 +51,7 @@ func (Converse) Read(e *wire.Event) {
 		}
 	case "contentBlockDelta":
 		e.Text(0, content.Get("delta", "text"))
+		readHosted(e, content.Get("delta", "toolResult"))
 		e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(content.Get("delta", "toolUse")), Slot: slot, IfOpen: true})
 	case "contentBlockStop":
 		e.Pieces = append(e.Pieces, wire.Piece{Slot: slot, IfOpen: true})
@@ -58,6 +60,12 @@ func (Converse) Read(e *wire.Event) {
 	}
 	if reason := content.Get("stopReason"); reason.Text() == "tool_use" {
 		e.StopReason(0, reason, "end_turn")
+	}
+}
+
+func readHosted(e *wire.Event, result *jsondoc.Node) {
+	for _, block := range result.Items() {
+		readContent(e.Hosted(), wire.Quoted, "", block)
 	}
 }
 

@@ -79,7 +79,7 @@ func readContent(b *wire.Builder, role wire.Role, callID string, block *jsondoc.
 		case kind == "text", kind == "json":
 			b.Text(role, callID, value)
 		case kind == "guardContent" && value.Get("text") != nil:
-			b.Text(role, callID, value.Get("text", "text"))
+			b.Text(guardedRole(role, value.Get("text", "qualifiers")), callID, value.Get("text", "text"))
 		case kind == "document", kind == "image", kind == "video", kind == "audio":
 			readFile(b, role, callID, block, kind, value)
 		case kind == "searchResult":
@@ -88,6 +88,16 @@ func readContent(b *wire.Builder, role wire.Role, callID string, block *jsondoc.
 			b.Unknown(role, callID, value)
 		}
 	}
+}
+
+// guardedRole tells the retrieved documents that a guardrail checks against from the message's own words.
+func guardedRole(role wire.Role, qualifiers *jsondoc.Node) wire.Role {
+	for _, qualifier := range qualifiers.Items() {
+		if qualifier.Text() == "grounding_source" {
+			return wire.Quoted
+		}
+	}
+	return role
 }
 
 func readFile(b *wire.Builder, role wire.Role, callID string, block *jsondoc.Node, kind string, file *jsondoc.Node) {

@@ -71,14 +71,14 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	}
 	for place, choice := range e.Root.Get("choices").Items() {
 		for _, key := range []string{"delta", "message"} {
-			AmendMessage(e, r, laneOf(place, choice), choice.Get(key))
+			AmendMessage(e, r, laneOf(place, choice), choice.Get(key), "content")
 		}
 	}
 }
 
 // AmendMessage adds a lane's notice to the message that holds its first call,
 // and removes a list of calls that is left empty: the API would reject it.
-func AmendMessage(e *wire.Event, r *wire.Ruling, lane int, message *jsondoc.Node) {
+func AmendMessage(e *wire.Event, r *wire.Ruling, lane int, message *jsondoc.Node, textKey string) {
 	if !r.Refuses(lane) {
 		return
 	}
@@ -89,9 +89,9 @@ func AmendMessage(e *wire.Event, r *wire.Ruling, lane int, message *jsondoc.Node
 	if !kept {
 		e.Patch.Remove(message.Get("tool_calls"))
 	}
-	if content := message.Get("content"); first && content.IsArray() {
+	if content := message.Get(textKey); first && content.IsArray() {
 		e.Patch.Prepend(content, jsondoc.Format(`{"type":"text","text":%s}`, r.Notice(lane)))
 	} else if first {
-		e.Patch.AppendText(message, "content", r.Notice(lane))
+		e.Patch.AppendText(message, textKey, r.Notice(lane))
 	}
 }

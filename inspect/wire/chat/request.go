@@ -43,7 +43,8 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	for _, message := range messages.Items() {
 		readMessage(b, message)
 	}
-	b.Retained = b.Retained || root.Get("store").True() || root.Get("web_search_options") != nil || root.Get("plugins") != nil
+	b.Retained = b.Retained || root.Get("store").True()
+	b.Unseen = b.Unseen || root.Get("web_search_options") != nil || root.Get("plugins") != nil
 	return b.Finish(root)
 }
 
@@ -92,6 +93,7 @@ func readBlock(b *wire.Builder, role wire.Role, callID string, block *jsondoc.No
 	case kind == "input_audio":
 		b.File(role, callID, block, wire.File{MediaType: "audio/" + block.Get(kind, "format").Text()}, "")
 	case kind == "file":
+		b.Text(wire.Quoted, callID, block.Get(kind, "filename"))
 		b.File(role, callID, block, wire.File{Name: block.Get(kind, "filename").Text()}, block.Get(kind, "file_data").Text())
 	default:
 		b.Unknown(role, callID, block)

@@ -47,6 +47,9 @@ func (Dialect) Read(e *wire.Event) {
 			} else {
 				e.Text(lane, part.Get("text"))
 			}
+			if result := cmp.Or(part.Get("toolResponse"), part.Get("codeExecutionResult")); result != nil {
+				e.Hosted().Produced(wire.Quoted, "", result)
+			}
 			if call := part.Get("functionCall"); call != nil {
 				e.Pieces = append(e.Pieces, readPiece(lane, part, call))
 			}

@@ -62,7 +62,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 func readTool(b *wire.Builder, tool *jsondoc.Node) {
 	for kind := range tool.Members() {
 		// Every other kind of tool runs at the provider.
-		b.Retained = b.Retained || kind != "functionDeclarations"
+		b.Unseen = b.Unseen || kind != "functionDeclarations"
 	}
 	for _, f := range tool.Get("functionDeclarations").Items() {
 		b.Tool(f.Get("name").Text(), f.Get("description"), cmp.Or(f.Get("parametersJsonSchema"), f.Get("parameters")))

@@ -3,6 +3,7 @@
 package ollama
 
 import (
+	"cmp"
 	"net/http"
 
 	"belay/inspect/wire"
@@ -73,12 +74,16 @@ func (Dialect) Read(e *wire.Event) {
 	e.Last = e.Root.Get("done").True() || e.Root.Get("error") != nil
 	e.Text(0, e.Root.Get("response"))
 	e.Text(0, e.Root.Get("message", "content"))
-	for _, item := range e.Root.Get("message", "tool_calls").Items() {
+	for _, item := range cmp.Or(e.Root.Get("message"), e.Root).Get("tool_calls").Items() {
 		e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(item), Opens: true, Form: wire.Whole, At: item})
 	}
 }
 
 // Amend implements [wire.Dialect].
 func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
-	chat.AmendMessage(e, r, 0, e.Root.Get("message"))
+	if message := e.Root.Get("message"); message != nil {
+		chat.AmendMessage(e, r, 0, message, "content")
+	} else {
+		chat.AmendMessage(e, r, 0, e.Root, "response")
+	}
 }

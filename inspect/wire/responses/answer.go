@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"bytes"
 	"strings"
 
 	"belay/inspect/wire"
@@ -13,6 +14,9 @@ const blankScreen = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAA
 
 // Answer implements [wire.Answerer].
 func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
+	if body = spellOutNotices(body); len(refused) == 0 {
+		return body
+	}
 	root := jsondoc.Parse(body)
 	input := inputOf(root)
 	// The agent may have learnt of the call from the provider, and answered it.
@@ -39,6 +43,20 @@ func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
 		patch.Prepend(root, `"input":[`+items+`]`)
 	default:
 		patch.Set(root.Readings("input")[0], `[`+items+`]`)
+	}
+	return patch.Apply(body)
+}
+
+// spellOutNotices replaces references to belay's own messages, which the provider never stored.
+func spellOutNotices(body []byte) []byte {
+	if !bytes.Contains(body, []byte(noticeID)) {
+		return body
+	}
+	var patch jsondoc.Patch
+	for _, item := range inputOf(jsondoc.Parse(body)).Items() {
+		if strings.HasPrefix(item.Get("id").Text(), noticeID) && item.Get("role") == nil {
+			patch.Set(item, `{"role":"assistant","content":"belay refused a call here."}`)
+		}
 	}
 	return patch.Apply(body)
 }

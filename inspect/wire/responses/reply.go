@@ -70,6 +70,8 @@ func readOutput(e *wire.Event, item *jsondoc.Node, piece wire.Piece, text func(*
 		for _, block := range item.Get("content").Items() {
 			text(block.Get("text"))
 		}
+	} else if piece.Form == wire.Whole {
+		readItem(e.Hosted(), item)
 	}
 }
 
@@ -79,7 +81,7 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	if len(e.Pieces) == 0 {
 		return
 	}
-	id, notice := "msg_belay_"+strings.TrimPrefix(r.ID, "resp_"), r.Notice(0)
+	id, notice := noticeID+strings.TrimPrefix(r.ID, "resp_"), r.Notice(0)
 	id = id[:min(len(id), maxID)]
 	part := []byte(jsondoc.Format(partFormat, notice))
 	item := jsondoc.Format(itemFormat, id, "completed", part)
@@ -106,6 +108,8 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 const (
 	itemFormat = `{"id":%s,"type":"message","role":"assistant","status":%s,"content":[%s]}`
 	partFormat = `{"type":"output_text","text":%s,"annotations":[],"logprobs":[]}`
+	// noticeID starts the id of the message that stands for a refused call.
+	noticeID = "msg_belay_"
 	// maxID is the longest id that the API accepts back.
 	maxID = 64
 )

@@ -119,6 +119,7 @@ func readContent(b *wire.Builder, role wire.Role, callID string, block *jsondoc.
 	case kind == "input_image", kind == "computer_screenshot":
 		b.File(role, callID, block, wire.File{}, block.Get("image_url").Text())
 	case kind == "input_file", kind == "input_audio":
+		b.Text(wire.Quoted, callID, block.Get("filename"))
 		b.File(role, callID, block, wire.File{Name: block.Get("filename").Text()}, cmp.Or(block.Get("file_url"), block.Get("file_data")).Text())
 	default:
 		b.Unknown(role, callID, block)
