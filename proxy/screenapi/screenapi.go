@@ -30,7 +30,10 @@ func Handler(s *screen.Screener, lim wire.Limits) http.Handler {
 		flusher := http.NewResponseController(w)
 		_ = flusher.Flush() // the first verdict may be a long time coming
 		err = batch.Run(r.Context(), s, slices.Values(items), func(o batch.Outcome) error {
-			return errors.Join(o.WriteJSON(w), flusher.Flush())
+			if err := o.WriteJSON(w); err != nil || o.More {
+				return err
+			}
+			return flusher.Flush()
 		})
 		if err != nil {
 			panic(http.ErrAbortHandler) // a short answer must not look whole
