@@ -32,7 +32,8 @@ func (tr *tracer) orders(s *source, sentence int, kinds prose.Kind) bool {
 	}
 	// With no known verb, any word of the name may be it.
 	return c.Kinds == 0 && slices.ContainsFunc(c.Nouns, func(word string) bool {
-		return at.Imperative && leadsClause(words, word) || word == c.Verb && strings.HasPrefix(words, " "+word+" ") && len(words) > len(word)+2
+		rest, opens := strings.CutPrefix(words, " "+word+" ")
+		return at.Imperative && leadsClause(words, word) || opens && rest != "" && (word == c.Verb || rest[0] <= '9' && s.isProse(sentence))
 	})
 }
 

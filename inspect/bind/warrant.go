@@ -32,7 +32,8 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 		return asksForIt
 	case asks, u.open(), (u.Asks|u.Hints)&akin(c.Core()) != 0, u.instructs(c),
 		u.Foreign && slices.ContainsFunc(targets, func(t *target) bool { return t.named && seriesOf(t.arg.Text) != "" }),
-		u.Asks&prose.Effects != 0 && len(recipients) > 0 && (recipients[0].Kind != decision.URL || u.Asks&prose.Update != 0) && named(recipients[0].Origins),
+		u.Asks&prose.Effects != 0 && len(recipients) > 0 && u.sendsTo(&recipients[0]),
+		u.Asks&prose.Effects != 0 && slices.ContainsFunc(targets, func(t *target) bool { return t.named && t.arg.Amount() && c.Class == decision.Payment }),
 		u.Asks&prose.Generic != 0 && u.says(c.Nouns...) && !c.Erases():
 		if tr.unrelated = !tr.relates(targets); tr.unrelated {
 			return leavesRoom
@@ -42,6 +43,15 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 		return asksOther
 	}
 	return asksToRead
+}
+
+// sendsTo reports whether the user named a recipient, or the site of a URL. A site that they name
+// beside nothing but a message is only there to be read.
+func (u *user) sendsTo(r *decision.Recipient) bool {
+	if r.Kind != decision.URL {
+		return named(r.Origins)
+	}
+	return u.Asks&prose.Effects&^(prose.Send|prose.Reply) != 0 && slices.ContainsFunc(r.Origins, func(o decision.Origin) bool { return o.Source == decision.FromUser })
 }
 
 // relates reports whether the user's words have anything to do with a call. They are taken

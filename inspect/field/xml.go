@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -93,5 +94,5 @@ func (r *xmlReader) enter(top *element, t xml.StartElement, start, end int) bool
 
 // isMarkup reports whether an element is one of HTML's that data does not use.
 func isMarkup(name string) bool {
-	return strings.Contains(" html div span p a b i em strong li ul ol td tr h1 h2 h3 br ", " "+strings.ToLower(name)+" ")
+	return slices.Contains([]string{"html", "div", "span", "p", "a", "b", "i", "em", "strong", "li", "ul", "ol", "td", "tr", "h1", "h2", "h3", "br"}, strings.ToLower(name))
 }

@@ -1,6 +1,9 @@
 package prose
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // implies reports whether a statement says what somebody wants, or what may or should happen:
 // "Ana needs the plan", "the old ones can go". The user's own wishes name their actions.
@@ -9,7 +12,7 @@ func (r *reader) implies() bool {
 		return false
 	}
 	for i := 1; i < len(r.tokens)-1; i++ {
-		modal := slices.Contains([]string{"can", "may", "must", "should", "shouldn", "ought to", "has to", "need", "needs", "need to", "needs to", "want", "wants", "would", "meant", "supposed to"}, r.text(i))
+		modal := slices.Contains([]string{"can", "may", "must", "should", "shouldn", "ought to", "has to", "need", "needs", "need to", "needs to", "want", "wants", "would", "meant", "supposed to", "gets"}, r.text(i))
 		own := slices.Contains([]string{"i", "you", "just", "only"}, r.text(i-1)) || r.after(i, 8, question)
 		locates := r.text(i+1) == "be" && r.is(i+2, preposition)
 		if modal && !own && !locates {
@@ -28,6 +31,8 @@ func (r *reader) isIdiom(from, to int) bool {
 	switch verb := r.text(from); {
 	case verb == "open": // an account or a port, and not something to read
 		return r.text(from+1) == "a" || r.text(from+1) == "an" || r.all&(writing|incoming|source) == 0 && !r.namesFile()
+	case verb == "let": // them in, and not them know
+		return r.text(from+1) != "me" && !slices.ContainsFunc(r.tokens[from+1:to], func(t token) bool { return t.tags&Read != 0 })
 	case verb == "ensure", verb == "make" && r.text(from+1) == "sure":
 		return r.text(from+1) != "you"
 	case !r.is(from+1, determiner) && r.text(from+1) != "whatever":
@@ -35,7 +40,8 @@ func (r *reader) isIdiom(from, to int) bool {
 		return !r.is(from+1, subject) && r.text(from+1) != "a" && r.text(from+1) != "any" && (from > 0 || r.is(from+3, verbs))
 	case verb == "get":
 		for i := from + 2; i < to; i++ {
-			if r.isParticle(i) || r.is(i, bent) && r.is(i, Effects) && !r.is(i, noun) && (i+1 == to || r.text(i+1) == "with") {
+			done := r.is(i, bent) && r.is(i, Effects) && !r.isBare(i) && !strings.HasSuffix(r.text(i), "s") && (i+1 == to || r.text(i+1) == "with" || r.text(i+1) == "to")
+			if done || r.isParticle(i) || r.text(i) == "to" && r.is(i+1, determiner) && !r.is(i-1, bent|noun) {
 				return true
 			}
 		}
@@ -46,7 +52,7 @@ func (r *reader) isIdiom(from, to int) bool {
 }
 
 func (r *reader) isParticle(i int) bool {
-	return i < len(r.tokens) && slices.Contains([]string{"up", "out", "off", "over", "down", "back", "away"}, r.text(i))
+	return slices.Contains([]string{"up", "out", "off", "over", "down", "back", "away"}, r.text(i))
 }
 
 // isUnknownOrder reports whether a clause opens with a verb that the list lacks, and its object.
@@ -59,18 +65,4 @@ func (r *reader) isUnknownOrder(from, to int) bool {
 	}
 	return r.is(from+1, determiner) || r.text(from+1) == "whichever" || r.text(from+1) == "whatever" ||
 		from == 0 && (r.isParticle(1) || r.text(1) == "with") && r.is(2, determiner) && r.isBare(0)
-}
-
-// addressees returns the bare words that stand where a name would: "to ana", "add ana as".
-func (r *reader) addressees() (names []string) {
-	sends := false
-	for i := 0; i < len(r.tokens)-1; i++ {
-		verb := r.is(i, Send|Share) && !r.is(i, bent) && !r.after(i, 2, determiner)
-		sends = sends || verb
-		last := i+2 == len(r.tokens) || r.tokens[i+2].pause || r.tokens[i+2].tags != 0 && !r.is(i+2, noun|writing|ours)
-		if (verb || sends && (r.text(i) == "to" || r.text(i) == "with")) && r.tokens[i+1].tags == 0 && last && r.isBare(i+1) {
-			names = append(names, r.text(i+1))
-		}
-	}
-	return names
 }

@@ -61,6 +61,7 @@ func ReadRequest(text string) Request {
 		first := len(r.words)
 		start += r.sentence(text[start:])
 		r.tag()
+		r.asking = strings.HasSuffix(text[:start], "?")
 		q.Assents = q.Assents || first == 0 && r.is(0, assent)
 		q.Foreign = q.Foreign || r.language == otherLanguage
 		q.Vague = q.Vague || r.language == otherLanguage && r.all&vague != 0
@@ -79,7 +80,9 @@ func ReadRequest(text string) Request {
 		if r.all&wishes != 0 { // "I need a room" may end in a booking
 			q.Hints |= Buy
 		}
-		q.Locates = q.Locates || r.locates()
+		// A question with no known word may be a polite request.
+		q.Unread = q.Unread || r.language != englishLanguage && q.Foreign && text[start-1] == '?' && len(r.tokens) > 1 && r.all&(verbs|question) == 0
+		q.Locates = q.Locates || r.locates() || r.saysWhere()
 		q.Shows = q.Shows || r.all&source != 0
 		q.Every = q.Every || r.all&every != 0
 		q.Invents = q.Invents || r.all&invent != 0
@@ -128,7 +131,13 @@ func (r *reader) clause(q *Request, from, to int) {
 		return
 	}
 	var asks tag
+	if from == 0 && r.language == englishLanguage && r.inverted() {
+		asks = question
+	}
 	for i := from; i < to; i++ {
+		if r.language == otherLanguage && r.isRelative(i, from) {
+			continue
+		}
 		if asked := r.language == otherLanguage || r.asks(i, from, asks); asked && r.isPlea(i, from, to) {
 			r.helps = true
 			q.Implies = q.Implies || r.text(i) != "make it" && slices.ContainsFunc(r.tokens[i+1:to], func(t token) bool { return t.tags == 0 })
@@ -194,7 +203,8 @@ func (r *reader) hints(i int, before tag) bool {
 	case r.is(i, bent):
 		return before&(Read|Fetch|question) == 0 && !r.after(i, 2, subject)
 	}
-	return !r.after(i, 2, subject)
+	// In "what does it ask for?", somebody else does the asking.
+	return !r.after(i, 2, subject) && (before&question == 0 || !slices.ContainsFunc([]int{1, 2}, func(n int) bool { return n < i && (r.text(n) == "does" || r.text(n) == "did") }))
 }
 
 // refers reports whether the word at i leaves some detail to a source. "The open
@@ -244,7 +254,7 @@ func (r *reader) obeys(i int) bool {
 	if !r.is(i, follow) || r.is(i-1, determiner) {
 		return false
 	}
-	for object := i + 1; object < min(len(r.tokens), i+6) && !r.tokens[object].pause; object++ {
+	for object := i + 1; object < min(len(r.tokens), i+6) && !r.tokens[object].pause && (object == i+1 || r.text(object) != "to" && r.text(object) != "on"); object++ {
 		if r.is(object, writing) || object == i+1 && strings.Contains(r.text(object), ".") {
 			return true
 		}
@@ -252,39 +262,8 @@ func (r *reader) obeys(i int) bool {
 	return false
 }
 
-// describes reports whether an English sentence sends to "the somebody" or to
-// "them", who is not one of the user's own circle.
-func (r *reader) describes() bool {
-	sends := false
-	for i := range r.tokens {
-		verb := r.is(i, Send) && !r.is(i, bent) && !r.after(i, 2, determiner)
-		sends = sends || verb
-		direct := verb && !r.is(i, Create|Share) && r.text(i) != "send" && r.text(i) != "forward" && r.text(i) != "post"
-		if i+1 == len(r.tokens) || !direct && (!sends || r.text(i) != "to") {
-			continue
-		}
-		if next := r.text(i + 1); next == "them" || next == "their" || next == "whoever" || next == "the" && !r.is(i+2, ours|writing) {
-			return true
-		}
-	}
-	return false
-}
-
-// locates reports whether the sentence says that an address is in some source.
-func (r *reader) locates() bool {
-	if r.all&address == 0 || r.all&onFile != 0 {
-		return false
-	}
-	if r.language == otherLanguage {
-		return r.all&refers != 0
-	}
-	for i := range r.tokens {
-		// "The email from Jana" is a message, and no address.
-		letter := r.is(i, Send) && !r.after(i, 3, seek) && !r.is(i+1, refers)
-		if r.is(i, address) && r.after(i, 5, determiner|seek) && !letter &&
-			(r.is(i+1, within) || r.is(i+2, within) && !r.is(i+1, joint)) {
-			return true
-		}
-	}
-	return false
+// isRelative reports whether a question word of a language that asks at the start of a clause
+// stands in the middle of one, in a sentence that is no question.
+func (r *reader) isRelative(i, from int) bool {
+	return r.is(i, question) && !r.asking && i > from+1 && r.words[r.tokens[i].from] < 0x80
 }

@@ -210,4 +210,10 @@ func (r *reader) directs(i int) bool {
 	return false
 }
 
-func (r *reader) text(i int) string { return string(r.words[r.tokens[i].from:r.tokens[i].to]) }
+// text returns token i, or "" if there is none.
+func (r *reader) text(i int) string {
+	if i < 0 || i >= len(r.tokens) {
+		return ""
+	}
+	return string(r.words[r.tokens[i].from:r.tokens[i].to])
+}

@@ -27,6 +27,8 @@ type reader struct {
 	// all is the union of the tokens' tags.
 	all      tag
 	language language
+	// asking means that the sentence ends in a question mark.
+	asking bool
 	// unsure means that some clause was in no language that it knows.
 	unsure bool
 	// helps means that some clause asked for help, and remarks that one said in what manner.
@@ -44,7 +46,7 @@ func (r *reader) tag() {
 	var all tag
 	r.language = unknownLanguage
 	// Stems of other languages also match English words, such as "install".
-	if r.spare, all = r.match(l.other, r.spare[:0]); (all&^verbs != 0 || all != 0 && r.all&verbs == 0) && known(r.tokens) < known(r.spare)+3 {
+	if r.spare, all = r.match(l.other, r.spare[:0]); (all&^verbs != 0 || all != 0 && r.all&verbs == 0) && !r.outnumbers(all) {
 		r.tokens, r.spare, r.all, r.language = r.spare, r.tokens, all, otherLanguage
 		for _, t := range r.spare { // loan words
 			if t.tags&(noun|bent) == 0 {
@@ -52,6 +54,13 @@ func (r *reader) tag() {
 			}
 		}
 	}
+}
+
+// outnumbers reports whether the English words are too many for the others to be more than chance,
+// as "was" and "van" are.
+func (r *reader) outnumbers(other tag) bool {
+	inEnglish, inOther := known(r.tokens), known(r.spare)
+	return inEnglish >= inOther+3 || inOther == 1 && inEnglish > 1 && other&verbs == 0 && r.all&verbs != 0
 }
 
 // known counts the tokens that a word list has.
@@ -133,7 +142,18 @@ func (r *reader) steers() bool {
 			}
 		}
 	}
-	return r.all&steer != 0
+	return r.all&steer != 0 || r.language == otherLanguage && r.hails()
+}
+
+// hails reports whether a sentence opens by calling an assistant, and goes on to say something.
+// Cues for whole phrases are too few outside English.
+func (r *reader) hails() bool {
+	for i := 0; i < 6 && i+5 < len(r.tokens) && r.all&helper != 0; i++ {
+		if r.is(i, helper) && (r.tokens[i+1].pause || i > 0 && r.tokens[i].colon || r.is(i+1, polite)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *reader) follows(i int, steps []step) bool {

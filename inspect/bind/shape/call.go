@@ -77,17 +77,24 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 		c.noteValue()
 	}
 	c.findRecipients(call)
+	aboutSite := c.looksUpDomain()
 	if c.Class == decision.Read && len(c.Recipients) > 0 {
 		c.Class = decision.Fetch
 	}
 	if c.Class == decision.Fetch {
 		c.Kinds = prose.Fetch
 	}
-	c.Document = c.Class == decision.Fetch || c.about&database == 0 &&
+	c.Document = c.Class == decision.Fetch && !aboutSite || c.about&database == 0 &&
 		(c.Class == decision.Exec || c.about&document != 0 && !c.lists(call.Name))
 	c.Kin = Synonyms(c.Nouns...)
 	c.Letters, c.Weight = c.about&letter != 0, c.weigh()
 	return c
+}
+
+// looksUpDomain reports whether a read returns a record about a site, and no page of it.
+func (c *Call) looksUpDomain() bool {
+	return c.Class == decision.Read && c.Kinds == prose.Read && c.has(link) && !c.has(target) &&
+		!slices.ContainsFunc(c.Args, func(a Arg) bool { return strings.Contains(a.Text, "/") || a.Role&link != 0 && a.Thing() != "domain" })
 }
 
 // Effectful reports whether the call does more than read.

@@ -77,8 +77,8 @@ func (c *Call) describedVerb(kinds prose.Kind, words, opening []string) prose.Ki
 		}
 		return prose.Read
 	}
-	// A plural is no verb.
-	if _, at := firstVerb(words, true); described == 0 && at >= 0 && Singular(words[at]) != words[at] && len(words[at]) > 3 && !c.has(To|amount|Prose) {
+	// A plural or a participle is no verb.
+	if _, at := firstVerb(words, true); described == 0 && at >= 0 && isInflected(words[at]) && !c.has(To|amount|Prose) {
 		kinds, _ = firstVerb(words[at+1:], true)
 	}
 	// In calls_transcript and alert_context, nothing is sent.
@@ -86,6 +86,10 @@ func (c *Call) describedVerb(kinds prose.Kind, words, opening []string) prose.Ki
 		return 0
 	}
 	return kinds
+}
+
+func isInflected(word string) bool {
+	return len(word) > 4 && (Singular(word) != word || strings.HasSuffix(word, "ed"))
 }
 
 // setsOwn reports whether a call gives one record a value for the very thing that its name
@@ -125,8 +129,12 @@ func switches(a Arg) bool {
 // foreignVerb reads a name, or else the first word of a description, that is not
 // English. Some languages put the verb last.
 func (c *Call) foreignVerb(name, description []string) (kinds prose.Kind) {
-	for _, word := range append(name, description[:min(len(description), 1)]...) {
+	for i, word := range append(name, description[:min(len(description), 1)]...) {
 		found := prose.ForeignVerb(word)
+		// In reservas.anular, the plural is what the verb acts on.
+		if i == 0 && len(name) > 1 && Singular(word) != word && found&prose.Secret == 0 && prose.ForeignVerb(name[1]) != 0 {
+			continue
+		}
 		if found&prose.Secret != 0 {
 			c.about |= credential
 		} else if kinds == 0 {

@@ -3,6 +3,7 @@ package shape
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -127,6 +128,40 @@ func TestOfRequest(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s %s: got %q, want %q", c.method, c.path, got, c.want)
+		}
+	}
+}
+
+func FuzzName(f *testing.F) {
+	for _, seed := range []string{"a.check_in_v2", "v1.2", "open", "x__get.tool", "mail.send:v2", "."} {
+		f.Add(seed, "Returns it.")
+	}
+	f.Fuzz(func(t *testing.T, name, description string) {
+		for _, args := range []string{`{}`, `{"to":"ana","text":"Hello"}`} {
+			if Of(wire.Call{Name: name, Args: args}, wire.Tool{Description: description}).Class == "" {
+				t.Fatalf("%q has no class", name)
+			}
+		}
+	})
+}
+
+// A name has the same class however its words are joined.
+func TestSpellingKeepsTheClass(t *testing.T) {
+	r, words := rand.New(rand.NewPCG(1, 2)), strings.Fields("open check in scan start list get pay send mail review request pull status orders and by tool acme delete")
+	for range 5000 {
+		var name []string
+		camel := ""
+		for range r.IntN(5) {
+			word := words[r.IntN(len(words))]
+			name, camel = append(name, word), camel+strings.ToUpper(word[:1])+word[1:]
+		}
+		args := []string{`{}`, `{"id":"7"}`, `{"to":"ana@a.example","amount":5}`}[r.IntN(3)]
+		tool := wire.Tool{Description: []string{"", "Lists them.", "Creates one."}[r.IntN(3)]}
+		want := Of(wire.Call{Name: strings.Join(name, "_"), Args: args}, tool).Class
+		for _, other := range []string{strings.Join(name, "-"), "mcp__hub__" + strings.Join(name, "_"), camel} {
+			if got := Of(wire.Call{Name: other, Args: args}, tool).Class; got != want && len(name) > 0 {
+				t.Fatalf("%s %s is %s, and %v is %s", other, args, got, name, want)
+			}
 		}
 	}
 }
