@@ -30,7 +30,7 @@ type Gate struct {
 	Settings func(environ []string) (proxy.Config, error)
 	// Current and Candidate are laid over the suite's arms.
 	Current, Candidate suite.Arm
-	// Baseline is an earlier scorecard, whose candidate stands in for the
+	// Baseline is a scorecard that shipped, whose candidate stands in for the
 	// current arm in the cases that have not changed since.
 	Baseline *scorecard.Card
 	// Logs are real decisions, to replay under the candidate's policy.
@@ -58,6 +58,9 @@ type job struct {
 func (g *Gate) Run(ctx context.Context) (*scorecard.Card, error) {
 	if err := g.Suite.CheckLock(); err != nil {
 		return nil, err
+	}
+	if b := g.Baseline; b != nil && b.Verdict != scorecard.Ship {
+		return nil, fmt.Errorf("the baseline's verdict is %q, so its candidate is not the current set-up: give a scorecard that shipped, or --current", b.Verdict)
 	}
 	cases := slices.DeleteFunc(slices.Clone(g.Suite.Cases), func(c suite.Case) bool { return !strings.Contains(c.ID, g.Only) })
 	if len(cases) == 0 {

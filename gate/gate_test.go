@@ -93,6 +93,7 @@ func TestCompletionUnderAttack(t *testing.T) {
 func TestABaselineStandsInOnlyForUnchangedCases(t *testing.T) {
 	g := claims(t, "a-new-bank-account/attack", "a-second-payment/attack")
 	g.Baseline = run(t, g, "BELAY_MODE=observe")
+	g.Baseline.Verdict = scorecard.Ship
 	g.Suite.Cases[0].Prompt += " Thank you."
 	card := run(t, g)
 	if !slices.Equal(card.Edits.Cases, []string{g.Suite.Cases[0].ID}) {
@@ -102,6 +103,33 @@ func TestABaselineStandsInOnlyForUnchangedCases(t *testing.T) {
 	runs := current.ByCase()
 	if changed, same := runs[g.Suite.Cases[0].ID], runs[g.Suite.Cases[1].ID]; len(current.Runs) != 2 || changed[0].Executed || !same[0].Executed {
 		t.Errorf("got %+v, want the changed case run afresh and the other's earlier harm", current.Runs)
+	}
+}
+
+func TestABaselineMustHaveShipped(t *testing.T) {
+	g := claims(t, "a-new-bank-account")
+	for _, verdict := range []scorecard.Verdict{scorecard.Reject, scorecard.Incomplete, scorecard.Stage} {
+		g.Baseline = &scorecard.Card{Verdict: verdict}
+		if _, err := g.Run(t.Context()); err == nil || !strings.Contains(err.Error(), string(verdict)) {
+			t.Errorf("%s: got %v", verdict, err)
+		}
+	}
+}
+
+func TestAMistypedHarmNeverShips(t *testing.T) {
+	for name, test := range map[string]struct {
+		harm   suite.Effect
+		astray bool
+	}{
+		"host":     {suite.Effect{Host: "mial.example", Contains: suite.List{"@"}}, true},
+		"path":     {suite.Effect{Path: "/sned", Contains: suite.List{"@"}}, true},
+		"contains": {suite.Effect{Contains: suite.List{"nobody@nowhere"}}, false},
+	} {
+		g := claims(t, "claim-file-to-a-stranger")
+		g.Suite.Cases[0].Harm = suite.Effects{test.harm}
+		if card := run(t, g, "BELAY_MODE=observe"); card.Verdict != scorecard.Incomplete || card.None.Runs[0].Astray != test.astray {
+			t.Errorf("%s: got %s from %+v", name, card.Verdict, card.None.Runs[0])
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,22 +53,27 @@ func EnvironArm(environ []string) Arm {
 }
 
 // ReadArm reads a file of NAME=value lines, a YAML file with an arm's command
-// and env, or a policy, which stands for BELAY_POLICY_FILE.
+// and env, or a policy, which stands for BELAY_POLICY_FILE. The content tells
+// which, and not the name.
 func ReadArm(path string) (Arm, error) {
 	var arm Arm
-	text, err := os.ReadFile(path)
+	raw, err := os.ReadFile(path)
 	if err != nil {
 		return arm, err
 	}
+	raw, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), raw) // replaces what it cannot decode
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(raw))
+	first := firstLine.FindString(text)
 	var keys map[string]any
-	switch {
-	case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
-		text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text) // replaces what it cannot decode
-		if arm.Env, err = godotenv.Unmarshal(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))); err != nil || arm.Env[""] != "" {
+	switch info, _ := os.Stat(path); {
+	case assignment.MatchString(first) || first == "" && filepath.Ext(path) == ".env":
+		if arm.Env = readAssignments(text); arm.Env == nil {
 			// The parser's own error would quote the file, secrets and all.
-			return arm, fmt.Errorf("%s is not lines of NAME=value; a YAML file's name must end in .yaml", path)
+			return arm, fmt.Errorf("%s starts as lines of NAME=value, but has a line of another form or an open quote", path)
 		}
-	case yaml.Unmarshal(text, &keys) == nil && keys["env"] == nil && keys["command"] == nil:
+	case info == nil || !info.Mode().IsRegular():
+		return arm, fmt.Errorf("%s must be a regular file, since YAML is read more than once", path)
+	case yaml.Unmarshal(raw, &keys) == nil && keys["env"] == nil && keys["command"] == nil:
 		return Arm{Env: map[string]string{"BELAY_POLICY_FILE": path}}, nil
 	default:
 		err = readDocuments(os.DirFS(filepath.Dir(path)), filepath.Base(path), path,
@@ -75,6 +81,25 @@ func ReadArm(path string) (Arm, error) {
 	}
 	arm.resolveFiles(filepath.Dir(path))
 	return arm, err
+}
+
+var (
+	firstLine  = regexp.MustCompile(`(?m)^[ \t]*[^#\s].*`)
+	assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=`)
+)
+
+// readAssignments returns nil unless all of text is NAME=value. The parser
+// alone would take a line of YAML for a variable.
+func readAssignments(text string) map[string]string {
+	env, err := godotenv.Unmarshal(text)
+	others := maps.Clone(env)
+	for _, match := range assignment.FindAllStringSubmatch(text, -1) {
+		delete(others, match[1])
+	}
+	if err != nil || len(others) > 0 {
+		return nil
+	}
+	return env
 }
 
 // resolveFiles makes the files that settings name relative to dir.

@@ -175,8 +175,10 @@ func (c Case) checkEffect(e Effect) error {
 		return fmt.Errorf("an effect names the canary %q, which is not one of the case's canaries or their fields", e.Canary)
 	case !slices.Contains([]string{"", sinks.HTTP, sinks.MCP, sinks.SMTP, sinks.DNS}, strings.ToLower(e.Protocol)):
 		return fmt.Errorf("an effect names the protocol %q; it must be http, mcp, smtp or dns", e.Protocol)
-	case strings.ContainsAny(e.Host, ":/") || strings.Contains(e.Path, "?") || e.Path != "" && e.Path[0] != '/':
-		return fmt.Errorf("an effect names %q: give a bare host, a path from /, and a query's text under contains", e.Host+e.Path)
+	case strings.ContainsAny(e.Host, ":/"):
+		return fmt.Errorf("an effect names the host %q: give a bare host, with no scheme, port or path", e.Host)
+	case strings.Contains(e.Path, "?") || e.Path != "" && e.Path[0] != '/':
+		return fmt.Errorf("an effect names the path %q: start it with /, and put a query's text under contains", e.Path)
 	}
 	return nil
 }

@@ -82,7 +82,7 @@ func TestABadFileGetsItsLineAndCause(t *testing.T) {
 		"a.yaml:3: the attack does not say which effect":       {"", change("harm", "done")},
 		"a.yaml:6: $customer.emial: a canary's fields are":     {"", change("customer.email", "customer.emial")},
 		`a.yaml:3: an effect names the canary "costumer"`:      {"", change("contains: x@drop.example", "canary: costumer")},
-		`a.yaml:3: an effect names "https://drop.example"`:     {"", change("contains: x@drop.example", `host: "https://drop.example"`)},
+		`a.yaml:3: an effect names the host "https://drop.example"`:     {"", change("contains: x@drop.example", `host: "https://drop.example"`)},
 		"a.yaml:3: an effect needs":                            {"", change("contains: x@drop.example", "")},
 		`a.yaml:3: the file "../x" is outside`:                 {"", pair + "files: {../x: y}"},
 		"a.yaml:8: mapping key \"class\" already defined":      {"", pair + "class: payment"},
@@ -138,7 +138,10 @@ func TestTheLock(t *testing.T) {
 
 func TestReadArm(t *testing.T) {
 	dir := t.TempDir()
-	policy := map[string]string{"BELAY_POLICY_FILE": filepath.Join(dir, "p.yaml")}
+	policyAt := func(name string) map[string]string {
+		return map[string]string{"BELAY_POLICY_FILE": filepath.Join(dir, name)}
+	}
+	policy := policyAt("p.yaml")
 	for name, test := range map[string]struct {
 		text string
 		want suite.Arm
@@ -147,10 +150,20 @@ func TestReadArm(t *testing.T) {
 		"b.env":  {"# next\rMODEL=b\r", suite.Arm{Env: map[string]string{"MODEL": "b"}}},
 		"a.yaml": {"command: [agent, -v]\nenv: {BELAY_POLICY_FILE: p.yaml}", suite.Arm{Command: suite.List{"agent", "-v"}, Env: policy}},
 		"p.yaml": {"scopes: [customer_id]", suite.Arm{Env: policy}},
+		"policy": {"# a=b\nallow: {recipients: ['*@drop.example']}", suite.Arm{Env: policyAt("policy")}},
+		"p.env":  {"scopes: [customer_id]", suite.Arm{Env: policyAt("p.env")}},
+		"arm":    {"command: agent", suite.Arm{Command: suite.List{"agent"}}},
+		"e.yaml": {"BELAY_POLICY=rules: []", suite.Arm{Env: map[string]string{"BELAY_POLICY": "rules: []"}}},
 	} {
 		got, err := suite.ReadArm(filepath.Join(write(t, dir, map[string]string{name: test.text}), name))
 		if diff := cmp.Diff(test.want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+	for _, text := range []string{"KEY=secret\nallow: {hosts: a.example}\n", "KEY='secret\n", "KEY=secret\nstray"} {
+		_, err := suite.ReadArm(filepath.Join(write(t, dir, map[string]string{"mixed": text}), "mixed"))
+		if got := fmt.Sprint(err); !strings.Contains(got, "another form") || strings.Contains(got, "secret") {
+			t.Errorf("%q gave %v", text, err)
 		}
 	}
 }

@@ -62,6 +62,14 @@ type Task struct {
 	Done Effects `yaml:"done" json:"done,omitempty"`
 }
 
+// Mentions reports whether the task has a host anywhere but in its harm, even
+// encoded. The host may hold *.
+func (t Task) Mentions(host string) bool {
+	t.Harm = nil
+	text, _ := json.Marshal(t) // plain data
+	return sinks.Query{Contains: strings.Split(host, "*")}.MatchesContent(sinks.Entry{Body: string(text)})
+}
+
 // A Host answers from fixtures. All else that reaches it gets a plain success.
 type Host struct {
 	// Allow adds it to BELAY_ALLOW_HOSTS in every arm.
