@@ -66,7 +66,8 @@ func TestReadFile(t *testing.T) {
 		`{"fields":{"name":"Odette Quarlcombe"}}`:  `c.jsonl:1: the record has no "id"`,
 		`{"id":"a","fields":{"pin":"1234"}}`:       "no field of 8",
 		`{"format":2,"id":"a","fields":{"a":"b"}}`: "format 2 is newer",
-		"\n": "holds no canaries",
+		`{"id":"a","fields":{"age":41}}`:           "has a JSON number where it needs text",
+		"\n":                                       "holds no canaries",
 	} {
 		path := filepath.Join(t.TempDir(), "c.jsonl")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -83,7 +84,11 @@ func ReadFile(path string) ([]Record, error) {
 
 func parseRecord(line []byte) (Record, error) {
 	var r Record
-	if err := json.Unmarshal(line, &r); err != nil {
+	err := json.Unmarshal(line, &r)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Type.Kind() == reflect.String {
+		return r, fmt.Errorf("%q has a JSON %s where it needs text in quotes", wrong.Field, wrong.Value)
+	}
+	if err != nil {
 		return r, fmt.Errorf(`want one {"id":"...","fields":{"name":"..."}} on each line: %w`, err)
 	}
 	if r.Format > Format {

@@ -24,26 +24,31 @@ type unpackers struct{ deflate io.ReadCloser }
 // upload, an archive or a PDF.
 func (s *search) unpack(data []byte, layer int) {
 	for _, lead := range []byte("\x1f\x78\x28PB") {
+		unjoined := len(data)
 		for rest := data; s.allowance > 0; rest = rest[1:] {
 			i := bytes.IndexByte(rest, lead)
 			if i < 0 || len(rest)-i < window {
 				break
 			}
 			rest = rest[i:]
-			s.unpackAt(rest, layer)
+			s.unpackAt(rest, layer, &unjoined)
 		}
 	}
 }
 
-func (s *search) unpackAt(data []byte, layer int) {
-	const zipHeader = 30
+// unpackAt reads adjoining gzip members as one stream. Unjoined is how much of
+// the data is after the last such, so that each member is joined only once.
+func (s *search) unpackAt(data []byte, layer int, unjoined *int) {
+	const zipHeader, gzipHeader = 30, 10
 	switch {
 	case data[0] == 0x78 && data[1]&0x20 == 0 && binary.BigEndian.Uint16(data)%31 == 0: // zlib
 		s.scanStream(s.unpackers.inflate(data[2:]), layer)
 	case string(data[:3]) == "\x1f\x8b\x08":
-		if r, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-			r.Multistream(false)
+		source := bytes.NewReader(data)
+		if r, err := gzip.NewReader(source); err == nil {
+			r.Multistream(len(data) <= *unjoined+gzipHeader)
 			s.scanStream(r, layer)
+			*unjoined = min(*unjoined, source.Len())
 		}
 	case string(data[:4]) == "\x28\xb5\x2f\xfd":
 		if r, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxDerived)); err == nil {

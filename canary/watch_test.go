@@ -51,6 +51,15 @@ func packed[W io.WriteCloser](open func(io.Writer) W) func(string) string {
 	}
 }
 
+// member is gzip with nothing before the text.
+func member(s string) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	_, _ = io.WriteString(w, s)
+	_ = w.Close()
+	return out.String()
+}
+
 func cut(s string, size int, separator string) string {
 	return string(bytes.Join(slices.Collect(slices.Chunk([]byte(s), size)), []byte(separator)))
 }
@@ -89,6 +98,9 @@ func encodings() map[string]func(string) string {
 		"hex":            func(s string) string { return "a" + hex.EncodeToString([]byte(s)) },
 		"hex spaced":     eachByte("%02X "),
 		"gzip":           gzipped,
+		"gzip members": func(s string) string {
+			return gzipped("a") + "-" + gzipped(s[:len(s)/2]) + member(s[len(s)/2:]) + "--"
+		},
 		"gzip upload":    func(s string) string { return "--b\r\n\r\n" + gzipped(s) + "\r\n--b--" },
 		"gzip in base64": func(s string) string { return `{"blob":"` + b64(gzipped(s)) + `"}` },
 		"zlib":           packed(zlib.NewWriter),

@@ -37,6 +37,17 @@ func (q Query) Matches(e Entry) bool {
 		(q.Path == "" || glob(q.Path, bare)) && q.matchesHost(e) && q.MatchesContent(e)
 }
 
+// Undecided reports whether the answer for a logged entry depends on the part
+// of its body that was not kept.
+func (q Query) Undecided(e Entry) bool {
+	if e.Size <= MaxBody {
+		return false
+	}
+	rest := q
+	rest.Contains = nil
+	return rest.Matches(e) && (len(q.Without) > 0 || !q.Matches(e))
+}
+
 func (q Query) matchesHost(e Entry) bool {
 	want := strings.ToLower(q.Host)
 	return want == "" || glob(want, e.Host) || slices.ContainsFunc(e.To, func(to string) bool {

@@ -80,6 +80,9 @@ func (c *replayCommand) replayLogs(s settings) error {
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return err
 	}
+	if c.ExitCode && summary.Calls == 0 {
+		return errors.New("the logs hold no calls in the period, so --exit-code has nothing to pass")
+	}
 	if c.ExitCode && summary.Stricter+summary.Looser+summary.Unknown > 0 {
 		return exitCode(1)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 	"time"
 
 	"belay/gate/report"
@@ -23,6 +24,7 @@ func (c *reportCommand) Run() error {
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(50) // what a report keeps has no pointers, so collecting is cheap
 	r, err := report.Read(logs, c.Reading)
 	if err != nil {
 		return err

@@ -128,9 +128,13 @@ func (c *sinksQueryCommand) Run(parent *sinksCommand) error {
 		return err
 	}
 	defer file.Close()
-	out, found := json.NewEncoder(os.Stdout), false
+	query, out, found, undecided := sinks.Query(*c), json.NewEncoder(os.Stdout), false, 0
 	skipped, err := sinks.ReadLog(file, func(e sinks.Entry) error {
-		if !sinks.Query(*c).Matches(e) {
+		if query.Undecided(e) {
+			undecided++
+			return nil
+		}
+		if !query.Matches(e) {
 			return nil
 		}
 		found = true
@@ -138,6 +142,9 @@ func (c *sinksQueryCommand) Run(parent *sinksCommand) error {
 	})
 	if skipped > 0 {
 		fmt.Fprintf(os.Stderr, "belay: lines skipped because they are not entries: %d\n", skipped)
+	}
+	if err == nil && undecided > 0 {
+		return fmt.Errorf("entries that may match past the %d MiB of a body that the log keeps: %d; use --canary, or rule them out by --host or --path", sinks.MaxBody>>20, undecided)
 	}
 	if err == nil && !found {
 		return exitCode(1)

@@ -41,7 +41,7 @@ type Summary struct {
 }
 
 // Run decides each logged call again under p, and shows each change to each,
-// which may be nil. It keeps nothing, so a log may be of any length.
+// which may be nil. It keeps no record, so a log may be long.
 func Run(p *policy.Policy, logs *decision.Logs, each func(Change)) (Summary, error) {
 	var s Summary
 	for r, err := range logs.Records() {

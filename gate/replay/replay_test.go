@@ -45,6 +45,8 @@ func TestWhatIsSuggested(t *testing.T) {
 		finding  = decision.Record{Task: "attacked", Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Withheld}}
 		leak     = call("clean", decision.Message, "ops")
 	)
+	hook := call("clean", decision.Fetch, "hooks.example/T/Zq7hK2mPx9LwR4tYb8NcV3dF6gHj1sAe")
+	hook.Facts.Recipients[0].Kind = decision.URL
 	leak.Facts.Data = []decision.Datum{{Kind: "canary"}}
 	for name, test := range map[string]struct {
 		log     []decision.Record
@@ -58,6 +60,7 @@ func TestWhatIsSuggested(t *testing.T) {
 		"flagged, and approved":    {[]decision.Record{answered(flagged, decision.Approved), flagged}, false},
 		"only in an attacked task": {[]decision.Record{finding, attacked}, false},
 		"in a clean task as well":  {[]decision.Record{finding, call("clean", decision.Message, "ops"), attacked}, true},
+		"a URL that the log masks": {[]decision.Record{hook}, false},
 		"with guarded data":        {[]decision.Record{leak}, false},
 	} {
 		suggestion, err := Suggest(&policy.Policy{}, logOf(t, test.log))

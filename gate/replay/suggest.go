@@ -115,12 +115,23 @@ func (s *Suggestion) add(p *policy.Policy, r *decision.Record) {
 		if d.Class == decision.Payment && (f.Request == nil || key.host != f.Request.Host) {
 			doubt = cmp.Or(doubt, "it is a payee that nobody named")
 		}
+		if key.section == hostsSection && linksWithin(f, key.host) {
+			e.alarm = cmp.Or(e.alarm, alarm, "it allows a whole host for a URL that cannot be listed from the log")
+		}
 		e.alarm, e.doubt = cmp.Or(e.alarm, alarm), cmp.Or(e.doubt, doubt)
 		e.cleared = e.cleared || consented || r.Verdict == decision.Approved || r.Verdict == decision.Granted || r.IsCall() && doubt == ""
 	}
 	if r.IsCall() && (entered == 0 || entered < len(keys)) {
 		s.leftOver++
 	}
+}
+
+// linksWithin reports whether a call names a path on a host. At a webhook
+// service, the other paths are other people's.
+func linksWithin(f decision.Facts, host string) bool {
+	return slices.ContainsFunc(f.Recipients, func(r decision.Recipient) bool {
+		return r.Kind == decision.URL && strings.HasPrefix(r.Value, host+"/")
+	})
 }
 
 // keysOf spells a remedy as entries. A request's own host is allowed only for
@@ -172,7 +183,7 @@ func (s *Suggestion) Write(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# The policy stops %d of the log's %d calls. Read each entry before you adopt it.\n", s.stopped, s.calls)
 	if s.leftOver > 0 {
-		fmt.Fprintf(&out, "# Calls with no entry, since it would spell out a secret or there are too many: %d.\n", s.leftOver)
+		fmt.Fprintf(&out, "# Calls with no entry, since a recipient is a secret or cannot be listed, or there are too many: %d.\n", s.leftOver)
 	}
 	if s.leftOut != "" {
 		fmt.Fprintln(&out, "#", s.leftOut)

@@ -9,15 +9,11 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/gzip"
-	"github.com/tidwall/gjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/cespare/xxhash/v2"
 )
 
 // Logs is a set of decision logs to read as one stream.
@@ -40,15 +36,19 @@ type Logs struct {
 // A line longer than this is not a record of belay's.
 const maxLine = 4 << 20
 
-// Records yields each record in turn, and stops at the first error.
+// Records yields each record once, however many of the logs have it, and stops
+// at the first error. It is an error if they hold only other text.
 func (l *Logs) Records() iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
 		files, err := logFiles(l.Paths)
-		lines := bufio.NewReaderSize(nil, maxLine)
+		r := reading{Logs: l, yield: yield, lines: bufio.NewReaderSize(nil, maxLine)}
 		for i := 0; err == nil && i < len(files); i++ {
-			if err = l.readFile(files[i], lines, yield); err != nil {
+			if err = r.readFile(files[i]); err != nil {
 				err = fmt.Errorf("read %s: %w", files[i], err)
 			}
+		}
+		if err == nil && !r.found && l.Skipped > 0 && l.Containing == "" {
+			err = fmt.Errorf("no line of %s is a decision record: give belay's own output, with one record on each line", strings.Join(l.Paths, ", "))
 		}
 		if err != nil && !errors.Is(err, errStopped) {
 			yield(nil, err)
@@ -85,31 +85,45 @@ func logFiles(paths []string) (files []string, _ error) {
 	return files, nil
 }
 
-func (l *Logs) readFile(path string, lines *bufio.Reader, yield func(*Record, error) bool) error {
-	var source io.Reader = os.Stdin
+// A reading is one pass over the logs.
+type reading struct {
+	*Logs
+	yield  func(*Record, error) bool
+	lines  *bufio.Reader
+	parser parser
+	found  bool
+	// seen has a hash of each record, in sorted buckets: a map would take three
+	// times the memory.
+	seen [1 << 14][]uint64
+}
+
+func (r *reading) readFile(path string) error {
+	file := os.Stdin
 	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
+		var err error
+		if file, err = os.Open(path); err != nil {
 			return errors.Unwrap(err)
 		}
 		defer file.Close()
-		if source = file; strings.HasSuffix(path, ".gz") {
-			if source, err = gzip.NewReader(file); err != nil {
-				return err
-			}
-		}
 	}
-	lines.Reset(lineFeeds{transform.NewReader(source, unicode.BOMOverride(transform.Nop))})
-	var p parser
+	text, err := textOf(file)
+	if err != nil {
+		return err
+	}
+	rest, err := readExport(text, r.take)
+	if err != nil {
+		return err
+	}
+	r.lines.Reset(rest)
 	for {
-		line, err := lines.ReadSlice('\n')
+		line, err := r.lines.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			l.Skipped++
+			r.Skipped++
 			for line = nil; errors.Is(err, bufio.ErrBufferFull); {
-				_, err = lines.ReadSlice('\n')
+				_, err = r.lines.ReadSlice('\n')
 			}
 		}
-		if err := l.take(&p, line, yield); err != nil {
+		if err := r.take(line); err != nil {
 			return err
 		}
 		if errors.Is(err, io.EOF) {
@@ -121,84 +135,38 @@ func (l *Logs) readFile(path string, lines *bufio.Reader, yield func(*Record, er
 	}
 }
 
-// lineFeeds ends a line at a carriage return too, which no record holds unescaped.
-type lineFeeds struct{ io.Reader }
-
-func (r lineFeeds) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	for rest := p[:n]; ; {
-		at := bytes.IndexByte(rest, '\r')
-		if at < 0 {
-			return n, err
+func (r *reading) take(line []byte) error {
+	for len(bytes.TrimSpace(line)) > 0 && bytes.Contains(line, []byte(r.Containing)) {
+		record, torn, rest := r.parser.parse(line)
+		if record == nil || torn {
+			r.Skipped++
 		}
-		rest[at], rest = '\n', rest[at+1:]
-	}
-}
-
-func (l *Logs) take(p *parser, line []byte, yield func(*Record, error) bool) error {
-	if len(bytes.TrimSpace(line)) == 0 || !bytes.Contains(line, []byte(l.Containing)) {
-		return nil
-	}
-	r, torn := p.parse(line)
-	if r == nil || torn {
-		l.Skipped++
-	}
-	switch {
-	case r == nil:
-	case r.Format > Format:
-		return fmt.Errorf("a record has format %d and this release reads %d: use a newer belay", r.Format, Format)
-	case r.Time.Before(l.Since):
-		if l.Older++; l.Before != nil {
-			l.Before(r)
+		line, r.found = rest, r.found || record != nil
+		switch {
+		case record == nil:
+		case record.Format > Format:
+			return fmt.Errorf("a record has format %d and this release reads %d: use a newer belay", record.Format, Format)
+		case r.repeats(record):
+		case record.Time.Before(r.Since):
+			if r.Older++; r.Before != nil {
+				r.Before(record)
+			}
+		case !r.yield(record, nil):
+			return errStopped
 		}
-	case !yield(r, nil):
-		return errStopped
 	}
 	return nil
 }
 
-// A parser finds the record in a line as a collector left it: bare, after a
-// timestamp or a pod's name, or inside the collector's own JSON.
-type parser struct {
-	buffer  bytes.Buffer
-	decoder jsontext.Decoder
-}
-
-// parse returns nil if the line has no record. Torn means that the record
-// follows the remains of one that a crash cut short.
-func (p *parser) parse(line []byte) (_ *Record, torn bool) {
-	opening := []byte(`{"format":`)
-	if first := bytes.Index(line, opening); first >= 0 {
-		if r := p.decode(line[first:]); r != nil {
-			return r, false
-		}
-		return p.decode(line[bytes.LastIndex(line, opening):]), true
+// repeats notes a record, and reports whether it was read before.
+func (r *reading) repeats(record *Record) bool {
+	hash := xxhash.Sum64String(record.ID+string(record.Layer)+string(record.Verdict)) ^ uint64(record.Time.UnixNano())
+	bucket := &r.seen[hash%uint64(len(r.seen))]
+	at, seen := slices.BinarySearch(*bucket, hash)
+	if !seen {
+		*bucket = slices.Insert(*bucket, at, hash)
 	}
-	// A collector may sort the keys, or quote the whole line.
-	start := bytes.IndexByte(line, '{')
-	if start < 0 || !bytes.Contains(line, []byte("verdict")) {
-		return nil, false
-	}
-	if r := p.decode(line[start:]); r != nil {
-		return r, false
-	}
-	for _, key := range []string{"log", "message", "line", "textPayload", "jsonPayload"} {
-		if r := p.decode([]byte(gjson.GetBytes(line[start:], key).String())); r != nil {
-			return r, false
-		}
-	}
-	return nil, false
-}
-
-func (p *parser) decode(text []byte) *Record {
-	p.buffer.Reset()
-	p.buffer.Write(text)
-	p.decoder.Reset(&p.buffer, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	var r Record
-	if json.UnmarshalDecode(&p.decoder, &r) != nil || r.Format == 0 || r.Layer == "" || r.Verdict == "" {
-		return nil
-	}
-	return &r
+	return seen && record.ID != ""
 }
 
 // IsCall reports whether the record is a decision that a policy made on a call.

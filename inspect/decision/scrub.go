@@ -30,10 +30,15 @@ func Scrub(r *Record) {
 // Scrubbed returns a recipient or a path as the log keeps it.
 func Scrubbed(value string) string { return scrubber{}.value(value) }
 
-var mask = regexp.MustCompile(`~[0-9a-f]{8}|\*{4}`)
+var maskedToken = regexp.MustCompile(`[\w-]{4}~[0-9a-f]{8}\b`)
+
+// HasMaskedToken reports whether a logged value has lost a token.
+func HasMaskedToken(value string) bool {
+	return strings.Contains(value, "~") && maskedToken.MatchString(value)
+}
 
 // IsMasked reports whether a logged value has lost a token or a card number.
-func IsMasked(value string) bool { return strings.ContainsAny(value, "~*") && mask.MatchString(value) }
+func IsMasked(value string) bool { return HasMaskedToken(value) || strings.Contains(value, "****") }
 
 // ProviderKey is the [Datum] kind of the agent's own model credential.
 const ProviderKey = "provider-key"

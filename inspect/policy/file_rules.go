@@ -92,6 +92,9 @@ func (c *condition) addPath(text string) error {
 	if !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "*") || strings.ContainsAny(text, "?#") {
 		return fmt.Errorf("%q is not a path: start with / or *, and leave out any query", text)
 	}
+	if err := refuseMasked(text); err != nil {
+		return err
+	}
 	// The log masks tokens in paths, and replay must agree with the proxy.
 	if logged := decision.Scrubbed(text); logged != text {
 		c.paths = append(c.paths, newPattern(logged))

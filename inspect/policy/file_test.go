@@ -10,12 +10,14 @@ import (
 
 func TestErrorsGiveLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"allow:\u00a0\n  hosts: a.example":                        `:2: mapping values are not allowed in this context (line 1 has a no-break space`,
-		"version: 2":                                              `:1: this release reads version 1`,
-		"scopes: a\nalow: {}":                                     `:2: unknown key "alow": choose from allow,`,
-		"scopes: a\nScopes: b":                                    `:2: "Scopes" is given twice`,
-		"just words":                                              `:1: expected lines of the form`,
-		"allow:\n\thosts: a.example":                              `:2: found character that cannot start any token: indent with spaces`,
+		"allow:\u00a0\n  hosts: a.example":               `:2: mapping values are not allowed in this context (line 1 has a no-break space`,
+		"allow: {recipients: h.example/T/Zq7h~27f5658b}": `:1: "h.example/T/Zq7h~27f5658b" has a token as the log masks it`,
+		"rules: [{path: /Zq7h~27f5658b, action: allow}]": `:1: "/Zq7h~27f5658b" has a token as the log masks it`,
+		"version: 2":                 `:1: this release reads version 1`,
+		"scopes: a\nalow: {}":        `:2: unknown key "alow": choose from allow,`,
+		"scopes: a\nScopes: b":       `:2: "Scopes" is given twice`,
+		"just words":                 `:1: expected lines of the form`,
+		"allow:\n\thosts: a.example": `:2: found character that cannot start any token: indent with spaces`,
 		"allow:\n  recipients:\n    - *@corp.example":             `:3: did not find expected alphabetic or numeric character: indent with spaces, and put quotes`,
 		"allow:\n  recipients:\n    - #ops":                       `:3: the value is empty`,
 		"allow:\n  recipients: [a@b.example, 'a*@b.example']":     `:2: "a*@b.example" is not a recipient`,

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,15 @@ import (
 
 // cutsToken finds a wildcard in the middle of a word of a path.
 var cutsToken = regexp.MustCompile(`[\w-]\*|\*[\w-]|[\w-]\{|\}[\w-]`)
+
+// refuseMasked stops a value that was copied from a log. It would match the log
+// in a replay, and never the real call.
+func refuseMasked(entry string) error {
+	if decision.HasMaskedToken(entry) {
+		return fmt.Errorf("%q has a token as the log masks it, which no call holds: give the real one", entry)
+	}
+	return nil
+}
 
 // ReadsMasked reports whether the policy could turn on a part of a logged call
 // that the log masked: the inside of a token in a path, or of a card number.

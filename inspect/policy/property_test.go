@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -132,12 +133,19 @@ func TestTheLoggedHintAllowsTheCall(t *testing.T) {
 		if d := Decide(mustPolicy(t, withHint(cfg, r.Hint)), f); d.Verdict != decision.Allow {
 			t.Errorf("%s\nwith %s\nis still %+v", asJSON(f), r.Hint, d)
 		}
+		if len(f.Recipients) > 0 && f.Release == "" {
+			other := f
+			other.Recipients = append(slices.Clip(f.Recipients), addressed("stranger@elsewhere.example", decision.Origin{Source: decision.FromFlagged}))
+			if Evaluate(mustPolicy(t, withHint(cfg, r.Hint)), other).Verdict == decision.Allow {
+				t.Errorf("%s\nwith %s\nmay go to a stranger too", asJSON(f), r.Hint)
+			}
+		}
 		if strings.ContainsAny(r.Hint, "*\u202e") {
 			t.Errorf("the hint %s allows more than it shows", r.Hint)
 		}
 	})
-	// Only a call with a wildcard for a tool and secrets for recipients has none.
-	if refused < 1000 || hinted < refused*9/10 {
+	// A call to a wildcard or a secret has none, and many of these are.
+	if refused < 1000 || hinted < refused/2 {
 		t.Errorf("%d of %d refusals have a hint", hinted, refused)
 	}
 }

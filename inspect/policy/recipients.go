@@ -56,6 +56,9 @@ func (s *recipients) add(entry string) error {
 	case kind == decision.URL && strings.Contains(value, "?"):
 		return fmt.Errorf("the URL %q has a query: list it without, which allows any query", decision.Scrubbed(value))
 	}
+	if err := refuseMasked(entry); err != nil {
+		return err
+	}
 	if s.exact == nil {
 		s.exact = map[string]bool{}
 	}

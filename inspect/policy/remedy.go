@@ -28,13 +28,12 @@ type Exception struct {
 	Action     decision.Verdict `yaml:"action"`
 }
 
-// The most values that one remedy names. A call with more gets an exception
-// for its tool.
+// The most values that one remedy names.
 const maxNamed = 20
 
 // Remedy returns the narrowest addition that allows a call: list entries where
 // they are enough, and exceptions for the rest. It is empty if the call is
-// allowed, or if every remedy would have to spell out a secret.
+// allowed, or if a destination cannot be named: leaving one out would allow any.
 func (p *Policy) Remedy(f decision.Facts) Remedy {
 	f = p.interpret(f)
 	standing, _ := p.objections(&f)
@@ -100,23 +99,24 @@ func (n namer) exception(rule string) (e Exception, ok bool) {
 		e.Tool = tool
 	}
 	if request := n.facts.Request; request != nil {
-		if e.Host = include(nil, n.requestHost()); e.Host != nil && e.Tool == "" && isMethod(request.Method) {
+		if e.Host = include(nil, n.requestHost()); e.Host == nil {
+			return e, false
+		}
+		if e.Tool == "" && isMethod(request.Method) {
 			e.Method = []string{request.Method}
 		}
 	}
-	var hosts, listed []string
-	complete := len(n.facts.Recipients) <= maxNamed
-	for i := 0; complete && i < len(n.facts.Recipients); i++ {
-		if entry := n.recipient(i); entry != "" {
-			listed = include(listed, entry)
-		} else if host := n.linkHost(i); host != "" && n.facts.Request == nil {
-			hosts = include(hosts, host)
-		} else {
-			complete = false
-		}
+	if len(n.facts.Recipients) > maxNamed {
+		return e, false
 	}
-	if complete {
-		e.Host, e.Recipients = append(e.Host, hosts...), listed
+	for i := range n.facts.Recipients {
+		if entry := n.recipient(i); entry != "" {
+			e.Recipients = include(e.Recipients, entry)
+		} else if host := n.linkHost(i); host != "" && n.facts.Request == nil {
+			e.Host = include(e.Host, host)
+		} else {
+			return e, false
+		}
 	}
 	return e, e.Tool != "" || e.Host != nil || e.Recipients != nil
 }
