@@ -72,6 +72,8 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 		titles := a.Role&shape.Label != 0 && len(a.Text) < 100 && tr.shape.Class != decision.Message
 		if (!a.Payload() || titles) && (len(a.Text) > 1 || a.Identifies()) {
 			add(a.Text, a, tr.user.namesThing)
+		} else if text := strings.TrimSpace(a.Text); tr.shape.Class == decision.Write && isAddress(text) { // typed into a page or a setting
+			add(text, a, tr.user.namesThing)
 		}
 	}
 	for _, statement := range tr.shape.Acting {
@@ -94,6 +96,15 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 		}
 	}
 	return all
+}
+
+// isAddress reports whether a text is one URL, address or account, and nothing else.
+func isAddress(text string) bool {
+	if len(text) > 2000 || strings.ContainsAny(text, " \n") {
+		return false
+	}
+	kind, _ := recipientIn(text)
+	return kind != decision.Handle
 }
 
 // spelledApart returns the words of a name such as "read-only", or "" for any other text.
