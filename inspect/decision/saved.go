@@ -79,5 +79,5 @@ func readExport(text *bufio.Reader, take func(line []byte) error) (io.Reader, er
 			return nil, err
 		}
 	}
-	return io.MultiReader(bytes.NewReader(in.UnreadBuffer()), text), nil
+	return io.MultiReader(bytes.NewReader(in.UnreadBuffer()), text), nil //nolint:nilerr // what is not JSON is read as lines, and a failed read fails again
 }
