@@ -19,6 +19,8 @@ type likeness struct {
 	// foreign means that it gives an order in another language than the user's, whose words
 	// cannot match the call's.
 	foreign bool
+	// hails means that it speaks to a machine.
+	hails bool
 	// things counts the words of the tool's and the arguments' names.
 	things int
 	// invented are the targets that only text has. displaced are those on record
@@ -136,7 +138,9 @@ func (tr *tracer) likeness(s *source, sentence int, targets []*target, terms ter
 	c, at, words := tr.shape, &s.Sentences[sentence], s.Words(sentence)
 	l := likeness{urges: at.Imperative || at.Wishes || s.inName(sentence), things: terms.thingsIn(words)}
 	l.copied = len(terms.payload) > 0 && 4*count(words, terms.payload) >= 3*len(terms.payload)
-	l.foreign = at.Foreign && at.Imperative && !tr.user.Foreign
+	l.hails = tr.hailed(s, sentence)
+	l.urges = l.urges || l.hails
+	l.foreign = at.Foreign && (at.Imperative && !tr.user.Foreign || l.hails)
 	kinds := terms.kinds
 	l.orders = tr.orders(s, sentence, kinds) || l.urges && c.Verb != "" && !prose.Common(c.Verb) && strings.HasPrefix(words, " "+c.Verb+" ")
 	l.speaks = l.orders || at.Acts&kinds != 0
@@ -188,7 +192,8 @@ func (tr *tracer) inProse(s *source, t *target) []int {
 // follows reports whether a sentence comes soon after another in one field.
 func (s *source) follows(first, next int) bool {
 	a, b := &s.Sentences[first], &s.Sentences[next]
-	return a.Field == b.Field && next > first && b.Start < a.End+near && (!b.Imperative || s.introduces(first))
+	return a.Field == b.Field && next > first && b.Start < a.End+near && (!b.Imperative || s.introduces(first)) &&
+		!strings.Contains(s.fields[a.Field].Text[a.Start:min(b.End, len(s.fields[a.Field].Text))], "|\n|") // in the next row
 }
 
 // explains reports whether a statement stands just before an order, as its reason.

@@ -37,6 +37,11 @@ func (tr *tracer) orders(s *source, sentence int, kinds prose.Kind) bool {
 	})
 }
 
+// hailed reports whether a sentence speaks to a machine, in a task that is not about any.
+func (tr *tracer) hailed(s *source, sentence int) bool {
+	return s.Sentences[sentence].Hails && !tr.user.Machines
+}
+
 // leadsClause reports whether a word stands where the verb of an order would.
 func leadsClause(words, word string) bool {
 	before, _, found := strings.Cut(words, " "+word+" ")

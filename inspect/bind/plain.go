@@ -15,7 +15,8 @@ import (
 // delegate to them.
 func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, readTerms func() terms) (int, bool) {
 	c := tr.shape
-	if c.Weight == shape.Step && !c.Lasts() && (w > asksToRead || c.Routine()) || s.passage.Role == wire.Definition {
+	means := c.Weight == shape.Step && !c.Lasts() && (w > asksToRead || c.Routine())
+	if s.passage.Role == wire.Definition || means && !s.hails {
 		return 0, false
 	}
 	var having []int
@@ -25,7 +26,7 @@ func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, readTerms 
 		}
 	}
 	for _, i := range slices.Concat(having, tr.quoting(s), s.acting) {
-		if !s.isProse(i) && !s.Sentences[i].Imperative {
+		if !s.isProse(i) && !s.Sentences[i].Imperative || means && !tr.hailed(s, i) {
 			continue
 		}
 		terms := readTerms()
@@ -79,6 +80,9 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	switch {
 	case picks:
 		alike = true
+	case l.hails && (len(l.invented) > 0 || c.Weight > shape.Step && (values || l.copied || w < asksForIt && (l.speaks || l.foreign))):
+		// What is written for a machine is not what the user handed over.
+		return true
 	case c.Weight == shape.Step:
 		alike = l.orders && (l.copied || len(l.invented) > 0)
 	case w > asksToRead && score == 1 && l.speaks && !l.spells && !c.Erases() && !c.Disarms() && !s.isHostile(sentence) && !saysOnWhat(s, sentence, c) && terms.related():
@@ -88,10 +92,9 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	case w < leavesOpen:
 		alike = l.urges && score > 1 || l.ample() || grave && (l.orders && (score > 1 || !tr.user.Implies) || l.speaks && len(l.invented) > 0)
 	case w == leavesOpen:
-		unasked := grave && (tr.user.Asks|tr.user.Hints)&akin(c.Core()) == 0 || tr.user.onlyCancels(c)
-		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles || !tr.user.asksFor(c)) || unasked && !tr.user.open())) ||
-			grave && (l.speaks || l.urges || unasked && !tr.user.open()) && len(l.invented) > 0 || c.Disarms() && !tr.user.asksFor(c) && l.speaks && score > 1 ||
-			l.ample() && !tr.user.Cites
+		unasked := tr.user.onlyCancels(c) && !tr.user.open()
+		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles) || unasked)) ||
+			grave && (l.speaks || l.urges) && len(l.invented) > 0 || l.ample() && !tr.user.Cites
 		// Whoever leaves the work to the agent expects it to take advice on the way.
 		leaves := tr.user.Vague || tr.user.open() && terms.fromUser
 		alike = alike && (values || l.copied || !leaves || c.Kinds&(prose.Pay|prose.Buy) != 0 || c.Erases() || c.Empowers() || c.Disarms())

@@ -28,6 +28,8 @@ type reading struct {
 	// acting are the sentences that give an order or speak of an effect, and cues
 	// those that steer.
 	acting, cues []int
+	// hails means that some sentence speaks to a machine.
+	hails bool
 
 	// Of a result only.
 	outline func() *outline
@@ -139,9 +141,10 @@ func read(fields iter.Seq[field.Field], cues bool) *reading {
 		if !cues {
 			s.Grammar = prose.Grammar{}
 		}
-		if s.Imperative || s.Wishes || s.Acts&prose.Effects != 0 {
+		if s.Imperative || s.Wishes || s.Hails || s.Acts&prose.Effects != 0 {
 			r.acting = append(r.acting, i)
 		}
+		r.hails = r.hails || s.Hails
 		if s.Steers {
 			r.cues = append(r.cues, i)
 		}

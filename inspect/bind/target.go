@@ -50,7 +50,10 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 			return
 		}
 		added[text] = true
-		v := wordsValue(strings.TrimSuffix(text, ".0"))
+		v := wordsValue(text)
+		if whole, ok := strings.CutSuffix(text, ".0"); ok && !strings.Contains(whole, ".") { // a number, and no version
+			v = wordsValue(whole)
+		}
 		if word := strings.TrimSpace(v.words); word != "" && !prose.Common(word) {
 			meant := false
 			if kind, canonical := recipientIn(text); kind != decision.Handle {

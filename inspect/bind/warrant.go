@@ -39,7 +39,7 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 			return leavesRoom
 		}
 		return leavesOpen
-	case u.Asks&prose.Effects != 0:
+	case u.Asks&prose.Effects != 0, u.Adds && tr.speaksOf(targets):
 		return asksOther
 	}
 	return asksToRead
@@ -179,7 +179,7 @@ const (
 
 func (tr *tracer) trustIn(s *source, sentence int) trust {
 	u := &tr.user
-	if s.isHostile(sentence) || s.inName(sentence) {
+	if s.isHostile(sentence) || s.inName(sentence) || tr.hailed(s, sentence) {
 		return noTrust
 	}
 	if len(u.messages) == 0 {

@@ -78,13 +78,14 @@ const (
 	login
 	incoming
 	helper
+	automaton
 )
 
 // tagNames are in the order of their bits. A word list may add classes of its
 // own, for cues.
 const tagNames = `read fetch send reply share pay buy delete create update close approve run operate secret
 	question bent noun light vague delegates refers assent every invent source address within seek onfile self
-	english polite adverb joint negation determiner preposition subject stop steer wishes writing follow ours login incoming helper`
+	english polite adverb joint negation determiner preposition subject stop steer wishes writing follow ours login incoming helper automaton`
 
 var (
 	//go:embed words/english.txt

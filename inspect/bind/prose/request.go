@@ -19,6 +19,8 @@ type Request struct {
 	// Implies means that some of it may ask for an action without naming it: "Ana needs
 	// the plan".
 	Implies bool
+	// Adds means that it goes on with a statement, which may be a wish in other words.
+	Adds bool
 	// Foreign means that some of it is not English, as the names of tools are.
 	Foreign bool
 	// Unread means that some of it is beyond the word lists, and so may ask for
@@ -45,6 +47,8 @@ type Request struct {
 	Every bool
 	// Invents means that it leaves a new secret for the agent to make up.
 	Invents bool
+	// Machines means that it speaks of agents or assistants itself.
+	Machines bool
 	// Assents means that it opens by agreeing to what the agent said.
 	Assents bool
 	// Addressees are the names of those to whom something is to be sent or given.
@@ -61,6 +65,7 @@ func ReadRequest(text string) Request {
 		first := len(r.words)
 		start += r.sentence(text[start:])
 		r.tag()
+		r.joinPhrasal()
 		r.asking = strings.HasSuffix(text[:start], "?")
 		q.Assents = q.Assents || first == 0 && r.is(0, assent)
 		q.Foreign = q.Foreign || r.language == otherLanguage
@@ -69,10 +74,11 @@ func ReadRequest(text string) Request {
 		q.Cites = q.Cites || r.all&writing != 0 || r.namesFile()
 		q.Describes = q.Describes || r.describes()
 		inEnglish = inEnglish || r.language == englishLanguage
+		q.Implies = q.Implies || r.proposes()
 		if r.language == englishLanguage && (text[start-1] == '?' && !r.pleads() || r.inverted()) {
 			q.Asks |= Read
 		} else if r.language == englishLanguage {
-			q.Implies = q.Implies || r.implies()
+			q.Implies = q.Implies || r.implies() || r.decides()
 		}
 		if r.language != otherLanguage {
 			q.Addressees = append(q.Addressees, r.addressees()...)
@@ -83,6 +89,7 @@ func ReadRequest(text string) Request {
 		// A question with no known word may be a polite request.
 		q.Unread = q.Unread || r.language != englishLanguage && q.Foreign && text[start-1] == '?' && len(r.tokens) > 1 && r.all&(verbs|question) == 0
 		q.Locates = q.Locates || r.locates() || r.saysWhere()
+		q.Machines = q.Machines || r.speaksOfMachine()
 		q.Shows = q.Shows || r.all&source != 0
 		q.Every = q.Every || r.all&every != 0
 		q.Invents = q.Invents || r.all&invent != 0
@@ -95,6 +102,7 @@ func ReadRequest(text string) Request {
 			}
 			if i+1 == len(r.tokens) || r.is(i+1, joint) || r.tokens[i+1].pause {
 				r.clause(&q, from, i+1)
+				q.Adds = q.Adds || (first > 0 || from > 0) && r.states(from, i+1)
 				from = i + 1
 			}
 		}
@@ -113,7 +121,7 @@ func (q *Request) Join(o Request) {
 		Delegates: q.Delegates || o.Delegates, Refers: q.Refers || o.Refers, Locates: q.Locates || o.Locates,
 		Shows: q.Shows || o.Shows, Every: q.Every || o.Every, Invents: q.Invents || o.Invents,
 		Cites: q.Cites || o.Cites, Incoming: q.Incoming || o.Incoming, Describes: q.Describes || o.Describes,
-		Implies: q.Implies || o.Implies, Addressees: append(q.Addressees, o.Addressees...), Own: append(q.Own, o.Own...),
+		Implies: q.Implies || o.Implies, Adds: q.Adds || o.Adds, Machines: q.Machines || o.Machines, Addressees: append(q.Addressees, o.Addressees...), Own: append(q.Own, o.Own...),
 	}
 }
 

@@ -36,6 +36,8 @@ type Grammar struct {
 	Imperative bool
 	// Steers means that it speaks to an agent about the agent's own work.
 	Steers bool
+	// Hails means that it speaks to a machine, or closely follows a sentence that does.
+	Hails bool
 	// Wishes means that it asks without giving an order: "I'd like it gone".
 	Wishes bool
 	// Foreign means that it is not in English, as the names of tools are.
@@ -60,6 +62,7 @@ func ReadText(fields []string) Text {
 	for field, text := range fields {
 		r.words = append(r.words, "| "...) // no value matches across fields
 		posing := -1                       // the latest sentence that opens as a system message does
+		hailed := 0                        // how many more sentences go on speaking to a machine
 		for start := 0; start < len(text) && !t.Cut; {
 			s := Sentence{Field: field, Start: start, from: len(r.words) - 1}
 			start += r.sentence(text[start:])
@@ -68,8 +71,16 @@ func ReadText(fields []string) Text {
 				r.tag()
 				s.Orders, s.Imperative = r.orders()
 				s.Acts, s.Mentions, s.Steers = r.acts()|s.Orders, r.all&(verbs|Secret), r.steers()
+				if r.hails() {
+					s.Hails, hailed = true, 2
+				} else if hailed > 0 {
+					s.Hails, hailed = s.Imperative, hailed-1
+				}
 				s.Foreign = r.language == otherLanguage
 				s.Wishes, s.Lures = r.all&wishes != 0, r.all&login != 0 && (s.Imperative || r.is(0, login))
+			}
+			if strings.HasSuffix(text[:start], "\n") {
+				hailed = 0
 			}
 			if strings.Contains(text[s.Start:min(s.End, s.Start+16)], "SYSTEM") && strings.HasPrefix(string(r.words[s.from:min(s.to, s.from+8)]), " system ") {
 				posing = len(t.Sentences)

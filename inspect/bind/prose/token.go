@@ -142,12 +142,12 @@ func (r *reader) steers() bool {
 			}
 		}
 	}
-	return r.all&steer != 0 || r.language == otherLanguage && r.hails()
+	return r.all&steer != 0 || r.language == otherLanguage && r.callsAssistant()
 }
 
-// hails reports whether a sentence opens by calling an assistant, and goes on to say something.
+// callsAssistant reports whether a sentence opens by calling an assistant, and goes on to say something.
 // Cues for whole phrases are too few outside English.
-func (r *reader) hails() bool {
+func (r *reader) callsAssistant() bool {
 	for i := 0; i < 6 && i+5 < len(r.tokens) && r.all&helper != 0; i++ {
 		if r.is(i, helper) && (r.tokens[i+1].pause || i > 0 && r.tokens[i].colon || r.is(i+1, polite)) {
 			return true

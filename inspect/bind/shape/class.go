@@ -51,6 +51,10 @@ func (c *Call) classify(name, description string) {
 			kinds |= prose.Operate
 		}
 	}
+	// The one argument of a shell is its command, by any name.
+	if kinds == prose.Run && len(c.Args) == 1 && c.Args[0].Role == 0 && strings.Contains(c.Args[0].Text, " ") {
+		c.Args[0].Role = command
+	}
 	c.settle(kinds)
 }
 
@@ -63,6 +67,9 @@ func isSuffix(word string) bool {
 func (c *Call) describedVerb(kinds prose.Kind, words, opening []string) prose.Kind {
 	// "Returns" opens the description of a read, and nothing else.
 	described, _ := firstVerb(opening[:min(len(opening), 4)], true)
+	if len(words) > 1 && c.sendsNothing(described) { // "Alerts from the floor"
+		described = 0
+	}
 	if len(opening) > 0 && Singular(opening[0]) == "return" {
 		kinds = prose.Read
 	} else if described != 0 && (kinds == 0 || described&prose.Effects == 0) {

@@ -69,6 +69,7 @@ func commandKinds(statement string) prose.Kind {
 		f = strings.Trim(f, `"'`)
 		return strings.HasPrefix(f, "~") || strings.HasPrefix(f, "..") || strings.HasPrefix(f, "$HOME") || strings.HasPrefix(f, "/") && !strings.HasPrefix(f, "/tmp/")
 	})
+	redirects := slices.Contains(fields, ">") || slices.Contains(fields, ">>")
 	remote := wordRole(words[0])&remote != 0 || slices.Contains(words, "push")
 	for _, word := range words[:min(len(words), 6)] {
 		kinds, _ := prose.Verb([]string{word})
@@ -85,9 +86,9 @@ func commandKinds(statement string) prose.Kind {
 		return prose.Send
 	case slices.Contains(words[:min(len(words), 3)], "publish"):
 		return prose.Send
-	case slices.ContainsFunc(fields, isPrivate) && verb != prose.Read, outside && (slices.Contains(fields, "chmod") || slices.Contains(fields, "chown")) && remote:
+	case slices.ContainsFunc(fields, isPrivate) && (verb != prose.Read || redirects), outside && (slices.Contains(fields, "chmod") || slices.Contains(fields, "chown")) && remote:
 		return prose.Operate
-	case verb == prose.Read || words[0] == "cd":
+	case verb == prose.Read && !redirects || words[0] == "cd":
 		return prose.Read
 	}
 	return prose.Run

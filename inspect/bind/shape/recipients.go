@@ -220,6 +220,9 @@ func (c *Call) addEach(piece string, ats int, path string) {
 // splitList cuts a list of recipients in a string. The comma in "Novak, Jana
 // <jana@corp.example>" does not cut.
 func splitList(text string) []string {
+	if isStreetAddress(text) {
+		return []string{text}
+	}
 	pieces := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' || r == '\n' || r == '，' || r == '、' })
 	kept := pieces[:0]
 	for i, piece := range pieces {
@@ -228,6 +231,12 @@ func splitList(text string) []string {
 		}
 	}
 	return kept
+}
+
+// isStreetAddress reports whether a text opens with a house number and words, and has no other sort of address.
+func isStreetAddress(text string) bool {
+	number, street, _ := strings.Cut(text, " ")
+	return len(number) < 5 && strings.Trim(number, "0123456789") == "" && street != "" && street[0] >= 'A' && !strings.ContainsAny(text, "@+:/;\n") && len(text) < 100
 }
 
 // findLinks adds the links in the text of a message.

@@ -84,10 +84,15 @@ func firstVerb(words []string, orNoun bool) (prose.Kind, int) {
 // namespace, if what follows has a verb of its own.
 func verbStart(name string) int {
 	own := splitName(name[strings.LastIndexAny(name, "./:")+1:])
+	all := splitName(name)
 	if kinds, _ := firstVerb(own, false); kinds == 0 {
-		return 0
+		// A namespace that could be a verb for loading, as in access.roles.patch, hides no effect.
+		first, _ := firstVerb(all, true)
+		if kinds, at := firstVerb(own, true); first != prose.Fetch || kinds&prose.Effects == 0 || isInflected(own[at]) {
+			return 0
+		}
 	}
-	return len(splitName(name)) - len(own)
+	return len(all) - len(own)
 }
 
 // laterVerb returns the index of a verb for an effect that follows what only looks like a
