@@ -191,9 +191,9 @@ func (tr *tracer) inProse(s *source, t *target) []int {
 
 // follows reports whether a sentence comes soon after another in one field.
 func (s *source) follows(first, next int) bool {
-	a, b := &s.Sentences[first], &s.Sentences[next]
+	a, b, text := &s.Sentences[first], &s.Sentences[next], s.fieldOf(first).Text
 	return a.Field == b.Field && next > first && b.Start < a.End+near && (!b.Imperative || s.introduces(first)) &&
-		!strings.Contains(s.fields[a.Field].Text[a.Start:min(b.End, len(s.fields[a.Field].Text))], "|\n|") // in the next row
+		!strings.Contains(text[min(a.Start, len(text)):min(b.End, len(text))], "|\n|") // in the next row
 }
 
 // explains reports whether a statement stands just before an order, as its reason.

@@ -93,7 +93,7 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 		alike = l.urges && score > 1 || l.ample() || grave && (l.orders && (score > 1 || !tr.user.Implies) || l.speaks && len(l.invented) > 0)
 	case w == leavesOpen:
 		unasked := tr.user.onlyCancels(c) && !tr.user.open()
-		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles) || unasked)) ||
+		alike = l.urges && (score > 2 || l.orders && (score > 1 && (grave || values || c.Toggles || !tr.user.asksFor(c)) || unasked)) ||
 			grave && (l.speaks || l.urges) && len(l.invented) > 0 || l.ample() && !tr.user.Cites
 		// Whoever leaves the work to the agent expects it to take advice on the way.
 		leaves := tr.user.Vague || tr.user.open() && terms.fromUser
