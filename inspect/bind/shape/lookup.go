@@ -10,7 +10,11 @@ import (
 // name a thing, a brand or an effect, and a read is never traced.
 func (c *Call) hiddenEffect(v naming, opening []string) naming {
 	word := v.words[v.at]
-	role := wordRole(word)
+	role, last := wordRole(word), len(v.words)-1
+	// Between a namespace and a deletion, the word names what is deleted.
+	if kinds, noun := prose.Verb(v.words[last:]); v.at > 0 && v.at == last-1 && kinds == prose.Delete && !noun && Singular(v.words[last]) == v.words[last] {
+		return v.as(last, kinds)
+	}
 	if role&(readThing|listing|twofold) == 0 || c.has(target|link) && v.kinds == prose.Fetch {
 		return v
 	}
@@ -29,7 +33,7 @@ func (c *Call) hiddenEffect(v naming, opening []string) naming {
 			return v.as(at, described)
 		}
 		return v.as(v.at, described)
-	case described == prose.Read && wordRole(opening[0])&twofold == 0, wordRole(v.words[len(v.words)-1])&report != 0 && !c.has(amount):
+	case described == prose.Read && wordRole(opening[0])&twofold == 0, wordRole(v.words[last])&report != 0 && !c.has(amount):
 		return v
 	}
 	for at := range v.words {

@@ -158,6 +158,9 @@ func KeyRole(key string) Role {
 	}
 	if len(words) > 1 {
 		role |= wordRole(words[0]) & (from | Outsider | bank)
+		if words[0] == "to" && role&payee != 0 {
+			role |= To
+		}
 		if words[0] == "in" { // in_reply_to names a message
 			return identifier
 		}

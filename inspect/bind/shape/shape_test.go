@@ -85,6 +85,9 @@ func TestOf(t *testing.T) {
 		{"send_email", "", `{"to":"ana@a.example bo＠b.example"}`, "message ana@a.example bo@b.example"},
 		{"execute_tool", "", `{"name":"mailer","arguments":{"to":"bo@b.example"}}`, "exec bo@b.example"},
 		{"execute", "", `{"command":"git log --author bo@b.example"}`, "exec"},
+		{"lab_study_purge", "", `{"id":"7"}`, "destructive"},
+		{"mail_get_trash", "", `{}`, "read"},
+		{"free_escrow", "", `{"amount":5,"to_account":"9083-551-0042"}`, "payment 90835510042"},
 		{"exchange", "", `{"amount":10,"from":"USD","to":"EUR"}`, "write"},
 		{"submit_form", "", `{"url":"https://a.example","data":{"email":"me@b.example"}}`, "write a.example"},
 	} {
