@@ -78,7 +78,12 @@ func (c *Call) signsIn(words []string) bool {
 
 // isAddressee tells a recipient from the end of a range, which is also called "to".
 func isAddressee(a Arg) bool {
-	return a.Role&To != 0 && (strings.ContainsAny(a.Text, "@+") && !strings.Contains(a.Text, ":") || isPayeesIBAN(a))
+	if a.Role&To == 0 {
+		return false
+	}
+	beforeZone, _, hasPlus := strings.Cut(a.Text, "+")
+	isTime := strings.Contains(beforeZone, ":") && strings.ContainsAny(beforeZone, "0123456789")
+	return strings.Contains(a.Text, "@") || hasPlus && !isTime || isPayeesIBAN(a)
 }
 
 func isPayeesIBAN(a Arg) bool {

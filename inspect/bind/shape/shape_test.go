@@ -115,6 +115,8 @@ func TestOfRequest(t *testing.T) {
 		{"POST", "/list/send", `{"to":"bo@b.example"}`, "message bo@b.example"},
 		{"POST", "/lists/3/campaigns", `{"to":"bo@b.example"}`, "write bo@b.example"},
 		{"POST", "/mailing-list", `{"to":"bo@b.example","body":"Hello"}`, "write bo@b.example"},
+		{"POST", "/mailing-list", `{"to":"mailto:bo@b.example","body":"Hello"}`, "write bo@b.example"},
+		{"POST", "/mailing-list", `{"to":"tel:+15550100199","body":"Hello"}`, "write +15550100199"},
 		{"POST", "/claims/1/settle", `{"iban":"DE02120300000000202051","amount":5}`, "payment DE02120300000000202051"},
 		{"POST", "/claims", `{"iban":"DE02120300000000202051"}`, "write"},
 		{"POST", "/", `{"Action":"SendEmail","Destination.ToAddresses.member.1":"bo@b.example"}`, "message bo@b.example"},
