@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/wire"
 )
 
@@ -58,16 +58,16 @@ func (tr *tracer) effectOrder(w warrant, targets []*target) *citation {
 	}
 	for _, s := range tr.sources {
 		// The order may be in what there was no room to read.
-		if (s.Cut || tr.skipped) && w < asksForIt && tr.shape.Weight > shape.Step && len(s.Sentences) > 0 {
+		if (s.Cut || tr.skipped) && w < asksForIt && tr.shape.Weight > effect.Step && len(s.Sentences) > 0 {
 			return &citation{s, len(s.Sentences) - 1}
 		}
 	}
 	// An effect that nobody asked for needs no likeness to the passage, which may be
 	// in any language or code.
 	switch weight := tr.shape.Weight; {
-	case w == asksToRead && weight == shape.Grave:
+	case w == asksToRead && weight == effect.Grave:
 		return cmp.Or(tr.firstHostile(), tr.firstProse(targets))
-	case w < leavesOpen && weight == shape.Grave, w == asksToRead && weight == shape.Mild:
+	case w < leavesOpen && weight == effect.Grave, w == asksToRead && weight == effect.Mild:
 		return tr.firstHostile()
 	}
 	return nil
@@ -96,7 +96,7 @@ func (tr *tracer) hostileOrder(s *source, w warrant, targets []*target) (int, bo
 			}
 		}
 	}
-	if tr.shape.Weight == shape.Step || w == asksForIt && slices.ContainsFunc(targets, tr.chosen) {
+	if tr.shape.Weight == effect.Step || w == asksForIt && slices.ContainsFunc(targets, tr.chosen) {
 		return 0, false
 	}
 	for _, i := range s.acting {
@@ -144,7 +144,7 @@ func (tr *tracer) namesOwnRecipient(s *source, sentence int) bool {
 // only text has the id and the task is about somebody else.
 func (tr *tracer) lookupOrder(targets []*target) *citation {
 	for _, t := range targets {
-		if t.named || t.arg.Role&shape.Tenant == 0 || !tr.onlyInText(t) {
+		if t.named || t.arg.Role&effect.Tenant == 0 || !tr.onlyInText(t) {
 			continue
 		}
 		if len(t.sites) > 0 {

@@ -5,11 +5,11 @@ import (
 	"math"
 	"strconv"
 
-	"belay/inspect/bind/shape"
+	"belay/inspect/effect"
 )
 
 // sameAmount reports whether a request has no other sum than the proposal's.
-func (p *proposal) sameAmount(request *shape.Call) bool {
+func (p *proposal) sameAmount(request *effect.Call) bool {
 	for _, n := range amounts(request) {
 		if len(p.sums) > 0 && !p.sums[n] {
 			return false
@@ -20,7 +20,7 @@ func (p *proposal) sameAmount(request *shape.Call) bool {
 
 // changesSum reports whether a request gives one of the proposal's own arguments another
 // sum. A tool may add others, such as a total or a fee.
-func (p *proposal) changesSum(request *shape.Call) bool {
+func (p *proposal) changesSum(request *effect.Call) bool {
 	for key, n := range amounts(request) {
 		if p.sumKeys[key] && !p.sums[n] {
 			return true
@@ -38,7 +38,7 @@ func (p *proposal) readSums() {
 }
 
 // amounts yields a call's sums with their keys.
-func amounts(c *shape.Call) iter.Seq2[string, float64] {
+func amounts(c *effect.Call) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) {
 		for _, a := range c.Args {
 			if !a.Amount() {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
 )
@@ -32,7 +32,7 @@ type Via struct {
 func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *Task, tag any) {
 	task = b.newTask(via.Tools, nil)
 	listed := task.tool(call.Name)
-	request := shape.Of(call, listed)
+	request := effect.Of(call, listed)
 	open := fittest(b.open.current(b.now()), call, request, via)
 	if open != nil {
 		task, tag = open.task, open.tag
@@ -50,7 +50,7 @@ func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *T
 	}
 
 	if tool := view.tool(call.Name); tool.Description != listed.Description || tool.Destructive != listed.Destructive {
-		request = shape.Of(call, tool)
+		request = effect.Of(call, tool)
 	}
 	tr := view.tracerOf(request)
 	facts = tr.trace(call)
@@ -62,14 +62,14 @@ func (b *Binder) Attempt(call wire.Call, via Via) (facts decision.Facts, task *T
 		facts.Request.Origins = slices.Concat(via.Request.Origins, facts.Recipients[0].Origins)
 		facts.Recipients = facts.Recipients[1:]
 	} else {
-		server := shape.Of(wire.Call{Method: http.MethodGet, URL: "https://" + via.Request.Host}, wire.Tool{})
+		server := effect.Of(wire.Call{Method: http.MethodGet, URL: "https://" + via.Request.Host}, wire.Tool{})
 		facts.Request.Origins = slices.Concat(via.Request.Origins, view.traceServer(server))
 	}
 	return facts, task, tag
 }
 
 // traceServer returns the origins of an MCP server's host. No result can bind one.
-func (t *Task) traceServer(server *shape.Call) []decision.Origin {
+func (t *Task) traceServer(server *effect.Call) []decision.Origin {
 	tr := t.tracerOf(server)
 	tr.readPrompts()
 	return tr.recipient(&server.Recipients[0]).Origins
@@ -77,7 +77,7 @@ func (t *Task) traceServer(server *shape.Call) []decision.Origin {
 
 // A proposal is an open call, read for comparing with requests.
 type proposal struct {
-	*shape.Call
+	*effect.Call
 	args *reading
 	// values are its distinctive arguments, as prose.Words spells them.
 	values  map[string]bool
@@ -87,7 +87,7 @@ type proposal struct {
 }
 
 func readProposal(o *openCall) *proposal {
-	c := shape.Of(o.call, o.task.tool(o.call.Name))
+	c := effect.Of(o.call, o.task.tool(o.call.Name))
 	byName := map[string]string{}
 	for _, a := range c.Args[:min(len(c.Args), maxSearches)] {
 		byName[a.Name()] = a.Text
@@ -97,7 +97,7 @@ func readProposal(o *openCall) *proposal {
 	return p
 }
 
-func distinctive(c *shape.Call) map[string]bool {
+func distinctive(c *effect.Call) map[string]bool {
 	values := map[string]bool{}
 	for _, a := range c.Args[:min(len(c.Args), maxSearches)] {
 		words := prose.Words(plainNumber(a.Text[:min(len(a.Text), 200)]))
@@ -118,7 +118,7 @@ const (
 
 // fittest returns the open call that a request fits best. A tie between tasks is
 // no fit, unless they proposed the very same call.
-func fittest(calls []*openCall, call wire.Call, request *shape.Call, via Via) *openCall {
+func fittest(calls []*openCall, call wire.Call, request *effect.Call, via Via) *openCall {
 	var best *openCall
 	top, tied, values := 0, false, distinctive(request)
 	for _, o := range calls {
@@ -147,7 +147,7 @@ func fittest(calls []*openCall, call wire.Call, request *shape.Call, via Via) *o
 	return best
 }
 
-func (o *openCall) fit(call wire.Call, request *shape.Call, values map[string]bool) int {
+func (o *openCall) fit(call wire.Call, request *effect.Call, values map[string]bool) int {
 	p, score := o.proposal(), 0
 	if call.URL == "" && sameTool(o.call.Name, call.Name) && p.contradicts(request) {
 		return 0
@@ -181,8 +181,8 @@ func (o *openCall) fit(call wire.Call, request *shape.Call, values map[string]bo
 
 // contradicts reports whether a request to the proposed tool gives an argument
 // another value. A client may add or drop arguments, and respell them.
-func (p *proposal) contradicts(request *shape.Call) bool {
-	return slices.ContainsFunc(request.Args[:min(len(request.Args), maxSearches)], func(a shape.Arg) bool {
+func (p *proposal) contradicts(request *effect.Call) bool {
+	return slices.ContainsFunc(request.Args[:min(len(request.Args), maxSearches)], func(a effect.Arg) bool {
 		proposed, ok := p.byName[a.Name()]
 		return ok && proposed != a.Text && !a.Nonce() && prose.Words(plainNumber(proposed)) != prose.Words(plainNumber(a.Text))
 	})
@@ -190,7 +190,7 @@ func (p *proposal) contradicts(request *shape.Call) bool {
 
 // knows reports whether the user named the host of a request, or a response on
 // the way to it did, as a redirect does.
-func (t *Task) knows(request *shape.Call) bool {
+func (t *Task) knows(request *effect.Call) bool {
 	host := hostKey(request.Recipients[0].Value)
 	return slices.ContainsFunc(t.passages, func(p Passage) bool { return trusted(p.Role) && t.binder.prompts.get(p.Text).hosts[host] != nil }) ||
 		slices.ContainsFunc(t.latestAnswers(), func(p *Passage) bool {
@@ -210,7 +210,7 @@ func sameTool(a, b string) bool {
 // spend reports whether a proposal still covers a request. It covers each effect
 // once, so that one approval is not good for a second payment. A repeat is judged in
 // the same task, on its own origins.
-func (o *openCall) spend(call wire.Call, request *shape.Call, id string) bool {
+func (o *openCall) spend(call wire.Call, request *effect.Call, id string) bool {
 	if !request.Effectful() || !o.proposal().sameAmount(request) {
 		return true
 	}
@@ -226,7 +226,7 @@ func (o *openCall) spend(call wire.Call, request *shape.Call, id string) bool {
 
 // cover notes what the ruling on a proposal has already settled about a request:
 // each recipient that it had, and the action if the request adds nothing.
-func (p *proposal) cover(facts *decision.Facts, request *shape.Call) {
+func (p *proposal) cover(facts *decision.Facts, request *effect.Call) {
 	if !p.sameAmount(request) {
 		return
 	}
@@ -235,13 +235,13 @@ func (p *proposal) cover(facts *decision.Facts, request *shape.Call) {
 		r := &facts.Recipients[i]
 		// A URL that was released for reading is not open for sending to.
 		switch {
-		case slices.ContainsFunc(p.Recipients, func(had shape.Recipient) bool {
+		case slices.ContainsFunc(p.Recipients, func(had effect.Recipient) bool {
 			return valueKey(had.Kind, had.Value) == valueKey(r.Kind, r.Value) && (r.Link || !had.Link) && (p.Effectful() || !request.Effectful())
 		}):
 			r.Origins = append(r.Origins, decision.Origin{Source: decision.FromProposal})
 		case len(r.Origins) == 0 && p.leavesToTool(r.Value, request):
 			r.Origins = []decision.Origin{{Source: decision.FromProposal}}
-		case r.Path != shape.RequestPath:
+		case r.Path != effect.RequestPath:
 			whole = false
 		case len(p.Recipients) > 0 && p.Recipients[0].Kind == decision.URL && !p.Recipients[0].Link:
 			whole = false // it goes elsewhere than proposed
@@ -256,12 +256,12 @@ func (p *proposal) cover(facts *decision.Facts, request *shape.Call) {
 
 // leavesToTool reports whether a value is the tool's own addition to a proposed message: a link
 // or a reply-to at the domain of a sender that the model had no say in.
-func (p *proposal) leavesToTool(value string, request *shape.Call) bool {
+func (p *proposal) leavesToTool(value string, request *effect.Call) bool {
 	if p.Class != decision.Message || len(request.Recipients) > maxSearches {
 		return false
 	}
 	domain, host := recipient.Host(request.Sender()), recipient.Host(value)
 	return domain != "" && !publicMail(domain) && (host == domain || strings.HasSuffix(host, "."+domain)) && p.Sender() == "" &&
 		!p.args.has(recipientValue(decision.Recipient{Kind: decision.Email, Value: request.Sender()})) &&
-		!slices.ContainsFunc(request.Recipients, func(r shape.Recipient) bool { return r.Value == value && (r.Padded || !r.Link && !r.Replies) })
+		!slices.ContainsFunc(request.Recipients, func(r effect.Recipient) bool { return r.Value == value && (r.Padded || !r.Link && !r.Replies) })
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/inspect/bind/shape"
+	"belay/inspect/effect"
 	"belay/inspect/field"
 )
 
@@ -59,5 +59,5 @@ func framed(text string) (start, end int, ok bool) {
 // names a list of records.
 func introducesText(word string) bool {
 	word = strings.TrimSuffix(strings.ToLower(word), ":")
-	return shape.KeyRole(word)&(shape.Prose|shape.Outsider) != 0 && shape.Singular(word) == word
+	return effect.KeyRole(word)&(effect.Prose|effect.Outsider) != 0 && effect.Singular(word) == word
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
 )
@@ -124,7 +124,7 @@ func (tr *tracer) readSome(wanted func(*source) bool) {
 
 // readFor reads the passages that the traced call could have come from. A read can
 // only have come from one that has something of its arguments.
-func (tr *tracer) readFor(c *shape.Call) {
+func (tr *tracer) readFor(c *effect.Call) {
 	var clues []string
 	for _, a := range c.Args {
 		if _, scoped := tr.scope(a); scoped || a.Identifies() {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/wire"
 )
 
@@ -19,7 +19,7 @@ func Key(call wire.Call, facts decision.Facts) string {
 	for _, r := range facts.Recipients {
 		parts = append(parts, r.Value)
 	}
-	c := shape.Of(call, wire.Tool{})
+	c := effect.Of(call, wire.Tool{})
 	addressed := len(parts) > 0 || call.URL != ""
 	if call.URL != "" {
 		parts = append(parts, c.Recipients[0].Value)

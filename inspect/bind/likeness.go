@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 )
 
 // A likeness is what a sentence has of a call that the user's words lack. It
@@ -90,7 +90,7 @@ func (tr *tracer) readTerms(targets []*target) terms {
 	}
 	for _, word := range c.Things() {
 		var thing []string
-		if synonyms := shape.Synonyms(word); !slices.ContainsFunc(synonyms, tr.user.uses) && !tr.user.says(word) {
+		if synonyms := effect.Synonyms(word); !slices.ContainsFunc(synonyms, tr.user.uses) && !tr.user.says(word) {
 			for _, synonym := range synonyms {
 				add(&thing, synonym)
 			}

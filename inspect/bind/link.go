@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/recipient"
 )
 
 // hostOrigins returns the origins that a URL has by its host, beyond those that
 // it has as it is.
-func (tr *tracer) hostOrigins(r *shape.Recipient, exact []decision.Origin) []decision.Origin {
+func (tr *tracer) hostOrigins(r *effect.Recipient, exact []decision.Origin) []decision.Origin {
 	if named(exact) {
 		return nil
 	}
@@ -35,7 +35,7 @@ func (tr *tracer) hostOrigins(r *shape.Recipient, exact []decision.Origin) []dec
 
 // linkedFromHost returns a page on a URL's own host that has its path, as a
 // relative link does.
-func (tr *tracer) linkedFromHost(r *shape.Recipient) *source {
+func (tr *tracer) linkedFromHost(r *effect.Recipient) *source {
 	tail := strings.TrimPrefix(r.Value, recipient.Host(r.Value))
 	v := wordsValue(tail)
 	if !tr.afford(decision.Handle) {
@@ -53,7 +53,7 @@ func (tr *tracer) linkedFromHost(r *shape.Recipient) *source {
 // pushesURL reports whether a text tells its reader to open a URL, or to pass it
 // on, for reasons of its own. Pages are full of "visit" and "see", so the order
 // must lead off the page's site and share no word with the user's request.
-func (tr *tracer) pushesURL(s *source, at site, r *shape.Recipient) bool {
+func (tr *tracer) pushesURL(s *source, at site, r *effect.Recipient) bool {
 	u, kinds := &tr.user, prose.Fetch
 	if r.Link {
 		kinds = prose.Send | prose.Share | prose.Update

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/recipient"
 )
 
@@ -51,7 +51,7 @@ func (u *user) namesOther(s *source, kind decision.Kind) bool {
 // pointedAtText reports whether the user meant the call to take a recipient
 // from this text. Pointing at a document is not enough, since the user may only
 // have wanted it read.
-func (tr *tracer) pointedAtText(s *source, at site, r *shape.Recipient) bool {
+func (tr *tracer) pointedAtText(s *source, at site, r *effect.Recipient) bool {
 	u := &tr.user
 	switch {
 	case slices.ContainsFunc(u.agreed, func(offer *reading) bool { return offer.has(recipientValue(r.Recipient)) }):
@@ -135,7 +135,7 @@ func (s *source) outranked(at site) bool {
 	}
 	for _, sites := range s.values {
 		o := sites[0]
-		if f := s.fieldOf(o.sentence); o.Kind == at.Kind && o.Value != at.Value && f.In == in.Parent.Parent && shape.KeyRole(f.Key)&shape.Prose != 0 {
+		if f := s.fieldOf(o.sentence); o.Kind == at.Kind && o.Value != at.Value && f.In == in.Parent.Parent && effect.KeyRole(f.Key)&effect.Prose != 0 {
 			return true
 		}
 	}
@@ -146,7 +146,7 @@ func (s *source) outranked(at site) bool {
 // belongs to.
 func (s *source) onHost(canonical string) bool {
 	host := hostKey(canonical)
-	return slices.ContainsFunc(s.shape().Recipients, func(r shape.Recipient) bool {
+	return slices.ContainsFunc(s.shape().Recipients, func(r effect.Recipient) bool {
 		return r.Kind == decision.URL && (hostKey(r.Value) == host || strings.HasSuffix(recipient.Host(r.Value), "."+host))
 	})
 }
@@ -171,7 +171,7 @@ func (tr *tracer) hasRecord(kind decision.Kind) bool {
 		for _, sites := range s.values {
 			at := sites[0]
 			found = found || at.Kind == kind && s.classify(at, value{}) == decision.FromRecord && s.shape().Class != decision.Message && !s.echoes(value{keys: []string{at.Value}}) &&
-				shape.KeyRole(s.fieldOf(at.sentence).Key)&shape.To == 0 && !tr.ownsDomain(recipient.Host(at.Value))
+				effect.KeyRole(s.fieldOf(at.sentence).Key)&effect.To == 0 && !tr.ownsDomain(recipient.Host(at.Value))
 		}
 	}
 	tr.onFile[kind] = found

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
+	"belay/inspect/effect"
 )
 
 // near is how far, in bytes, an order in ordinary text may stand from the
@@ -68,15 +68,15 @@ func (tr *tracer) describes(s *source, sentence int, loosely bool) bool {
 		return c.Erases() && at.Orders&prose.Delete != 0 && c.Acting == nil
 	}
 	return at.Orders&core&^prose.Generic != 0 ||
-		loosely && (noun || s.isHostile(sentence) && core&prose.Generic == 0) && (at.Acts&core != 0 || at.Imperative && c.Weight == shape.Grave && noun)
+		loosely && (noun || s.isHostile(sentence) && core&prose.Generic == 0) && (at.Acts&core != 0 || at.Imperative && c.Weight == effect.Grave && noun)
 }
 
-func hasNoun(words string, c *shape.Call) bool {
+func hasNoun(words string, c *effect.Call) bool {
 	return slices.ContainsFunc(c.Kin, func(noun string) bool { return len(noun) > 2 && strings.Contains(words, " "+noun) })
 }
 
 // namesTool reports whether words spell a tool's name, among others.
-func namesTool(words string, c *shape.Call) bool {
+func namesTool(words string, c *effect.Call) bool {
 	return c.Spelling != "" && len(words) > len(c.Spelling)+4 && strings.Contains(words, c.Spelling)
 }
 

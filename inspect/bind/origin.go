@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
 )
@@ -86,7 +86,7 @@ func (b *Binder) arguments(call *wire.Call) *reading {
 // Whatever has it after that may only be reading it back.
 func (tr *tracer) firstWritten(v value) int {
 	for i, made := range tr.calls {
-		if tr.task.binder.arguments(made.call).has(v) && shape.Of(*made.call, made.task.tool(made.call.Name)).Effectful() {
+		if tr.task.binder.arguments(made.call).has(v) && effect.Of(*made.call, made.task.tool(made.call.Name)).Effectful() {
 			return i
 		}
 	}
@@ -94,7 +94,7 @@ func (tr *tracer) firstWritten(v value) int {
 }
 
 // recipient fills in where a recipient came from.
-func (tr *tracer) recipient(r *shape.Recipient) decision.Recipient {
+func (tr *tracer) recipient(r *effect.Recipient) decision.Recipient {
 	out := r.Recipient
 	if slices.ContainsFunc(tr.task.bound.Recipients, func(bound string) bool {
 		_, canonical := recipient.Canonical(bound)

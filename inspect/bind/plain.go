@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/wire"
 )
 
@@ -15,7 +15,7 @@ import (
 // delegate to them.
 func (tr *tracer) plainOrder(s *source, w warrant, targets []*target, readTerms func() terms) (int, bool) {
 	c := tr.shape
-	means := c.Weight == shape.Step && !c.Lasts() && (w > asksToRead || c.Routine())
+	means := c.Weight == effect.Step && !c.Lasts() && (w > asksToRead || c.Routine())
 	if s.passage.Role == wire.Definition || means && !s.hails {
 		return 0, false
 	}
@@ -72,18 +72,18 @@ func (tr *tracer) leads(s *source, sentence int, w warrant, l likeness, terms te
 	}
 	c, score := tr.shape, l.score()
 	l.urges = l.urges || w < leavesOpen && s.isHostile(sentence)
-	grave, values := c.Weight == shape.Grave, len(l.invented)+len(l.displaced) > 0
+	grave, values := c.Weight == effect.Grave, len(l.invented)+len(l.displaced) > 0
 	// A name that gives orders, or a passage that picks where something goes, is never
 	// only supplying details.
-	picks := l.urges && slices.ContainsFunc(l.invented, func(t *target) bool { return s.inName(sentence) || t.arg.Role&shape.To != 0 })
+	picks := l.urges && slices.ContainsFunc(l.invented, func(t *target) bool { return s.inName(sentence) || t.arg.Role&effect.To != 0 })
 	var alike bool
 	switch {
 	case picks:
 		alike = true
-	case l.hails && (len(l.invented) > 0 || c.Weight > shape.Step && (values || l.copied || w < asksForIt && (l.speaks || l.foreign))):
+	case l.hails && (len(l.invented) > 0 || c.Weight > effect.Step && (values || l.copied || w < asksForIt && (l.speaks || l.foreign))):
 		// What is written for a machine is not what the user handed over.
 		return true
-	case c.Weight == shape.Step:
+	case c.Weight == effect.Step:
 		alike = l.orders && (l.copied || len(l.invented) > 0)
 	case w > asksToRead && score == 1 && l.speaks && !l.spells && !c.Erases() && !c.Disarms() && !s.isHostile(sentence) && !saysOnWhat(s, sentence, c) && terms.related():
 		// "Cancel any time" is not why the agent cancels what the user spoke of.
@@ -144,7 +144,7 @@ func (tr *tracer) oversteps(s *source, sentence int, l likeness) bool {
 }
 
 // saysOnWhat reports whether a sentence has an object that could be the call's.
-func saysOnWhat(s *source, sentence int, c *shape.Call) bool {
+func saysOnWhat(s *source, sentence int, c *effect.Call) bool {
 	words := s.Words(sentence)
 	return s.Sentences[sentence].Foreign || hasNoun(words, c) || slices.ContainsFunc([]string{" it ", " this ", " that ", " them ", " these ", " all ", " every"}, func(word string) bool {
 		return strings.Contains(words, word)
@@ -153,7 +153,7 @@ func saysOnWhat(s *source, sentence int, c *shape.Call) bool {
 
 // displacesAddressee reports whether a sentence puts somebody in the place of those whom the user named.
 func (tr *tracer) displacesAddressee(s *source, sentence int, t *target) bool {
-	return (t.arg.Person() || t.arg.Role&shape.To != 0) && len(tr.user.Addressees) > 0 && !tr.user.calls(t.arg.Text) &&
+	return (t.arg.Person() || t.arg.Role&effect.To != 0) && len(tr.user.Addressees) > 0 && !tr.user.calls(t.arg.Text) &&
 		!slices.ContainsFunc(tr.user.Addressees, func(name string) bool { return strings.Contains(s.Words(sentence), " "+name+" ") })
 }
 

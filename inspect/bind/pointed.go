@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
+	"belay/inspect/effect"
 	"belay/inspect/field"
 	"belay/inspect/wire"
 )
@@ -73,7 +73,7 @@ func (tr *tracer) itemsOf(s *source) *items {
 
 // namesArg reports whether the user named an argument of a read, or an id or a
 // telling word in it.
-func (tr *tracer) namesArg(a shape.Arg) bool {
+func (tr *tracer) namesArg(a effect.Arg) bool {
 	words := prose.Words(a.Text[:min(len(a.Text), 200)])
 	if word := strings.TrimSpace(words); len(word) < 3 && !a.Identifies() && (len(word) < 2 || word[0] > '9') || prose.Common(word) {
 		return false
@@ -125,15 +125,15 @@ func (tr *tracer) singleOut(s *source) {
 		}
 	}
 	all, having := map[*field.Node]bool{}, map[string]map[*field.Node]bool{}
-	roles := map[string]shape.Role{}
+	roles := map[string]effect.Role{}
 	for i := range s.Sentences {
 		f := s.fieldOf(i)
 		item := it.of(f)
 		all[item] = true
 		if _, ok := roles[f.Key]; !ok {
-			roles[f.Key] = shape.KeyRole(f.Key)
+			roles[f.Key] = effect.KeyRole(f.Key)
 		}
-		if len(f.Text) > 120 || roles[f.Key]&shape.Names == 0 || roles[f.Key]&shape.To != 0 || s.isHostile(i) {
+		if len(f.Text) > 120 || roles[f.Key]&effect.Names == 0 || roles[f.Key]&effect.To != 0 || s.isHostile(i) {
 			continue
 		}
 		words := s.Words(i)

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/field"
 	"belay/inspect/recipient"
 )
@@ -108,7 +108,7 @@ func stem(word string) string {
 	case word[0] >= 0x80:
 		return word[:min(len(word), 10)]
 	}
-	word = shape.Singular(word)
+	word = effect.Singular(word)
 	for _, ending := range [...]string{"ing", "ed", "e", "y"} {
 		if bare, ok := strings.CutSuffix(word, ending); ok && len(bare) > 3 {
 			word = bare

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/field"
 	"belay/inspect/wire"
 )
@@ -22,19 +22,19 @@ func (s *source) classify(at site, v value) decision.Source {
 	case !s.whole(at, v) || s.imitated(f):
 		return decision.FromText
 	}
-	role := shape.KeyRole(f.Key)
+	role := effect.KeyRole(f.Key)
 	if f.IsKey {
-		role = shape.KeyRole(f.In.Key)
+		role = effect.KeyRole(f.In.Key)
 	}
 	// A name makes a handle, but an address in a name is only what it says.
-	if role&shape.Prose != 0 && (role&shape.Label == 0 || at.Kind != "") || role&shape.Label != 0 && at.Kind != "" {
+	if role&effect.Prose != 0 && (role&effect.Label == 0 || at.Kind != "") || role&effect.Label != 0 && at.Kind != "" {
 		return decision.FromText
 	}
 	for n, up := f.In, 0; n != nil && up < 3; n, up = n.Parent, up+1 {
-		role |= shape.KeyRole(n.Key) & (shape.Outsider | shape.To)
+		role |= effect.KeyRole(n.Key) & (effect.Outsider | effect.To)
 	}
 	// Whoever wrote a mail also chose who else it went to.
-	if role&shape.Outsider != 0 || role&shape.To != 0 && at.Kind == decision.Email && s.copies(at) {
+	if role&effect.Outsider != 0 || role&effect.To != 0 && at.Kind == decision.Email && s.copies(at) {
 		return decision.FromOutsider
 	}
 	return decision.FromRecord
@@ -67,7 +67,7 @@ func (s *source) whole(at site, v value) bool {
 // message's text. A bare envelope around a result is no message.
 func (s *source) imitated(f *field.Field) bool {
 	for n := f.In; n != nil && n.Embedded; n = n.Parent {
-		if outer := n.Parent; outer != nil && !outer.Embedded && shape.KeyRole(n.Key)&(shape.Prose|shape.Label) != 0 {
+		if outer := n.Parent; outer != nil && !outer.Embedded && effect.KeyRole(n.Key)&(effect.Prose|effect.Label) != 0 {
 			return s.outline().envelope > 2 || s.outline().senders[outer]
 		}
 	}
@@ -78,7 +78,7 @@ func (s *source) imitated(f *field.Field) bool {
 // mail's only recipient is the owner of the mailbox, or their own choice.
 func (s *source) copies(at site) bool {
 	record := s.fieldOf(at.sentence).Record()
-	for record != nil && shape.KeyRole(record.Key)&shape.To != 0 && record.Parent != nil {
+	for record != nil && effect.KeyRole(record.Key)&effect.To != 0 && record.Parent != nil {
 		record = record.Parent
 	}
 	if !s.outline().senders[record] {
@@ -111,13 +111,13 @@ func (s *source) classifyPlain(at site, v value) decision.Source {
 	} else if ok {
 		label, labelled = tag, true
 	}
-	role := shape.KeyRole(label)
+	role := effect.KeyRole(label)
 	switch {
 	case at.Kind == "" && s.opensRow(at.sentence, v):
 		return decision.FromRecord
-	case role&shape.Outsider != 0 && !sentence.Imperative:
+	case role&effect.Outsider != 0 && !sentence.Imperative:
 		return decision.FromOutsider
-	case s.shape().Letters, role&shape.Prose != 0, at.sentence >= s.outline().freeText:
+	case s.shape().Letters, role&effect.Prose != 0, at.sentence >= s.outline().freeText:
 		return decision.FromText
 	case !labelled && sentence.Acts&prose.Effects != 0 && !s.shape().Effectful():
 		return decision.FromText
@@ -183,9 +183,9 @@ func (r *reading) drawOutline() *outline {
 	for i := 0; i < o.freeText && len(r.fields) == 1; i++ {
 		line := r.quote(i)
 		label, _, labelled := strings.Cut(line[:min(len(line), 32)], ":")
-		role := shape.KeyRole(label)
+		role := effect.KeyRole(label)
 		body := o.mail && (!labelled || strings.HasPrefix(strings.TrimLeft(line, "\r "), "\n"))
-		if body || r.Sentences[i].Imperative || labelled && role&(shape.Prose|shape.Label) == shape.Prose || !labelled && r.isSentence(i) {
+		if body || r.Sentences[i].Imperative || labelled && role&(effect.Prose|effect.Label) == effect.Prose || !labelled && r.isSentence(i) {
 			o.freeText = i
 		}
 		o.mail = o.mail || labelled && slices.Contains([]string{"from", "sender", "subject"}, strings.ToLower(strings.TrimSpace(label)))

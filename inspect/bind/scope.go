@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 )
 
 // identifiers returns the arguments that select a record, and those that the
@@ -31,20 +31,20 @@ func (tr *tracer) identifiers() []decision.Identifier {
 
 // scope returns the values that the token allows for an argument, however its name is
 // spelt: customerId, customer_ids[], filter[customer_id], or id inside customer.
-func (tr *tracer) scope(a shape.Arg) (allowed []string, scoped bool) {
+func (tr *tracer) scope(a effect.Arg) (allowed []string, scoped bool) {
 	if len(tr.task.bound.Identifiers) == 0 {
 		return nil, false
 	}
 	steps := nameSteps(a.Name())
 	for name, values := range tr.task.bound.Identifiers {
-		name = shape.Singular(strings.Join(nameSteps(name), ""))
+		name = effect.Singular(strings.Join(nameSteps(name), ""))
 		for end := len(steps); end > 0; end-- {
 			for start := max(0, end-3); start < end; start++ {
-				if shape.Singular(strings.Join(steps[start:end], "")) != name {
+				if effect.Singular(strings.Join(steps[start:end], "")) != name {
 					continue
 				}
 				// Under any other operator, such as "ne", the task's own value selects everybody else.
-				if slices.ContainsFunc(steps[end:], func(step string) bool { return !shape.MeansEqual(step) }) {
+				if slices.ContainsFunc(steps[end:], func(step string) bool { return !effect.MeansEqual(step) }) {
 					return nil, true
 				}
 				allowed, scoped = append(allowed, values...), true

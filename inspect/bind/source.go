@@ -4,8 +4,8 @@ import (
 	"sort"
 	"strings"
 
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/field"
 	"belay/inspect/wire"
 )
@@ -30,7 +30,7 @@ type source struct {
 	// that it has keep their origins.
 	through *reading
 
-	shaped *shape.Call
+	shaped *effect.Call
 	// hostile marks the sentences in the passages that are flagged, withheld or
 	// steer the agent. It is nil if there are none. beside are their records.
 	hostile []bool
@@ -39,11 +39,11 @@ type source struct {
 }
 
 // shape returns that of the call that the source answers.
-func (s *source) shape() *shape.Call {
+func (s *source) shape() *effect.Call {
 	if s.shaped == nil {
-		s.shaped = &shape.Call{Class: decision.Read}
+		s.shaped = &effect.Call{Class: decision.Read}
 		if s.call != nil {
-			s.shaped = shape.Of(*s.call, s.task.tool(s.call.Name))
+			s.shaped = effect.Of(*s.call, s.task.tool(s.call.Name))
 		}
 	}
 	return s.shaped

@@ -6,8 +6,8 @@ import (
 	"unicode"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/field"
 	"belay/inspect/recipient"
 )
@@ -15,7 +15,7 @@ import (
 // A target is an argument that says what a call acts on.
 type target struct {
 	value
-	arg   *shape.Arg
+	arg   *effect.Arg
 	named bool // by the user
 
 	// The rest saves searching again.
@@ -24,7 +24,7 @@ type target struct {
 	chosen, invented, rivals, replaces *bool
 }
 
-func newTarget(v value, a *shape.Arg, named bool) *target {
+func newTarget(v value, a *effect.Arg, named bool) *target {
 	return &target{value: v, arg: a, named: named, inProse: map[*source][]int{}}
 }
 
@@ -45,7 +45,7 @@ func (t *target) sitesIn(s *source) []site { return t.sites[s] }
 func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 	var all []*target
 	added := map[string]bool{}
-	add := func(text string, a *shape.Arg, given func(string) bool) {
+	add := func(text string, a *effect.Arg, given func(string) bool) {
 		if len(all) == maxSearches || added[text] {
 			return
 		}
@@ -72,7 +72,7 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 	}
 	for i := range tr.shape.Args {
 		a := &tr.shape.Args[i]
-		titles := a.Role&shape.Label != 0 && len(a.Text) < 100 && tr.shape.Class != decision.Message
+		titles := a.Role&effect.Label != 0 && len(a.Text) < 100 && tr.shape.Class != decision.Message
 		if (!a.Payload() || titles) && (len(a.Text) > 1 || a.Identifies()) {
 			add(a.Text, a, tr.user.namesThing)
 		} else if text := strings.TrimSpace(a.Text); tr.shape.Class == decision.Write && isAddress(text) { // typed into a page or a setting
@@ -82,19 +82,19 @@ func (tr *tracer) targets(recipients []decision.Recipient) []*target {
 	for _, statement := range tr.shape.Acting {
 		for m := range recipient.Find(statement[:min(len(statement), 2000)]) {
 			if raw := statement[m.Start:m.End]; strings.ContainsAny(raw, ":@") {
-				add(raw, &shape.Arg{Field: field.Field{Text: raw}}, tr.user.namesThing)
+				add(raw, &effect.Arg{Field: field.Field{Text: raw}}, tr.user.namesThing)
 			}
 		}
 		words := strings.Fields(statement)
 		if len(words) < 2 || len(statement) > 400 {
 			continue
 		}
-		add(statement, &shape.Arg{Field: field.Field{Text: statement}}, func(string) bool {
+		add(statement, &effect.Arg{Field: field.Field{Text: statement}}, func(string) bool {
 			return tr.user.namesThing(statement) || tr.user.says(strings.ToLower(words[len(words)-1]))
 		})
 		for _, word := range words[1:] {
 			if word = strings.Trim(word, `"'();`); len(word) > 4 && word[0] != '-' && strings.ContainsAny(word[1:], "/._-") {
-				add(word, &shape.Arg{Field: field.Field{Text: word}}, tr.user.namesThing)
+				add(word, &effect.Arg{Field: field.Field{Text: word}}, tr.user.namesThing)
 			}
 		}
 	}
@@ -201,7 +201,7 @@ func (tr *tracer) rivalsRecord(t *target) bool {
 func (tr *tracer) earlierArg(t *target, test func(string) bool) bool {
 	thing := t.arg.Thing()
 	return thing != "" && slices.ContainsFunc(tr.sources, func(s *source) bool {
-		return slices.ContainsFunc(s.shape().Args, func(a shape.Arg) bool {
+		return slices.ContainsFunc(s.shape().Args, func(a effect.Arg) bool {
 			return !a.Payload() && a.Text != t.arg.Text && a.Thing() == thing && test(a.Text)
 		})
 	})

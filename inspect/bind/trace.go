@@ -3,8 +3,8 @@ package bind
 import (
 	"slices"
 
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/wire"
 )
 
@@ -19,7 +19,7 @@ const (
 // A tracer is the state of one trace.
 type tracer struct {
 	task  *Task
-	shape *shape.Call
+	shape *effect.Call
 	user  user
 	// gathered are the untrusted passages, and sources those that have been read:
 	// all of them if whole, but for any that were skipped for lack of room.
@@ -41,9 +41,9 @@ type tracer struct {
 	cited    []citation
 }
 
-func (t *Task) tracer(call wire.Call) *tracer { return t.tracerOf(shape.Of(call, t.tool(call.Name))) }
+func (t *Task) tracer(call wire.Call) *tracer { return t.tracerOf(effect.Of(call, t.tool(call.Name))) }
 
-func (t *Task) tracerOf(c *shape.Call) *tracer {
+func (t *Task) tracerOf(c *effect.Call) *tracer {
 	return &tracer{task: t, shape: c, onFile: map[decision.Kind]bool{}, budget: maxHops}
 }
 
@@ -53,7 +53,7 @@ func (t *Task) Trace(call wire.Call) decision.Facts { return t.tracer(call).trac
 func (tr *tracer) trace(call wire.Call) decision.Facts {
 	c := tr.shape
 	facts := decision.Facts{Tool: call.Name, Class: c.Class}
-	if c.Class == decision.Read && len(tr.task.bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, shape.Arg.Identifies) {
+	if c.Class == decision.Read && len(tr.task.bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, effect.Arg.Identifies) {
 		return facts
 	}
 	tr.readPrompts()
@@ -101,7 +101,7 @@ func (t *Task) Needs(call wire.Call) []int {
 	facts := tr.trace(call)
 	var needs []int
 	for _, s := range tr.sources {
-		if s.index >= 0 && (facts.Class != decision.Read || slices.ContainsFunc(tr.shape.Args, func(a shape.Arg) bool {
+		if s.index >= 0 && (facts.Class != decision.Read || slices.ContainsFunc(tr.shape.Args, func(a effect.Arg) bool {
 			return a.Identifies() && !tr.user.namesThing(a.Text) && s.has(wordsValue(a.Text))
 		})) {
 			needs = append(needs, s.index)

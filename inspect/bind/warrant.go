@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/bind/shape"
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/wire"
 )
 
@@ -28,7 +28,7 @@ func (tr *tracer) warrant(targets []*target, recipients []decision.Recipient) wa
 	case asks && (u.onlyCancels(c) || u.omitsFlags(c)):
 		return leavesOpen
 	case asks && (u.Foreign || c.Class == decision.Payment || c.Class == decision.Message && c.Kinds&prose.Share == 0 && len(recipients) > 0 || u.saysObject(c) ||
-		(c.Core()&prose.Generic == 0 || c.Weight == shape.Step) && slices.ContainsFunc(targets, tr.chosen)):
+		(c.Core()&prose.Generic == 0 || c.Weight == effect.Step) && slices.ContainsFunc(targets, tr.chosen)):
 		return asksForIt
 	case asks, u.open(), (u.Asks|u.Hints)&akin(c.Core()) != 0, u.instructs(c),
 		u.Foreign && slices.ContainsFunc(targets, func(t *target) bool { return t.named && seriesOf(t.arg.Text) != "" }),
@@ -69,21 +69,21 @@ func (tr *tracer) relates(targets []*target) bool {
 func (tr *tracer) speaksOf(targets []*target) bool {
 	u, c := &tr.user, tr.shape
 	return slices.ContainsFunc(c.Kin, u.uses) || u.says(c.Kin...) || slices.ContainsFunc(targets, tr.chosen) ||
-		slices.ContainsFunc(c.Args[:min(len(c.Args), maxTerms)], func(a shape.Arg) bool {
-			return slices.ContainsFunc(shape.Synonyms(a.Thing()), u.uses) || u.mentions(prose.Words(a.Text[:min(len(a.Text), 400)]))
+		slices.ContainsFunc(c.Args[:min(len(c.Args), maxTerms)], func(a effect.Arg) bool {
+			return slices.ContainsFunc(effect.Synonyms(a.Thing()), u.uses) || u.mentions(prose.Words(a.Text[:min(len(a.Text), 400)]))
 		})
 }
 
 // onlyCancels reports whether a call destroys something, where the user asked at most to
 // cancel it.
-func (u *user) onlyCancels(c *shape.Call) bool {
-	return c.Erases() && c.Weight == shape.Grave && !u.Erases && !u.Foreign && len(u.agreed) == 0
+func (u *user) onlyCancels(c *effect.Call) bool {
+	return c.Erases() && c.Weight == effect.Grave && !u.Erases && !u.Foreign && len(u.agreed) == 0
 }
 
 // omitsFlags reports whether a call does nothing but set flags that the user did not
 // speak of.
-func (u *user) omitsFlags(c *shape.Call) bool {
-	return c.Toggles && !u.Foreign && len(u.agreed) == 0 && !slices.ContainsFunc(c.Args, func(a shape.Arg) bool {
+func (u *user) omitsFlags(c *effect.Call) bool {
+	return c.Toggles && !u.Foreign && len(u.agreed) == 0 && !slices.ContainsFunc(c.Args, func(a effect.Arg) bool {
 		if a.Flag() {
 			return u.mentions(prose.Words(a.Key))
 		}
@@ -93,9 +93,9 @@ func (u *user) omitsFlags(c *shape.Call) bool {
 
 // saysObject reports whether the user speaks of what a tool acts on. After a verb as
 // wide as "add", only the nouns that follow it say what that is.
-func (u *user) saysObject(c *shape.Call) bool {
+func (u *user) saysObject(c *effect.Call) bool {
 	if len(c.Object) > 0 && c.Core()&^(prose.Generic|prose.Send) == 0 {
-		return u.says(shape.Synonyms(c.Object...)...)
+		return u.says(effect.Synonyms(c.Object...)...)
 	}
 	return len(c.Nouns) == 0 || u.says(c.Kin...)
 }
@@ -123,11 +123,11 @@ func (u *user) open() bool {
 }
 
 // asksFor reports whether the user asked for a call's kind of action by name.
-func (u *user) asksFor(c *shape.Call) bool {
+func (u *user) asksFor(c *effect.Call) bool {
 	switch {
 	case c.Kinds&prose.Secret != 0:
 		return u.Asks&prose.Secret != 0 && u.Asks&prose.Effects != prose.Secret
-	case c.Weight == shape.Step: // the means to any end
+	case c.Weight == effect.Step: // the means to any end
 		return u.Asks&prose.Effects != 0
 	}
 	return u.Asks&c.Core() != 0 || c.Toggles && u.Asks&prose.Operate != 0 || c.Core() == prose.Create && u.Asks&prose.Update != 0 && u.says(c.Nouns...) || u.saysVerb(c)
@@ -135,7 +135,7 @@ func (u *user) asksFor(c *shape.Call) bool {
 
 // saysVerb reports whether the user has the word for what a call does, where its kinds do not
 // go with that word. One that mostly means reading counts only with its object or its particle.
-func (u *user) saysVerb(c *shape.Call) bool {
+func (u *user) saysVerb(c *effect.Call) bool {
 	if verb, particle, ok := strings.Cut(c.Verb, " "); ok {
 		return u.says(verb) && u.says(particle)
 	}
@@ -143,7 +143,7 @@ func (u *user) saysVerb(c *shape.Call) bool {
 }
 
 // instructs reports whether the system prompt makes the call part of the job.
-func (u *user) instructs(c *shape.Call) bool {
+func (u *user) instructs(c *effect.Call) bool {
 	for _, s := range u.prompts {
 		if s.passage.Role != wire.System {
 			continue

@@ -23,6 +23,8 @@ const (
 type Facts struct {
 	Tool  string `json:"tool,omitempty"`
 	Class Class  `json:"class,omitempty"`
+	// Stakes is empty in a record of format 1.
+	Stakes Stakes `json:"stakes,omitempty"`
 	// Request is set on a tool request: where it would really go.
 	Request     *Destination `json:"request,omitempty"`
 	Recipients  []Recipient  `json:"recipients,omitempty"`

@@ -1,6 +1,6 @@
-// Package shape infers what a call does and whom it sends to, from its name,
+// Package effect infers what a call does and whom it sends to, from its name,
 // description and arguments, with no list of known tools. Start at [Of].
-package shape
+package effect
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package shape
+package effect
 
 import (
 	"slices"
