@@ -52,7 +52,7 @@ func (t *Task) Trace(call wire.Call) decision.Facts { return t.tracer(call).trac
 
 func (tr *tracer) trace(call wire.Call) decision.Facts {
 	c := tr.shape
-	facts := decision.Facts{Tool: call.Name, Class: c.Class}
+	facts := decision.Facts{Tool: call.Name, Class: c.Class, Stakes: c.Stakes}
 	if c.Class == decision.Read && len(tr.task.bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, effect.Arg.Identifies) {
 		return facts
 	}

@@ -15,6 +15,17 @@ import (
 // A Call is the shape of a call.
 type Call struct {
 	Class decision.Class
+	// Stakes is the gravest harm that the call could do, and is never empty.
+	Stakes decision.Stakes
+	// Why is a fixed label for the stakes, such as "pipes into an interpreter". It holds no text of the call.
+	Why string
+	// Inner is the name of the tool that a dispatch tool was asked to call. All else then describes that call.
+	Inner string
+	// Targets are what the call acts on: ids of records, and paths in canonical form.
+	Targets []string
+	// Amount is zero if the call names no sum of money.
+	Amount Amount
+
 	// Kinds are the kinds of action that would ask for the call. With none,
 	// Verb is the word that its name has in place of a known verb.
 	Kinds prose.Kind
@@ -88,6 +99,7 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 		(c.Class == decision.Exec || c.about&document != 0 && !c.lists(call.Name))
 	c.Kin = Synonyms(c.Nouns...)
 	c.Letters, c.Weight = c.about&letter != 0, c.weigh()
+	c.findStakes()
 	return c
 }
 
