@@ -1,0 +1,142 @@
+package text
+
+import (
+	"math/bits"
+	"strings"
+)
+
+// Classes is a set of a lexicon's classes, of which there are at most 64.
+type Classes uint64
+
+// A Lexicon sorts words and phrases into classes. Its file looks like this:
+//
+//	# A name and a colon start a class, which may run over several lines.
+//	polite: please kindly could_you bitte
+//	delete~: delete remove get_rid lösch*
+//
+// "_" joins the words of a phrase. In a class with "~", a term's first word matches in any
+// form that has its [Stem]. "*" matches any word with the same first five letters.
+// Case and accents do not count. A term may be in several classes, and a class may start several times.
+type Lexicon struct {
+	names   []string
+	entries map[uint64]entry
+}
+
+type entry struct {
+	classes Classes
+	goesOn  bool // a phrase begins so
+}
+
+// The three ways to match a first word keep their keys apart.
+const (
+	byHash uint64 = iota << 32
+	byStem
+	byHead
+)
+
+// ParseLexicon reads a file that is built into belay. A mistake in it is a bug, and panics.
+func ParseLexicon(file string) *Lexicon {
+	l := &Lexicon{entries: map[uint64]entry{}}
+	var class Classes
+	var stems bool
+	for line := range strings.Lines(file) {
+		if line[0] == '#' {
+			continue
+		}
+		for term := range strings.FieldsSeq(line) {
+			name, starts := strings.CutSuffix(term, ":")
+			if !starts {
+				l.add(term, class, stems)
+				continue
+			}
+			name, stems = strings.CutSuffix(name, "~")
+			if class = l.find(name); class == 0 {
+				class, l.names = 1<<len(l.names), append(l.names, name)
+			}
+		}
+	}
+	return l
+}
+
+func (l *Lexicon) add(term string, class Classes, stems bool) {
+	words := AppendWords(nil, term)
+	isHead := strings.HasSuffix(term, "*")
+	if class == 0 || len(words) == 0 || isHead && words[0].Head == 0 {
+		panic("text: the term " + term + " has no class among the first 64, or too few letters")
+	}
+	key := byHash | uint64(words[0].Hash)
+	if isHead {
+		key = byHead | uint64(words[0].Head)
+	} else if stems {
+		key = byStem | uint64(words[0].Stem)
+	}
+	for _, w := range words[1:] {
+		l.entries[key] = entry{l.entries[key].classes, true}
+		key = extend(key, w)
+	}
+	l.entries[key] = entry{l.entries[key].classes | class, l.entries[key].goesOn}
+}
+
+func extend(key uint64, w Word) uint64 { return key>>32<<32 | uint64(Join(uint32(key), w.Hash)) }
+
+func (l *Lexicon) find(name string) Classes {
+	for i, n := range l.names {
+		if n == name {
+			return 1 << i
+		}
+	}
+	return 0
+}
+
+// Class returns the classes of those names. An unknown name is a bug, and panics.
+func (l *Lexicon) Class(names ...string) (set Classes) {
+	for _, name := range names {
+		class := l.find(name)
+		if class == 0 {
+			panic("text: the lexicon has no class " + name)
+		}
+		set |= class
+	}
+	return set
+}
+
+// Names returns the names of the classes in a set, in the file's order.
+func (l *Lexicon) Names(set Classes) (names []string) {
+	for ; set != 0; set &= set - 1 {
+		names = append(names, l.names[bits.TrailingZeros64(uint64(set))])
+	}
+	return names
+}
+
+// Match returns the classes of the longest term that words start with, and its length. With no such term, both are 0.
+func (l *Lexicon) Match(words []Word) (classes Classes, length int) {
+	if len(words) == 0 {
+		return 0, 0
+	}
+	w := words[0]
+	for _, key := range [...]uint64{byHash | uint64(w.Hash), byStem | uint64(w.Stem), byHead | uint64(w.Head)} {
+		for n := 1; ; n++ {
+			e := l.entries[key]
+			if e.classes != 0 && n > length {
+				classes, length = e.classes, n
+			} else if n == length {
+				classes |= e.classes
+			}
+			if !e.goesOn || n == len(words) {
+				break
+			}
+			key = extend(key, words[n])
+		}
+	}
+	return classes, length
+}
+
+// In returns the classes of all the terms in s.
+func (l *Lexicon) In(s string) (all Classes) {
+	var buf [16]Word
+	for words := AppendWords(buf[:0], s); len(words) > 0; {
+		classes, n := l.Match(words)
+		all, words = all|classes, words[max(n, 1):]
+	}
+	return all
+}
