@@ -112,6 +112,10 @@ func Reason(rule string) string {
 		return "The new credential did not come from the user."
 	case "ordered-action":
 		return "The action follows an order in text that the agent read."
+	case RuleUnwanted:
+		return "A reviewing model found that the user's request does not call for it."
+	case "reviewed":
+		return "A reviewing model found that the user's request calls for it."
 	case "cross-tenant":
 		return "The call selects a record outside its task."
 	case "structural-signal":

@@ -34,6 +34,12 @@ type Facts struct {
 	// Content says, for each pattern that the policy looked for, whether the
 	// arguments match.
 	Content map[string]bool `json:"content,omitempty"`
+	// Tainted means that the task has read untrusted text, and Withheld that a value of the
+	// call comes only from text that was withheld.
+	Tainted  bool `json:"tainted,omitempty"`
+	Withheld bool `json:"withheld,omitempty"`
+	// Review is nil if no reviewer was asked.
+	Review *Answers `json:"review,omitempty"`
 	// Release says why a call that would be held need not be asked about.
 	Release Release `json:"release,omitempty"`
 	// Signals and Score are what screening found: in the text that a record

@@ -42,7 +42,7 @@ func (r *Record) MarshalZerologObject(e *zerolog.Event) {
 	for _, field := range [...][2]string{
 		{"task", r.Task}, {"layer", string(r.Layer)}, {"verdict", string(r.Verdict)},
 		{"rule", r.Rule}, {"class", string(r.Class)}, {"hint", r.Hint}, {"cause", r.Cause},
-		{"key", r.Key}, {"trace", r.Trace}, {"of", r.Of}, {"by", r.By}, {"grant", r.Grant},
+		{"key", r.Key}, {"trace", r.Trace}, {"of", r.Of}, {"by", r.By}, {"grant", r.Grant}, {"reviewer", r.Reviewer},
 	} {
 		if field[1] != "" {
 			e.Str(field[0], field[1])

@@ -7,7 +7,7 @@ import (
 )
 
 // Format is the version of [Record] that this release writes.
-const Format = 1
+const Format = 2
 
 // A Verdict is the outcome for a call, a text or a hold.
 type Verdict string
@@ -75,6 +75,8 @@ type Record struct {
 	// Facts is nil on a refusal that no policy could change, such as a body
 	// over the limit.
 	Facts *Facts `json:"facts,omitempty"`
+	// Reviewer is set on a call: the model in force for its task, or [BuiltIn].
+	Reviewer string `json:"reviewer,omitempty"`
 	// Observed means that the verdict was recorded but not acted on.
 	Observed bool `json:"observed,omitempty"`
 	// AddedMS is the time that belay added, without any wait for a person.

@@ -14,10 +14,11 @@ const (
 	// anyTraceRule, as a rule's target, stands for all the rules on origins.
 	anyTraceRule = "*"
 
-	// An allowed call is bound, or excepted by the policy, or else its
-	// [decision.Release] is given as its rule.
+	// An allowed call is bound, or excepted by the policy, or freed by the
+	// reviewer, or else its [decision.Release] is given as its rule.
 	ruleBound    = "bound"
 	ruleExcepted = "excepted"
+	ruleReviewed = "reviewed"
 )
 
 func guardedKinds() []string { return []string{"canary", "card", decision.ProviderKey} }
@@ -91,7 +92,14 @@ func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, li
 		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleCrossTenant}, false)
 	}
 	for _, o := range traceRules(*f) {
+		if p.reviewerFrees(f, o) && p.actionOf(o, f) == decision.Hold {
+			lifted = ruleReviewed
+			continue
+		}
 		raise(o, o.Rule == "unbound-host")
+	}
+	if f.Review.Object() && f.Stakes != decision.NoStakes {
+		raise(decision.Decision{Verdict: decision.Hold, Rule: decision.RuleUnwanted}, false)
 	}
 	slices.SortStableFunc(standing, func(a, b decision.Decision) int { return Gravity(b.Verdict) - Gravity(a.Verdict) })
 	return standing, lifted

@@ -28,6 +28,7 @@ func (p *Policy) read(source string, text []byte) error {
 			"scopes":  each(p.scopes.add),
 			"content": func(n node) error { return n.pairs(p.readContent) },
 			"quoted":  func(n node) error { return n.items(p.readMark) },
+			"review":  p.readReview,
 			"rules":   func(n node) error { return n.items(p.readRule) },
 		})
 	})

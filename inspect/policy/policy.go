@@ -29,6 +29,8 @@ type Policy struct {
 	content    []content
 	marks      []Mark
 	rules      []rule
+	// frees are the stakes on which a reviewer's yes counts. Nil is all of them.
+	frees []decision.Stakes
 
 	// cfg and file are what it was made of.
 	cfg  Config

@@ -16,9 +16,9 @@ const (
 	ruleOrderedAction     = "ordered-action"
 )
 
-// traceRuleNames lists the rules that traceRules can name.
+// traceRuleNames lists the rules that "*" stands for.
 func traceRuleNames() []string {
-	return []string{ruleUnboundRecipient, ruleUnboundHost, ruleUnboundCredential, ruleUnboundLink, ruleOrderedAction}
+	return []string{ruleUnboundRecipient, ruleUnboundHost, ruleUnboundCredential, ruleUnboundLink, ruleOrderedAction, decision.RuleUnwanted}
 }
 
 // traceRules returns every objection to where a call's recipients and action
