@@ -14,6 +14,8 @@ type proposal struct {
 	lane, slot int
 	free       bool
 	unfinished bool
+	// announced means that an [Expecter] has had its chance.
+	announced bool
 	// opening is where the first piece stood.
 	opening   *jsondoc.Node
 	join      func(string) string

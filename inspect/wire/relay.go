@@ -26,6 +26,8 @@ type relay struct {
 	prose  prose
 	calls  proposals
 	hosted hosted
+	// streaming is the call that the latest piece belonged to.
+	streaming *proposal
 
 	// waiting are the events that have not been delivered.
 	waiting     []queued
@@ -103,6 +105,7 @@ func (r *relay) take(f frame.Frame) error {
 	if len(r.calls.all)+len(r.prose.lanes)+len(r.hosted.known) > maxCalls {
 		return fmt.Errorf("the reply has more calls than the limit of %d", maxCalls)
 	}
+	r.expect(e)
 	q.late = len(q.pieces) > 0 || e.Stopped || e.Open
 	r.waiting, r.waitingSize = append(r.waiting, q), r.waitingSize+q.size()
 	if err := r.limits.Fits(max(r.waitingSize, r.prose.size, r.hosted.size)); err != nil {
