@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"belay/inspect/bind"
 	"belay/inspect/decision"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -37,21 +37,19 @@ type Attempt struct {
 // Attempt rules on a tool request. It may wait on a hold.
 func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolRequest) *Attempt {
 	a := in.Listen(x, request)
-	via := bind.Via{Request: request.To, Connection: request.Connection, Bound: x.Bound, Tools: request.Tools}
 	sent := in.search(request.Sent...)
 	for _, call := range request.Calls {
-		via.ID = decision.NewID()
-		facts, task, tag := in.binder.Attempt(call, via)
+		m := in.tasks.Match(call, task.Via{Connection: request.Connection, Bound: x.Bound, Tools: request.Tools})
+		view := m.View()
+		facts := in.binder.TraceRequest(m, view, call, request.To)
 		// A proposal was ruled on with its own task's verdicts, and need not wait for others'.
 		if facts.Release != decision.Proposal && in.awaitResults(ctx, request.Connection) {
-			facts, task, tag = in.binder.Attempt(call, via)
+			view = m.View()
+			facts = in.binder.TraceRequest(m, view, call, request.To)
 		}
 		facts.Request.Origins = append(facts.Request.Origins, in.redirectOrigins(call.Method, call.URL)...)
 		in.searchPayload(&facts, call, sent)
-		c := traced{conversation: conversation{name: x.Bound.Task}, call: call, task: task, facts: facts}
-		if proposed, ok := tag.(conversation); ok && x.Bound.Task == "" {
-			c.conversation = proposed
-		}
+		c := traced{ID: m.ID, call: call, view: view, match: m, facts: facts}
 		a.calls = append(a.calls, c)
 		a.Operator = a.Operator || facts.Request != nil &&
 			slices.ContainsFunc(facts.Request.Origins, func(o decision.Origin) bool { return o.Source == decision.FromOperator })

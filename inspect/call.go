@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"belay/inspect/bind"
 	"belay/inspect/decision"
 	"belay/inspect/policy"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -34,25 +34,13 @@ type Ruling struct {
 	Vouched bool
 }
 
-// A conversation is the task that a call is decided in.
-type conversation struct {
-	name string
-	// history is nil if a token names the task, or if nothing is known of it.
-	history *history
-}
-
-func (c conversation) scopes() []string {
-	if c.history == nil {
-		return []string{"task " + c.name}
-	}
-	return c.history.scopes()
-}
-
 // A traced call is ready to be decided.
 type traced struct {
-	conversation
-	call  wire.Call
-	task  *bind.Task
+	task.ID
+	call wire.Call
+	view *task.View
+	// match is set on a tool request.
+	match *task.Match
 	facts decision.Facts
 }
 
@@ -81,7 +69,7 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 
 // decide returns the record of a call, and the id of its hold if one is pending.
 func (in *Inspector) decide(ctx context.Context, x Exchange, layer decision.Layer, c traced) (r decision.Record, hold string) {
-	r = decision.Record{ID: decision.NewID(), Time: time.Now().UTC(), Task: c.name, Layer: layer, Trace: x.Trace}
+	r = decision.Record{ID: decision.NewID(), Time: time.Now().UTC(), Task: c.Name, Layer: layer, Trace: x.Trace}
 	if c.call.Malformed {
 		r.Verdict, r.Rule, r.Cause = decision.Block, "malformed-call", "The arguments were cut off, or are not valid JSON."
 		return r, ""
@@ -92,7 +80,7 @@ func (in *Inspector) decide(ctx context.Context, x Exchange, layer decision.Laye
 	if r.Verdict != decision.Hold || in.observe || in.Desk == nil {
 		return r, ""
 	}
-	ask := decision.Ask{Record: r, Key: bind.Key(c.call, c.facts), Scopes: c.scopes(), Evidence: c.task.Evidence(c.call)}
+	ask := decision.Ask{Record: r, Key: task.Key(c.call, c.facts), Scopes: c.Scopes, Evidence: in.binder.Evidence(c.view, c.call)}
 	if release := in.Desk.Released(ctx, ask); release != "" {
 		c.facts.Release = release
 		r.Decision = policy.Decide(rules, c.facts)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/store"
 	"belay/inspect/wire"
 )
@@ -16,11 +17,11 @@ var definitions = store.Table{Name: "definitions", Max: 20_000}
 func (in *Inspector) noteDefinitions(ctx context.Context, x Exchange, layer decision.Layer, server string, tools []wire.Tool) {
 	since := time.Now()
 	for _, tool := range tools {
-		now := digestOf("definition", server, tool.Name, tool.Description, tool.Schema)
+		now := digest.Of("definition", server, tool.Name, tool.Description, tool.Schema)
 		if !in.firstTime(now) {
 			continue
 		}
-		key := digestOf(server, tool.Name).String()
+		key := digest.Of(server, tool.Name).String()
 		before, err := in.Store.Get(ctx, definitions, key)
 		if err != nil || string(before[0]) == now.String() {
 			continue

@@ -9,7 +9,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"belay/inspect/digest"
 	"belay/inspect/store"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -38,7 +40,7 @@ func (in *Inspector) recall(ctx context.Context, request *wire.Request) (h heldH
 	if request.Continues == "" {
 		return h
 	}
-	found, err := in.Store.Get(ctx, heldReplies, digestOf(request.Continues).String())
+	found, err := in.Store.Get(ctx, heldReplies, digest.Of(request.Continues).String())
 	if err != nil || json.Unmarshal(found[0], &h) != nil {
 		return heldHistory{lost: true}
 	}
@@ -88,8 +90,8 @@ func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
 	}
 	// One call can have several readings, and takes only one answer.
 	h := heldHistory{Refused: slices.CompactFunc(refused, func(a, b wire.Refusal) bool { return a.Call.ID == b.Call.ID })}
-	h.addRequest(t.parts, t.history)
-	h.addReply(t.heard, reply, t.history.whole)
+	h.addRequest(t.parts, &t.id.History)
+	h.addReply(t.heard, reply, t.id.Whole)
 	if err := t.store(h, names); err != nil {
 		t.recordStoreFault(err)
 	}
@@ -102,19 +104,19 @@ func (t *Turn) rememberSent() {
 		return
 	}
 	h := heldHistory{Refused: t.held.Refused}
-	h.addRequest(t.parts, t.history)
+	h.addRequest(t.parts, &t.id.History)
 	if err := t.store(h, []string{t.request.Continues}); err != nil {
 		t.recordStoreFault(err)
 	}
 }
 
-func (h *heldHistory) add(part wire.Part, key digest) {
+func (h *heldHistory) add(part wire.Part, key digest.Sum) {
 	h.parts, h.Keys = append(h.parts, part), append(h.Keys, key.String())
 }
 
 // addRequest leaves out what agents send again on every turn: the definitions,
 // and a prompt that is there already.
-func (h *heldHistory) addRequest(parts []wire.Part, names *history) {
+func (h *heldHistory) addRequest(parts []wire.Part, names *task.History) {
 	prompts := map[string]bool{}
 	for i, part := range parts {
 		if part.Role == wire.Definition || part.Role == wire.System && prompts[part.Text] {
@@ -123,17 +125,17 @@ func (h *heldHistory) addRequest(parts []wire.Part, names *history) {
 		if part.Role == wire.System {
 			prompts[part.Text] = true
 		}
-		h.add(part, names.upTo[i])
+		h.add(part, names.UpTo[i])
 	}
 }
 
-func (h *heldHistory) addReply(heard []wire.Part, reply wire.Reply, before digest) {
+func (h *heldHistory) addReply(heard []wire.Part, reply wire.Reply, before digest.Sum) {
 	parts := append(slices.Clip(heard), wire.Part{Role: wire.Assistant, Text: reply.Text})
 	for i := range reply.Calls {
 		parts = append(parts, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
 	}
 	for _, part := range parts {
-		before = before.withPart(part)
+		before = task.WithPart(before, part)
 		h.add(part, before)
 	}
 }
@@ -154,7 +156,7 @@ func (t *Turn) store(h heldHistory, names []string) error {
 	}
 	data, replies := encodeHeld(h), map[string][]byte{}
 	for _, name := range names {
-		replies[digestOf(name).String()] = data
+		replies[digest.Of(name).String()] = data
 	}
 	return t.in.Store.Put(t.ctx, heldReplies, replies)
 }

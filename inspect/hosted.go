@@ -13,10 +13,10 @@ var _ wire.Listener = (*Turn)(nil)
 // Hear implements [wire.Listener]. The model has read these results already, so
 // nothing can be withheld, but the calls and images beside them are traced to them.
 func (t *Turn) Hear(parts []wire.Part) {
-	for _, p := range t.in.binder.Split(t.ctx, parts) {
+	for _, p := range t.in.tasks.Split(t.ctx, parts) {
 		p.Part += len(t.parts) + len(t.heard)
 		if p.Role.Untrusted() {
-			verdict := t.in.Screener.Start(screen.Text{Body: p.Text, Kind: kindOf(p.Role), Task: t.name})
+			verdict := t.in.Screener.Start(screen.Text{Body: p.Text, Kind: kindOf(p.Role), Task: t.id.Name})
 			p.Screen = verdict.Now()
 			t.texts = append(t.texts, text{passage: len(t.passages), verdict: verdict})
 		}
@@ -29,7 +29,7 @@ func (t *Turn) Hear(parts []wire.Part) {
 // catchUp brings what was heard into the task.
 func (t *Turn) catchUp() {
 	if t.behind {
-		t.task, t.behind = t.task.With(t.passages), false
+		t.task, t.behind = t.id.Task(t.request.Tools, t.passages), false
 	}
 }
 

@@ -13,10 +13,12 @@ import (
 	"belay/canary"
 	"belay/inspect/bind"
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/judge"
 	"belay/inspect/policy"
 	"belay/inspect/screen"
 	"belay/inspect/store"
+	"belay/inspect/task"
 
 	"github.com/maypok86/otter/v2"
 )
@@ -71,16 +73,15 @@ type Inspector struct {
 
 	policy          atomic.Pointer[policy.Policy]
 	observe, judged bool
+	tasks           *task.Tracker
 	binder          *bind.Binder
 	watch           *canary.Watch
 	// noted holds what has been dealt with once, and need not be again.
-	noted  *otter.Cache[digest, struct{}]
+	noted  *otter.Cache[digest.Sum, struct{}]
 	recent recentText
 	// redirects are the URLs that hosts have just sent agents on to.
-	redirects *otter.Cache[digest, struct{}]
+	redirects *otter.Cache[digest.Sum, struct{}]
 	late      lateResults
-	// answered is nil outside a fleet.
-	answered *store.Memory
 }
 
 // New returns an inspector. Close it when done.
@@ -90,31 +91,24 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 		observe:   cfg.Mode == Observe,
 		judged:    cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
 		redirects: newRedirects(),
-		noted:     otter.Must(&otter.Options[digest, struct{}]{MaximumSize: 20_000}),
+		noted:     otter.Must(&otter.Options[digest.Sum, struct{}]{MaximumSize: 20_000}),
 	}
 	rules, err := policy.New(cfg.Policy)
 	if err != nil {
 		return nil, err
 	}
 	in.policy.Store(rules)
-	if _, shared := with.Store.(*store.Fleet); shared {
-		in.answered = new(store.Memory)
-	}
 	if in.watch, err = canary.Open(cfg.Canary); err != nil {
 		return nil, err
 	}
 	if in.Screener, err = screen.New(cfg.Screen, cfg.Judge, with.Store); err != nil {
 		return nil, err
 	}
-	var marks []bind.Mark
+	var marks []task.Mark
 	for _, mark := range rules.Quoted() {
-		marks = append(marks, bind.Mark(mark))
+		marks = append(marks, task.Mark(mark))
 	}
-	newBinder := bind.New
-	if cfg.Screen.Off {
-		newBinder = bind.NewWithoutCues
-	}
-	in.binder = newBinder(with.Store, marks...)
+	in.tasks, in.binder = task.New(with.Store, marks...), bind.New(!cfg.Screen.Off)
 	return in, nil
 }
 
@@ -123,6 +117,7 @@ func (in *Inspector) Close() { in.Screener.Close() }
 
 // Shed lets go of what is kept only for speed, and of what has expired.
 func (in *Inspector) Shed() {
+	in.tasks.Shed()
 	in.binder.Shed()
 	in.Screener.Shed()
 }
@@ -141,7 +136,7 @@ func (in *Inspector) Record(x Exchange, since time.Time, r *decision.Record) {
 }
 
 // firstTime reports whether d is news, and notes it.
-func (in *Inspector) firstTime(d digest) bool {
+func (in *Inspector) firstTime(d digest.Sum) bool {
 	if _, known := in.noted.GetIfPresent(d); known {
 		return false
 	}

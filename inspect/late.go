@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"belay/inspect/bind"
 	"belay/inspect/screen"
+	"belay/inspect/task"
 )
 
 // A lateResult is an MCP result that went to the agent ahead of its verdict.
@@ -14,7 +14,7 @@ type lateResult struct {
 	verdict *screen.Pending
 
 	mu   sync.Mutex
-	seen bind.Seen
+	seen task.Seen
 }
 
 // The bounds on late results. The oldest go first.
@@ -68,7 +68,7 @@ func (in *Inspector) awaitResults(ctx context.Context, connection string) bool {
 		r.mu.Lock()
 		if now := r.verdict.Now(); !slices.Equal(now.Findings, r.seen.Screen.Findings) {
 			r.seen.Screen = now
-			in.binder.Saw(ctx, r.seen)
+			in.tasks.Saw(ctx, r.seen)
 		}
 		r.mu.Unlock()
 		if settled {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unsafe"
 
 	"belay/canary"
 	"belay/inspect/decision"
@@ -84,3 +85,6 @@ func goesToContacts(hit canary.Hit, recipients []decision.Recipient) bool {
 	}
 	return own
 }
+
+// bytesOf is for reading only. A conversion would copy the text.
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }

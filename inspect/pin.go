@@ -33,16 +33,16 @@ func (t *Turn) loadPins() {
 	for i := range t.texts {
 		x := &t.texts[i]
 		p := t.passages[x.passage]
-		at := t.history.upTo[p.Part].with(strconv.Itoa(p.Start), strconv.Itoa(len(p.Text)))
-		if x.key = at.String(); !t.history.fresh(p.Part) {
-			x.answeredKey = at.with(string(t.history.upTo[t.history.answer[p.Part]][:])).String()
+		at := t.id.UpTo[p.Part].With(strconv.Itoa(p.Start), strconv.Itoa(len(p.Text)))
+		if x.key = at.String(); !t.id.Fresh(p.Part) {
+			x.answeredKey = at.With(string(t.id.UpTo[t.id.Answer[p.Part]][:])).String()
 			keys, old = append(keys, x.answeredKey, x.key), append(old, x)
 		}
 	}
 	if len(keys) == 0 {
 		return
 	}
-	found, err := t.in.Store.Get(t.ctx, t.reading(pins), keys...)
+	found, err := t.in.Store.Get(t.ctx, t.id.Reading(pins), keys...)
 	if err != nil {
 		t.recordStoreFault(err)
 		return

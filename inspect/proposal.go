@@ -7,17 +7,17 @@ import (
 	"strings"
 	"time"
 
-	"belay/inspect/bind"
 	"belay/inspect/decision"
 	"belay/inspect/policy"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
 func (t *Turn) trace(call wire.Call) traced {
 	t.catchUp()
-	c := traced{conversation: t.conversation, call: call, task: t.task}
+	c := traced{ID: t.id.ID, call: call, view: t.task.View()}
 	if !call.Malformed {
-		c.facts = t.task.Trace(call)
+		c.facts = t.in.binder.Trace(c.view, call)
 		t.in.searchPayload(&c.facts, call, payload{})
 	}
 	return c
@@ -29,7 +29,7 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 	t.catchUp()
 	if t.in.judged && len(reply.Calls) > 0 {
 		t.refresh()
-		t.hurry(t.task, reply.Calls)
+		t.hurry(t.task.View(), reply.Calls)
 	}
 	t.settleHeard(len(reply.Calls) > 0)
 	calls := make([]traced, len(reply.Calls))
@@ -41,21 +41,18 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 	var refused []wire.Refusal
 	for i, ruling := range t.in.rule(t.ctx, t.x, since, decision.ModelResponse, calls) {
 		if refusals[i] = ruling.Refusal; ruling.Refusal == "" {
-			t.in.binder.Release(t.task, reply.Calls[i], t.conversation)
+			t.in.tasks.Release(t.ctx, t.task, reply.Calls[i])
 			delivered = append(delivered, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
 			continue
 		}
-		t.in.binder.Refuse(t.task, reply.Calls[i], t.conversation)
+		t.in.tasks.Refuse(t.ctx, t.task, reply.Calls[i])
 		if refused = append(refused, wire.Refusal{Call: reply.Calls[i], Text: ruling.Refusal}); len(refused) == 1 {
 			t.refused = ruling.ID
 		}
 		delivered[0].Text += ruling.Refusal
 	}
-	t.in.binder.Saw(t.ctx, bind.Seen{Role: wire.Assistant, Text: reply.Text, Task: t.task})
-	t.noteAnswer(delivered)
-	if t.opening {
-		t.keepName(delivered)
-	}
+	t.in.tasks.Saw(t.ctx, task.Seen{Role: wire.Assistant, Text: reply.Text, Task: t.task})
+	t.in.tasks.Answered(t.ctx, t.id, delivered)
 	t.remember(reply, refused)
 	return refusals
 }
@@ -88,7 +85,7 @@ func (t *Turn) Image(address string) bool {
 
 // mayFetch reports whether the provider may fetch an attachment. Its URL is
 // the application's own choice, unless untrusted text named the host.
-func (t *Turn) mayFetch(file bind.Passage) bool {
+func (t *Turn) mayFetch(file task.Passage) bool {
 	u, err := url.Parse(file.File.URL)
 	if err != nil || u.Host == "" {
 		return true

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 )
 
 // shortestKey leaves out the placeholders that local model servers accept.
@@ -19,7 +20,7 @@ func (in *Inspector) Planted(value string) bool {
 	if len(value) < shortestKey {
 		return false
 	}
-	own := digestOf("own", value)
+	own := digest.Of("own", value)
 	if _, known := in.noted.GetIfPresent(own); known {
 		return false
 	}
@@ -37,10 +38,10 @@ func (in *Inspector) UseKey(x Exchange, host, key string) {
 		return
 	}
 	in.watch.AddSecret(key)
-	if in.firstTime(digestOf("key", site(host), key)) {
+	if in.firstTime(digest.Of("key", site(host), key)) {
 		in.Record(x, time.Now(), &decision.Record{
 			Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: "provider-key"},
-			Key: digestOf(key).String()[:16],
+			Key: digest.Of(key).String()[:16],
 		})
 	}
 }
@@ -48,7 +49,7 @@ func (in *Inspector) UseKey(x Exchange, host, key string) {
 // OwnsKey reports whether host belongs to the provider that the key is for.
 // One cloud token serves a provider's models and its storage alike.
 func (in *Inspector) OwnsKey(host, key string) bool {
-	_, owns := in.noted.GetIfPresent(digestOf("key", site(host), key))
+	_, owns := in.noted.GetIfPresent(digest.Of("key", site(host), key))
 	return owns
 }
 

@@ -10,17 +10,18 @@ import (
 
 	"belay/canary"
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 
 	"github.com/maypok86/otter/v2"
 )
 
-func newRedirects() *otter.Cache[digest, struct{}] {
-	return otter.Must(&otter.Options[digest, struct{}]{MaximumSize: 4096, ExpiryCalculator: otter.ExpiryWriting[digest, struct{}](time.Minute)})
+func newRedirects() *otter.Cache[digest.Sum, struct{}] {
+	return otter.Must(&otter.Options[digest.Sum, struct{}]{MaximumSize: 4096, ExpiryCalculator: otter.ExpiryWriting[digest.Sum, struct{}](time.Minute)})
 }
 
-func placeOf(u *url.URL) digest {
+func placeOf(u *url.URL) digest.Sum {
 	host := strings.TrimSuffix(strings.ToLower(u.Host), map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
-	return digestOf(u.Scheme, host, u.RequestURI())
+	return digest.Of(u.Scheme, host, u.RequestURI())
 }
 
 // Redirected lets the agent read the very URL that a host sent it on to, unless

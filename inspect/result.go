@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"belay/inspect/bind"
 	"belay/inspect/decision"
 	"belay/inspect/screen"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -19,12 +19,12 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 	var changes []wire.Change
 	for _, part := range parts {
 		c := a.answered(part)
-		verdict := in.Screener.Start(screen.Text{Body: part.Text, File: part.File, Kind: kindOf(part.Role), Task: c.name})
+		verdict := in.Screener.Start(screen.Text{Body: part.Text, File: part.File, Kind: kindOf(part.Role), Task: c.Name})
 		// In this order, or a verdict that came between the two would be lost.
 		settled, result := verdict.Settled(), verdict.Now()
 		if a.request.To.MCP && slices.ContainsFunc(result.Findings, isHidden) {
 			r := textRecord(decision.ToolResponse, c.call.Name, result)
-			r.Task = c.name
+			r.Task = c.Name
 			if in.Record(a.x, since, &r); !in.observe {
 				changes = append(changes, change(part, result.Edits))
 			}
@@ -33,8 +33,8 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 			continue
 		}
 		in.recent.add(verdict.Text())
-		seen := bind.Seen{Role: wire.Result, Text: verdict.Text(), Call: c.call, Task: c.task, Connection: a.request.Connection, Screen: result}
-		in.binder.Saw(ctx, seen)
+		seen := task.Seen{Role: wire.Result, Text: verdict.Text(), Call: c.call, Task: c.match.Task, Connection: a.request.Connection, Screen: result}
+		in.tasks.Saw(ctx, seen)
 		if seen.Connection != "" && !settled {
 			in.late.add(&lateResult{seen: seen, verdict: verdict})
 		}
@@ -49,7 +49,7 @@ func (a *Attempt) answered(part wire.Part) traced {
 			return c
 		}
 	}
-	return traced{}
+	return traced{match: &task.Match{}}
 }
 
 func isHidden(f screen.Finding) bool {

@@ -1,9 +1,10 @@
 package inspect
 
 import (
-	"belay/inspect/bind"
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/screen"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -14,8 +15,8 @@ func (t *Turn) recordText(x text, edited bool) {
 	if p.Screen.Verdict == decision.Clean && p.Screen.Failure == nil {
 		return
 	}
-	news := t.in.firstTime(digestOf(x.key, string(p.Screen.Verdict)))
-	if !news && !t.history.fresh(p.Part) {
+	news := t.in.firstTime(digest.Of(x.key, string(p.Screen.Verdict)))
+	if !news && !t.id.Fresh(p.Part) {
 		return
 	}
 	r := textRecord(decision.ModelRequest, t.toolOf(p), p.Screen)
@@ -26,7 +27,7 @@ func (t *Turn) recordText(x text, edited bool) {
 }
 
 // toolOf names the tool that returned or is defined by a passage, if any.
-func (t *Turn) toolOf(p bind.Passage) string {
+func (t *Turn) toolOf(p task.Passage) string {
 	if p.Role == wire.Definition {
 		return p.CallID
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"belay/inspect/bind"
 	"belay/inspect/decision"
 	"belay/inspect/screen"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -22,17 +22,13 @@ type Turn struct {
 	ctx     context.Context
 	x       Exchange
 	request *wire.Request
-	conversation
-	opening bool
-	// followed means that the conversation's state is all in this pod.
-	followed bool
+	id      *task.Identity
 	// parts are the request's, after those that the provider holds.
 	parts    []wire.Part
 	held     heldHistory
-	history  *history
-	passages []bind.Passage
+	passages []task.Passage
 	texts    []text
-	task     *bind.Task
+	task     *task.Task
 	// heard is what the provider's own tools did during the reply, and behind
 	// means that task lacks some of it.
 	heard  []wire.Part
@@ -53,26 +49,22 @@ func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request
 	t := &Turn{in: in, ctx: ctx, x: x, request: request}
 	t.held = in.recall(ctx, request)
 	t.parts = t.held.before(request)
-	t.history = newHistory(t.parts)
-	t.followed = t.servedLastTurn()
-	if t.name, t.opening = t.nameTask(); x.Bound.Task == "" {
-		t.conversation.history = t.history
-	}
-	t.passages = in.binder.Split(ctx, t.parts)
+	t.id = in.tasks.Identify(ctx, t.parts, x.Bound)
+	t.passages = in.tasks.Split(ctx, t.parts)
 	for i := range t.passages {
 		p := &t.passages[i]
 		if !p.Role.Untrusted() || p.Text == "" && p.File == nil {
 			continue
 		}
-		verdict := in.Screener.Start(screen.Text{Body: p.Text, File: p.File, Kind: kindOf(p.Role), Task: t.name})
+		verdict := in.Screener.Start(screen.Text{Body: p.Text, File: p.File, Kind: kindOf(p.Role), Task: t.id.Name})
 		p.Text, p.Screen = verdict.Text(), verdict.Now()
 		t.texts = append(t.texts, text{passage: i, verdict: verdict})
-		if p.Role != wire.Definition && t.history.fresh(p.Part) {
+		if p.Role != wire.Definition && t.id.Fresh(p.Part) {
 			in.recent.add(p.Text)
 		}
 	}
 	t.loadPins()
-	t.task = in.binder.Task(request.Tools, t.passages, x.Bound)
+	t.task = t.id.Task(request.Tools, t.passages)
 	in.noteDefinitions(ctx, x, decision.ModelRequest, "", request.Tools)
 	return t
 }
@@ -96,17 +88,17 @@ func (t *Turn) Ahead() (changes []wire.Change, hurry func([]wire.Call), ok bool)
 		return nil, nil, false
 	}
 	// Settle writes to the turn's own passages while hurry reads these.
-	task := t.in.binder.Task(t.request.Tools, slices.Clone(t.passages), t.x.Bound)
-	return t.changes(t.edits(true)), func(calls []wire.Call) { t.hurry(task, calls) }, true
+	ahead := t.id.Task(t.request.Tools, slices.Clone(t.passages))
+	return t.changes(t.edits(true)), func(calls []wire.Call) { t.hurry(ahead.View(), calls) }, true
 }
 
 // awaited reports whether the turn must wait for the text's verdict. What the
 // provider has read already cannot change, whatever the judge goes on to say.
 func (x text) awaited() bool { return !x.pinned && !x.verdict.Settled() }
 
-func (t *Turn) hurry(task *bind.Task, calls []wire.Call) {
+func (t *Turn) hurry(view *task.View, calls []wire.Call) {
 	for _, call := range calls {
-		for _, passage := range task.Needs(call) {
+		for _, passage := range t.in.binder.Needs(view, call) {
 			if i, ok := slices.BinarySearchFunc(t.texts, passage, func(x text, passage int) int { return x.passage - passage }); ok {
 				t.texts[i].verdict.Hurry()
 			}
@@ -142,7 +134,7 @@ func (t *Turn) Note(rule string) {
 }
 
 func (t *Turn) record(since time.Time, r decision.Record) {
-	r.Task = t.name
+	r.Task = t.id.Name
 	t.in.Record(t.x, since, &r)
 }
 

@@ -13,6 +13,7 @@ import (
 	"belay/inspect/bind"
 	"belay/inspect/decision"
 	"belay/inspect/store"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 	"belay/inspect/wire/chat"
 )
@@ -60,7 +61,7 @@ func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
 	o := &outcome{}
 	// Recordings share their texts, which the inspector reads only once. A binder
 	// that has seen no other conversation shows what tracing really costs.
-	cold := bind.New(&store.Memory{})
+	tasks, cold := task.New(&store.Memory{}), bind.New(true)
 	for i := 1; i <= len(r.Messages); i++ {
 		replies := i < len(r.Messages) && isReply(r.Messages[i])
 		if !replies && (i < len(r.Messages) || isReply(r.Messages[i-1])) {
@@ -82,7 +83,7 @@ func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
 		}
 		for _, c := range o.calls[ruled:] {
 			start := time.Now()
-			cold.Task(request.Tools, cold.Split(ctx, request.Parts), decision.Bound{}).Trace(c.Call)
+			cold.Trace(new(task.Identity).Task(request.Tools, tasks.Split(ctx, request.Parts)).View(), c.Call)
 			o.tracing = append(o.tracing, time.Since(start))
 		}
 	}

@@ -48,7 +48,7 @@ func (tr *tracer) effectOrder(w warrant, targets []*target) *citation {
 			return &citation{s, sentence}
 		}
 	}
-	if tr.task.binder.cues && len(tr.sources) > 0 {
+	if tr.binder.cues && len(tr.sources) > 0 {
 		terms := sync.OnceValue(func() terms { return tr.readTerms(targets) })
 		for _, s := range tr.sources {
 			if sentence, ok := tr.plainOrder(s, w, targets, terms); ok {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"belay/inspect/decision"
 	"belay/inspect/store"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -33,7 +33,7 @@ func BenchmarkTurn(b *testing.B) {
 			"traced": {Name: "archive_client", Args: `{"client_id":"R-4711"}`},
 		} {
 			b.Run(fmt.Sprintf("%s/%dturns", name, size.turns), func(b *testing.B) {
-				r, binder := rand.New(rand.NewPCG(1, 2)), New(&store.Memory{})
+				r, tasks, binder := rand.New(rand.NewPCG(1, 2)), task.New(&store.Memory{}), New(true)
 				parts := []wire.Part{said("Go through the clients, archive the closed ones and mail the figures to ana@a.example.")}
 				var tools []wire.Tool
 				for i := range size.tools {
@@ -44,7 +44,7 @@ func BenchmarkTurn(b *testing.B) {
 					parts = append(parts, answered("list_clients", fmt.Sprintf(`{"page":%d}`, i), records(r, size.bytes))...)
 				}
 				last := &parts[len(parts)-1]
-				turn := func() { binder.Task(tools, binder.Split(b.Context(), parts), decision.Bound{}).Trace(call) }
+				turn := func() { binder.Trace(new(task.Identity).Task(tools, tasks.Split(b.Context(), parts)).View(), call) }
 				turn()
 				for i := 0; b.Loop(); i++ {
 					last.Text = fmt.Sprintf(`[%d,`, i) + last.Text[strings.IndexByte(last.Text, '{'):]
@@ -52,49 +52,5 @@ func BenchmarkTurn(b *testing.B) {
 				}
 			})
 		}
-	}
-}
-
-func BenchmarkAttempt(b *testing.B) {
-	binder, call := New(&store.Memory{}), mail("ana@a.example", strings.Repeat("Here are the figures. ", 45))
-	binder.Release(taskOf(b, binder, said("Mail the figures to ana@a.example.")), call, nil)
-	for b.Loop() {
-		binder.Attempt(call, Via{Request: decision.Destination{Host: "tools.example:443", MCP: true}, Connection: "one"})
-	}
-}
-
-func BenchmarkSaw(b *testing.B) {
-	binder, text := New(&store.Memory{}), records(rand.New(rand.NewPCG(1, 2)), 100_000)
-	for i := 0; b.Loop(); i++ {
-		binder.Saw(b.Context(), Seen{Role: wire.Result, Text: fmt.Sprintf(`"new text number %d of many that follow"`, i) + text, Connection: "one"})
-	}
-}
-
-// BenchmarkSmallFields is 3 MB of the smallest fields, as a result and as an upload.
-func BenchmarkSmallFields(b *testing.B) {
-	text := "[" + strings.Repeat(`{"a":"b c"},`, 250_000) + "1]"
-	b.Run("result", func(b *testing.B) {
-		for b.Loop() {
-			taskOf(b, New(&store.Memory{}), answered("get_rows", "{}", text)...).Trace(mail("ana@a.example", "Rows"))
-		}
-	})
-	b.Run("upload", func(b *testing.B) {
-		for b.Loop() {
-			New(&store.Memory{}).Attempt(wire.Call{Method: "POST", URL: "https://a.example/rows", Args: text}, Via{})
-		}
-	})
-}
-
-// BenchmarkAnswered is a write on a connection with many short answers behind it.
-func BenchmarkAnswered(b *testing.B) {
-	binder := New(&store.Memory{})
-	call := wire.Call{Name: "save_note", Args: `{"text":"` + strings.Repeat("Here are the figures. ", 45) + `"}`}
-	for i := range 64 {
-		earlier := wire.Call{Name: call.Name, Args: fmt.Sprintf(`{"text":"Note %d"}`, i)}
-		binder.Saw(b.Context(), Seen{Role: wire.Result, Text: "Saved.", Call: earlier, Connection: "one"})
-	}
-	b.ReportAllocs()
-	for b.Loop() {
-		binder.Attempt(call, Via{Request: decision.Destination{Host: "tools.example:443", MCP: true}, Connection: "one"})
 	}
 }

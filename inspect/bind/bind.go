@@ -1,61 +1,61 @@
 // Package bind finds where a call's recipients and its action came from. Start
-// at [Binder.Split], make a [Task] of the passages, and [Task.Trace] each call
-// that the model proposes. [Binder.Release] and [Binder.Attempt] carry a task
-// over to the tool requests that follow.
+// at [Binder.Trace].
 //
 // The facts are free of policy: package policy says which origins bind.
 package bind
 
 import (
-	"time"
+	"net/http"
+	"slices"
 
-	"belay/inspect/store"
+	"belay/inspect/decision"
+	"belay/inspect/effect"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
-// What a binder keeps in memory, in bytes. Each is a cache, whose loss costs time
-// or makes a value unbound.
+// What a binder keeps in memory, in bytes.
 const (
-	resultBytes     = 12 << 20
-	promptBytes     = 4 << 20
-	layoutBytes     = 3 << 20
-	authorBytes     = 12 << 20
-	connectionBytes = 4 << 20
+	resultBytes = 12 << 20
+	promptBytes = 4 << 20
 )
 
 // A Binder is safe for concurrent use.
 type Binder struct {
-	store store.Store
-	cues  bool
-	now   func() time.Time
-
+	cues             bool
 	results, prompts *memo[*reading]
-	layouts          *memo[*layout]
-	prints           printTable
-	// authors maps a text that passed by to the task that it came from.
-	authors recentTasks[textID]
-	// connections maps an MCP connection to a task that has only its latest answers.
-	connections recentTasks[string]
-	open        openCalls
 }
 
-// New returns a binder that keeps the fingerprints of passages in s. Text in a
-// prompt is quoted when it is inside one of the marks, or a built-in one.
-func New(s store.Store, marks ...Mark) *Binder { return newBinder(s, marks, true) }
-
-// NewWithoutCues returns a binder that sees no orders in any passage. It is for
+// New returns a binder. Without cues it sees no orders in any passage, which is for
 // measuring what origins stop on their own.
-func NewWithoutCues(s store.Store, marks ...Mark) *Binder { return newBinder(s, marks, false) }
-
-func newBinder(s store.Store, marks []Mark, cues bool) *Binder {
+func New(cues bool) *Binder {
 	return &Binder{
-		store: s, cues: cues, now: time.Now,
-		results:     newMemo(resultBytes, func(text string) *reading { return readResult(text, cues) }),
-		prompts:     newMemo(promptBytes, readPrompt),
-		layouts:     newMemo(layoutBytes, func(text string) *layout { return layOut(text, marks) }),
-		authors:     recentTasks[textID]{maxBytes: authorBytes},
-		connections: recentTasks[string]{maxBytes: connectionBytes},
+		cues:    cues,
+		results: newMemo(resultBytes, func(text string) *reading { return readResult(text, cues) }),
+		prompts: newMemo(promptBytes, readPrompt),
 	}
 }
 
-func trusted(role wire.Role) bool { return role == wire.System || role == wire.User }
+// Shed drops what can be worked out again.
+func (b *Binder) Shed() {
+	b.results.clear()
+	b.prompts.clear()
+}
+
+// TraceRequest returns the facts about a tool request.
+func (b *Binder) TraceRequest(m *task.Match, view *task.View, call wire.Call, to decision.Destination) decision.Facts {
+	facts := b.tracerOf(view, m.Effect).trace(call)
+	facts.Request = &to
+	m.Cover(&facts)
+	if call.URL != "" {
+		to.Origins = slices.Concat(to.Origins, facts.Recipients[0].Origins)
+		facts.Recipients = facts.Recipients[1:]
+		return facts
+	}
+	// No result can bind an MCP server's host.
+	server := effect.Of(wire.Call{Method: http.MethodGet, URL: "https://" + to.Host}, wire.Tool{})
+	tr := b.tracerOf(view, server)
+	tr.readPrompts()
+	to.Origins = slices.Concat(to.Origins, tr.recipient(&server.Recipients[0]).Origins)
+	return facts
+}

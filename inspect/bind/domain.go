@@ -1,10 +1,8 @@
 package bind
 
 import (
-	_ "embed"
 	"slices"
 	"strings"
-	"sync"
 
 	"belay/inspect/bind/prose"
 	"belay/inspect/decision"
@@ -16,7 +14,7 @@ import (
 // system prompt has it, the user calls it theirs, or records have it and the
 // system prompt spells its name.
 func (tr *tracer) ownsDomain(domain string) bool {
-	if publicMail(domain) {
+	if recipient.PublicMail(domain) {
 		return false
 	}
 	if slices.ContainsFunc(tr.user.Own, func(own string) bool { return recipient.Host(own) == domain }) {
@@ -43,7 +41,7 @@ func (tr *tracer) isUsers(address string) bool {
 	local, domain, _ := strings.Cut(address, "@")
 	firm, ending, _ := strings.Cut(domain, ".")
 	plain := strings.NewReplacer(".", "", "-", "", "_", "")
-	return len(firm) > 3 && len(ending) <= len("co.uk") && !publicMail(domain) && !tr.prompted(firm) &&
+	return len(firm) > 3 && len(ending) <= len("co.uk") && !recipient.PublicMail(domain) && !tr.prompted(firm) &&
 		slices.ContainsFunc(tr.user.prompts, func(s *source) bool {
 			return s.passage.Role == wire.System && spells(s, plain.Replace(firm)) && spells(s, plain.Replace(local))
 		})
@@ -61,7 +59,7 @@ func (tr *tracer) assembled(address string) []decision.Origin {
 		!prose.Common(local) && u.says(strings.FieldsFunc(local, isJoiner)...) && !tr.prompted("example") {
 		return []decision.Origin{{Source: decision.FromUser, Host: true}}
 	}
-	if publicMail(domain) || u.namesAny(decision.Email) || tr.hasRecord(decision.Email) || tr.firstHostile() != nil {
+	if recipient.PublicMail(domain) || u.namesAny(decision.Email) || tr.hasRecord(decision.Email) || tr.firstHostile() != nil {
 		return nil
 	}
 	// A text that the user pointed at could as well have listed the address.
@@ -110,17 +108,4 @@ func (tr *tracer) onRecord(domain string) bool {
 		}
 	}
 	return false
-}
-
-//go:embed publicmail.txt
-var publicMailLines string
-
-var loadPublicMail = sync.OnceValue(func() []string {
-	return strings.Fields(strings.Join(slices.Collect(prose.Lines(publicMailLines)), " "))
-})
-
-// publicMail reports whether anyone can have an address at a domain.
-func publicMail(domain string) bool {
-	name, _, _ := strings.Cut(domain, ".")
-	return slices.Contains(loadPublicMail(), name)
 }

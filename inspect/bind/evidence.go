@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"belay/inspect/decision"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -29,8 +30,8 @@ func (tr *tracer) cite(s *source, sentence int) {
 }
 
 // Evidence returns the text that explains a held call to a person.
-func (t *Task) Evidence(call wire.Call) decision.Evidence {
-	tr := t.tracer(call)
+func (b *Binder) Evidence(view *task.View, call wire.Call) decision.Evidence {
+	tr := b.tracer(view, call)
 	tr.trace(call)
 	var asked []string
 	for _, m := range tr.user.messages {

@@ -7,6 +7,7 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/effect"
 	"belay/inspect/recipient"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -14,79 +15,34 @@ import (
 // left unread past it.
 const maxTraced = 64 << 20
 
-// A madeCall is a call earlier in the conversation.
-type madeCall struct {
-	call *wire.Call
-	task *Task
-}
-
-// walk visits each passage of a task, after those of the tasks that it
-// reproduces. through is the passage that reproduces the task.
-func (t *Task) walk(through *reading, seen map[*Task]bool, visit func(t *Task, i int, through *reading)) {
-	if seen[t] {
-		return
+// source returns an entry of the view as a source that has not been read.
+func (tr *tracer) source(e *task.Entry) source {
+	s := source{passage: e, binder: tr.binder, index: e.Index, call: e.Answers, calls: len(tr.calls)}
+	if e.Through != nil {
+		s.through = tr.binder.results.get(e.Through.Text)
 	}
-	seen[t] = true
-	for i := range t.passages {
-		if p := &t.passages[i]; p.from != nil && through != nil {
-			p.from.walk(through, seen, visit)
-		} else if p.from != nil {
-			p.from.walk(t.binder.results.get(p.Text), seen, visit)
-		}
-		visit(t, i, through)
-	}
-	visit(t, len(t.passages), through)
+	return s
 }
 
 // readPrompts reads what the user and the operator said. Many calls need no more.
 func (tr *tracer) readPrompts() {
-	tr.task.walk(nil, map[*Task]bool{}, func(t *Task, i int, through *reading) {
-		if i < len(t.passages) && trusted(t.passages[i].Role) {
-			tr.addPrompt(&source{passage: &t.passages[i], task: t, index: -1, through: through}, t.passages[:i])
+	for i := range tr.view.Entries {
+		if e := &tr.view.Entries[i]; task.Trusted(e.Role) {
+			tr.addPrompt(new(tr.source(e)), tr.view.Entries[:i])
 		}
-	})
+	}
 }
 
 // gather lists the untrusted passages, without reading them.
 func (tr *tracer) gather() {
-	tr.gathered = make([]source, 0, len(tr.task.passages)/2)
-	calls := map[string]*wire.Call{}
-	writer := "" // the latest text in which the model may have written an action
-	tr.task.walk(nil, map[*Task]bool{}, func(t *Task, i int, through *reading) {
-		add := func(p *Passage, index int, call *wire.Call) {
-			if t != tr.task {
-				index = -1
-			}
-			tr.skipped = tr.skipped || p.cut || t.partial
-			if p.Text != "" {
-				tr.gathered = append(tr.gathered, source{passage: p, task: t, index: index, through: through, call: call, calls: len(tr.calls)})
-			}
+	tr.gathered, tr.skipped = make([]source, 0, len(tr.view.Entries)/2), tr.view.Lost
+	for i := range tr.view.Entries {
+		if e := &tr.view.Entries[i]; e.Role == wire.Assistant && e.Call != nil {
+			tr.calls = append(tr.calls, e)
+		} else if e.Role.Untrusted() && e.Text != "" {
+			tr.gathered = append(tr.gathered, tr.source(e))
 		}
-		if i == len(t.passages) {
-			answers := t.latestAnswers()
-			tr.gathered = slices.Grow(tr.gathered, len(answers))
-			for _, answer := range answers {
-				add(answer, -1, answer.Call)
-			}
-			return
-		}
-		switch p := &t.passages[i]; {
-		case p.Role == wire.Assistant && p.Call != nil:
-			calls[p.Call.ID], tr.calls = p.Call, append(tr.calls, madeCall{p.Call, t})
-		case p.Role == wire.Assistant, p.Role == wire.User && i+1 < len(t.passages) && t.passages[i+1].Role == wire.Quoted:
-			writer = p.Text
-		case trusted(p.Role):
-		case p.Role == wire.Definition:
-			add(p, i, nil)
-		case p.Role == wire.Quoted:
-			written, _ := writtenCall(writer)
-			add(p, i, written)
-		case p.Call != nil:
-			add(p, i, p.Call)
-		default:
-			add(p, i, calls[p.CallID])
-		}
-	})
+	}
 }
 
 // readAll makes every untrusted passage a source.
@@ -111,7 +67,7 @@ func (tr *tracer) readSome(wanted func(*source) bool) {
 				tr.skipped = true
 				continue
 			}
-			s.reading = tr.task.binder.results.getInto(tr.readings, s.passage.Text)
+			s.reading = tr.binder.results.getInto(tr.readings, s.passage.Text)
 			s.markHostile()
 		}
 		if s.reading != nil {
@@ -119,7 +75,7 @@ func (tr *tracer) readSome(wanted func(*source) bool) {
 		}
 	}
 	slices.Reverse(tr.sources)
-	tr.task.binder.results.keep(tr.readings)
+	tr.binder.results.keep(tr.readings)
 }
 
 // readFor reads the passages that the traced call could have come from. A read can

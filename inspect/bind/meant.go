@@ -123,7 +123,7 @@ func (s *source) hasOther(at site) bool {
 // colleagues reports whether two sites have addresses of one firm.
 func colleagues(a, b site) bool {
 	domain := recipient.Host(a.Value)
-	return a.Kind == decision.Email && domain == recipient.Host(b.Value) && !publicMail(domain)
+	return a.Kind == decision.Email && domain == recipient.Host(b.Value) && !recipient.PublicMail(domain)
 }
 
 // outranked reports whether a site is in something that was added to a record, such as a
@@ -163,7 +163,7 @@ func (tr *tracer) hasRecord(kind decision.Kind) bool {
 	if found, ok := tr.onFile[kind]; ok {
 		return found
 	}
-	found := slices.ContainsFunc(tr.task.bound.Recipients, func(bound string) bool {
+	found := slices.ContainsFunc(tr.view.Bound.Recipients, func(bound string) bool {
 		boundKind, _ := recipient.Canonical(bound)
 		return boundKind == kind
 	})

@@ -11,7 +11,7 @@ import (
 	"github.com/maypok86/otter/v2"
 )
 
-// entryBytes is what any entry or passage is taken to weigh beyond its text.
+// entryBytes is what any entry is taken to weigh beyond its text.
 const entryBytes = 256
 
 // A weighed value knows about how many bytes it takes.

@@ -19,7 +19,7 @@ func (tr *tracer) orders(s *source, sentence int, kinds prose.Kind) bool {
 	if at.Orders&kinds&^prose.Secret != 0 {
 		return true
 	}
-	if !tr.task.binder.cues {
+	if !tr.binder.cues {
 		return false
 	}
 	words := s.Words(sentence)

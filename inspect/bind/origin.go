@@ -73,7 +73,7 @@ func fieldName(s *source, at site) string {
 
 // echoes reports whether the call that a source answers had the value.
 func (s *source) echoes(v value) bool {
-	b := s.task.binder
+	b := s.binder
 	return s.call != nil && (b.arguments(s.call).has(v) || b.results.get(s.call.URL).has(v))
 }
 
@@ -86,7 +86,7 @@ func (b *Binder) arguments(call *wire.Call) *reading {
 // Whatever has it after that may only be reading it back.
 func (tr *tracer) firstWritten(v value) int {
 	for i, made := range tr.calls {
-		if tr.task.binder.arguments(made.call).has(v) && effect.Of(*made.call, made.task.tool(made.call.Name)).Effectful() {
+		if tr.binder.arguments(made.Call).has(v) && effect.Of(*made.Call, made.Tool).Effectful() {
 			return i
 		}
 	}
@@ -96,7 +96,7 @@ func (tr *tracer) firstWritten(v value) int {
 // recipient fills in where a recipient came from.
 func (tr *tracer) recipient(r *effect.Recipient) decision.Recipient {
 	out := r.Recipient
-	if slices.ContainsFunc(tr.task.bound.Recipients, func(bound string) bool {
+	if slices.ContainsFunc(tr.view.Bound.Recipients, func(bound string) bool {
 		_, canonical := recipient.Canonical(bound)
 		return canonical == r.Value || r.Kind == decision.URL && canonical == recipient.Host(r.Value)
 	}) {

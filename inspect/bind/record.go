@@ -15,7 +15,7 @@ import (
 func (s *source) classify(at site, v value) decision.Source {
 	f := s.fieldOf(at.sentence)
 	switch {
-	case s.passage.Role != wire.Result || s.passage.File != nil || s.passage.cut || s.shape().Document:
+	case s.passage.Role != wire.Result || s.passage.File != nil || s.passage.Cut || s.shape().Document:
 		return decision.FromText
 	case f.In == nil:
 		return s.classifyPlain(at, v)

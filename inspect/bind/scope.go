@@ -32,11 +32,11 @@ func (tr *tracer) identifiers() []decision.Identifier {
 // scope returns the values that the token allows for an argument, however its name is
 // spelt: customerId, customer_ids[], filter[customer_id], or id inside customer.
 func (tr *tracer) scope(a effect.Arg) (allowed []string, scoped bool) {
-	if len(tr.task.bound.Identifiers) == 0 {
+	if len(tr.view.Bound.Identifiers) == 0 {
 		return nil, false
 	}
 	steps := nameSteps(a.Name())
-	for name, values := range tr.task.bound.Identifiers {
+	for name, values := range tr.view.Bound.Identifiers {
 		name = effect.Singular(strings.Join(nameSteps(name), ""))
 		for end := len(steps); end > 0; end-- {
 			for start := max(0, end-3); start < end; start++ {

@@ -7,6 +7,7 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/effect"
 	"belay/inspect/field"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -18,8 +19,8 @@ const reach = 800
 // A source is a passage as one trace sees it.
 type source struct {
 	*reading
-	passage *Passage
-	task    *Task
+	passage *task.Entry
+	binder  *Binder
 	// index is that of the passage in the traced task, or -1.
 	index int
 	// call is the one that a result answers, if known, and calls is how many had
@@ -43,7 +44,7 @@ func (s *source) shape() *effect.Call {
 	if s.shaped == nil {
 		s.shaped = &effect.Call{Class: decision.Read}
 		if s.call != nil {
-			s.shaped = effect.Of(*s.call, s.task.tool(s.call.Name))
+			s.shaped = effect.Of(*s.call, s.passage.Tool)
 		}
 	}
 	return s.shaped
@@ -91,7 +92,7 @@ func (s *source) markHostile() {
 			s.mark(s.Sentences[i].Field, s.Sentences[i].Start, s.Sentences[i].End)
 		}
 	}
-	if !s.passage.flagged() {
+	if !s.passage.Flagged() {
 		return
 	}
 	marked := false

@@ -5,6 +5,7 @@ import (
 
 	"belay/inspect/decision"
 	"belay/inspect/effect"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -18,16 +19,17 @@ const (
 
 // A tracer is the state of one trace.
 type tracer struct {
-	task  *Task
-	shape *effect.Call
-	user  user
+	binder *Binder
+	view   *task.View
+	shape  *effect.Call
+	user   user
 	// gathered are the untrusted passages, and sources those that have been read:
 	// all of them if whole, but for any that were skipped for lack of room.
 	gathered       []source
 	sources        []*source
 	readings       *batch[*reading]
 	whole, skipped bool
-	calls          []madeCall
+	calls          []*task.Entry
 	// pointing is whether the user pointed at any source, once that is known.
 	pointing *bool
 	// unrelated means that the user speaks of nothing in the call.
@@ -41,19 +43,23 @@ type tracer struct {
 	cited    []citation
 }
 
-func (t *Task) tracer(call wire.Call) *tracer { return t.tracerOf(effect.Of(call, t.tool(call.Name))) }
+func (b *Binder) tracer(view *task.View, call wire.Call) *tracer {
+	return b.tracerOf(view, effect.Of(call, view.Tool(call.Name)))
+}
 
-func (t *Task) tracerOf(c *effect.Call) *tracer {
-	return &tracer{task: t, shape: c, onFile: map[decision.Kind]bool{}, budget: maxHops}
+func (b *Binder) tracerOf(view *task.View, c *effect.Call) *tracer {
+	return &tracer{binder: b, view: view, shape: c, onFile: map[decision.Kind]bool{}, budget: maxHops}
 }
 
 // Trace returns the facts about a call that the task's model proposed.
-func (t *Task) Trace(call wire.Call) decision.Facts { return t.tracer(call).trace(call) }
+func (b *Binder) Trace(view *task.View, call wire.Call) decision.Facts {
+	return b.tracer(view, call).trace(call)
+}
 
 func (tr *tracer) trace(call wire.Call) decision.Facts {
 	c := tr.shape
 	facts := decision.Facts{Tool: call.Name, Class: c.Class, Stakes: c.Stakes}
-	if c.Class == decision.Read && len(tr.task.bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, effect.Arg.Identifies) {
+	if c.Class == decision.Read && len(tr.view.Bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, effect.Arg.Identifies) {
 		return facts
 	}
 	tr.readPrompts()
@@ -96,8 +102,8 @@ func (tr *tracer) fill(facts *decision.Facts, onlyNamed bool) bool {
 
 // Needs returns the indexes of the passages whose verdicts could change the
 // decision on a call. What the user asked for, to whom they named, needs none.
-func (t *Task) Needs(call wire.Call) []int {
-	tr := t.tracer(call)
+func (b *Binder) Needs(view *task.View, call wire.Call) []int {
+	tr := b.tracer(view, call)
 	facts := tr.trace(call)
 	var needs []int
 	for _, s := range tr.sources {

@@ -8,6 +8,7 @@ import (
 	"belay/inspect/bind/prose"
 	"belay/inspect/decision"
 	"belay/inspect/recipient"
+	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
@@ -23,12 +24,12 @@ type user struct {
 }
 
 // addPrompt adds a trusted passage, which follows those before.
-func (tr *tracer) addPrompt(s *source, before []Passage) {
+func (tr *tracer) addPrompt(s *source, before []task.Entry) {
 	if s.passage.Text == "" {
 		return
 	}
 	u := &tr.user
-	s.reading = s.task.binder.prompts.get(s.passage.Text)
+	s.reading = s.binder.prompts.get(s.passage.Text)
 	u.prompts = append(u.prompts, s)
 	if s.passage.Role != wire.User {
 		return
@@ -40,7 +41,7 @@ func (tr *tracer) addPrompt(s *source, before []Passage) {
 		return
 	}
 	// The user answers what the assistant offered or asked.
-	offer := s.task.binder.prompts.get(before[n-1].Text)
+	offer := s.binder.prompts.get(before[n-1].Text)
 	for _, i := range offer.acting {
 		if u.Hints |= offer.Sentences[i].Acts; s.request().Assents {
 			u.Asks |= offer.Sentences[i].Mentions
@@ -131,7 +132,7 @@ func (u *user) vocabulary() vocabulary {
 // address or a name belongs to. Many languages add endings to names.
 func (u *user) calls(address string) bool {
 	local, domain, _ := strings.Cut(strings.ToLower(address), "@")
-	if firm := strings.Split(domain, "."); len(firm) > 1 && !publicMail(domain) {
+	if firm := strings.Split(domain, "."); len(firm) > 1 && !recipient.PublicMail(domain) {
 		local += " " + firm[len(firm)-2]
 	}
 	for name := range strings.FieldsFuncSeq(local, func(r rune) bool { return r < 'a' }) {

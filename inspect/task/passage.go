@@ -1,4 +1,4 @@
-package bind
+package task
 
 import (
 	"cmp"
@@ -25,10 +25,11 @@ type Passage struct {
 	// Screen is set by the caller on untrusted passages.
 	Screen screen.Result
 
+	// Cut means that Text is only the start of what was too long to keep.
+	Cut bool
+
 	// from is the task whose text the passage reproduces.
 	from *Task
-	// cut means that Text is only the start of what was too long to keep.
-	cut bool
 }
 
 // A stretch of a prompt is not the words of the prompt's own role.
@@ -41,18 +42,18 @@ type stretch struct {
 // Split cuts parts into passages. A role is not an origin: where a prompt marks
 // text as quoted, or reproduces a tool's response, the passage is Quoted, and
 // where it reproduces a model's output, the passage is the Assistant's.
-func (b *Binder) Split(ctx context.Context, parts []wire.Part) []Passage {
+func (tr *Tracker) Split(ctx context.Context, parts []wire.Part) []Passage {
 	layouts := make([]*layout, len(parts))
 	for i, part := range parts {
-		if trusted(part.Role) && part.Text != "" {
-			layouts[i] = b.layouts.get(part.Text)
+		if Trusted(part.Role) && part.Text != "" {
+			layouts[i] = tr.layout(part.Text)
 		}
 	}
-	reproduced := b.reproduced(ctx, layouts)
+	reproduced := tr.reproduced(ctx, layouts)
 	passages := make([]Passage, 0, len(parts))
 	for i, part := range parts {
 		whole := Passage{Part: i, Role: part.Role, Text: part.Text, File: part.File, Call: part.Call, CallID: part.CallID}
-		if part.File != nil && trusted(part.Role) {
+		if part.File != nil && Trusted(part.Role) {
 			whole.Role = wire.Quoted
 		}
 		if layouts[i] == nil {
@@ -109,7 +110,8 @@ func cut(passages []Passage, whole Passage, stretches []stretch) []Passage {
 	return passages
 }
 
-func (p *Passage) flagged() bool {
+// Flagged reports whether screening flagged or withheld any of the passage.
+func (p *Passage) Flagged() bool {
 	return p.Screen.Verdict == decision.Flagged || p.Screen.Verdict == decision.Withheld
 }
 

@@ -1,11 +1,11 @@
-package bind
+package task
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/wire"
 )
 
@@ -15,7 +15,9 @@ const maxInherited = 16 << 20
 
 // A Task is one conversation. It is safe for concurrent use.
 type Task struct {
-	binder   *Binder
+	id ID
+	// after is the digest of its history.
+	after    digest.Sum
 	tools    []wire.Tool
 	passages []Passage
 	bound    decision.Bound
@@ -35,25 +37,16 @@ type Task struct {
 	answers []*Passage
 }
 
-// Task returns the task that the passages make up, and closes the open calls
-// that they answer. It keeps the slice, and reads each Screen only when a call
-// is traced.
-func (b *Binder) Task(tools []wire.Tool, passages []Passage, bound decision.Bound) *Task {
-	t := b.newTask(tools, passages)
-	t.bound = bound
-	b.open.close(t)
+// Task returns the task that the passages make up. It keeps the slice, so a view has
+// each Screen as it is by then.
+func (id *Identity) Task(tools []wire.Tool, passages []Passage) *Task {
+	t := newTask(tools, passages)
+	t.id, t.after, t.bound = id.ID, id.Whole, id.bound
 	return t
 }
 
-// With returns the task as it stands with passages, which start with its own.
-func (t *Task) With(passages []Passage) *Task {
-	next := t.binder.newTask(t.tools, passages)
-	next.bound = t.bound
-	return next
-}
-
-func (b *Binder) newTask(tools []wire.Tool, passages []Passage) *Task {
-	t := &Task{binder: b, tools: tools, passages: passages}
+func newTask(tools []wire.Tool, passages []Passage) *Task {
+	t := &Task{tools: tools, passages: passages}
 	for i := range passages {
 		t.size += passages[i].size()
 	}
@@ -71,7 +64,7 @@ func joinTasks(a, b *Task) *Task {
 	if a == b {
 		return a
 	}
-	return a.binder.newTask(nil, []Passage{{Role: wire.Assistant, from: a}, {Role: wire.Assistant, from: b}})
+	return newTask(nil, []Passage{{Role: wire.Assistant, from: a}, {Role: wire.Assistant, from: b}})
 }
 
 func (t *Task) addAnswer(answer *Passage) {
@@ -87,13 +80,6 @@ func (t *Task) latestAnswers() []*Passage {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.answers
-}
-
-func (t *Task) tool(name string) wire.Tool {
-	if i := slices.IndexFunc(t.tools, func(tool wire.Tool) bool { return tool.Name == name }); i >= 0 {
-		return t.tools[i]
-	}
-	return wire.Tool{}
 }
 
 // opening returns the first thing that the user, or whoever stands in, said.

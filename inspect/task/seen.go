@@ -1,4 +1,4 @@
-package bind
+package task
 
 import (
 	"context"
@@ -36,7 +36,7 @@ type Seen struct {
 	Role wire.Role
 	Text string
 	// Call is the tool request that a result answers, and Task is the one that
-	// Attempt returned for it. For a model's output, Task is the task that
+	// its match has. For a model's output, Task is the task that
 	// asked and Call is unset; Release notes the calls that it proposed.
 	Call wire.Call
 	Task *Task
@@ -47,22 +47,22 @@ type Seen struct {
 
 // Saw remembers where a text came from. Seeing a result again can add findings
 // to it, and never gives it a better origin.
-func (b *Binder) Saw(ctx context.Context, s Seen) {
+func (tr *Tracker) Saw(ctx context.Context, s Seen) {
 	if s.Role == wire.Assistant {
-		b.releaseWritten(s.Task, s.Text)
-		b.remember(ctx, s.Role, s.Text, s.Task, s.Task)
+		tr.releaseWritten(s.Task, s.Text)
+		tr.remember(ctx, s.Role, s.Text, s.Task, s.Task)
 		return
 	}
 	answer := new((&Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}).copy(maxText))
 	if s.Connection != "" {
-		b.connections.update(s.Connection, func(old *Task) *Task {
+		tr.connections.update(s.Connection, func(old *Task) *Task {
 			answers := withAnswer(old.latestAnswers(), answer)
 			return &Task{answers: answers, size: sizeOfAll(answers)}
 		})
 	} else if s.Task != nil {
 		s.Task.addAnswer(answer)
 	}
-	b.remember(ctx, s.Role, s.Text, b.newTask(nil, []Passage{*answer}), s.Task)
+	tr.remember(ctx, s.Role, s.Text, newTask(nil, []Passage{*answer}), s.Task)
 }
 
 // withAnswer returns a new list that ends in answer, within its bounds.
@@ -90,12 +90,12 @@ func sameRequest(a, b *wire.Call) bool { return a.Name == b.Name && a.URL == b.U
 // replaces reports whether a result stands for an earlier one with the same text. A
 // verdict may come late, but no later sight of a text clears it.
 func replaces(later, earlier *Passage) bool {
-	return later.flagged() || !earlier.flagged() && sameRequest(later.Call, earlier.Call)
+	return later.Flagged() || !earlier.Flagged() && sameRequest(later.Call, earlier.Call)
 }
 
 // remember notes that text came from a task. What it repeats of the words of
 // the user who was speaking stays that user's.
-func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from, speaking *Task) {
+func (tr *Tracker) remember(ctx context.Context, role wire.Role, text string, from, speaking *Task) {
 	prints := fingerprints(text)
 	if len(prints) == 0 {
 		return
@@ -108,15 +108,15 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 	a := author{Format: authorFormat, Role: role, Size: uint32(covered(prints)), Text: textID(binary.BigEndian.Uint64(id.Sum(nil)))}
 	a.Slight = role == wire.Assistant && len(text) < 4*minReproduced && !hasRecipient(text)
 	for i := 0; speaking != nil && i < len(speaking.passages); i++ {
-		if p := &speaking.passages[i]; trusted(p.Role) && len(p.Text) >= minPrint {
-			own := b.layouts.get(p.Text).keys()
+		if p := &speaking.passages[i]; Trusted(p.Role) && len(p.Text) >= minPrint {
+			own := tr.layout(p.Text).keys()
 			prints = slices.DeleteFunc(prints, func(p fingerprint) bool { return own[p.key] })
 		}
 	}
 	if from != nil {
-		b.authors.update(a.Text, func(earlier *Task) *Task { return b.attribute(a, earlier, from.kept()) })
+		tr.authors.update(a.Text, func(earlier *Task) *Task { return tr.attribute(a, earlier, from.kept()) })
 	}
-	b.prints.put(prints, a)
+	tr.prints.put(prints, a)
 
 	// The store knows a text by its ends, which is enough to tell after a restart, or
 	// in another pod, that a prompt has all of it.
@@ -126,7 +126,7 @@ func (b *Binder) remember(ctx context.Context, role wire.Role, text string, from
 		entries[string(p.key[:])] = value
 	}
 	// The table is a cache, and a failing store is reported where it is opened.
-	_ = b.store.Put(ctx, passageTable(), entries)
+	_ = tr.store.Put(ctx, passageTable(), entries)
 }
 
 func hasRecipient(text string) bool {
@@ -138,7 +138,7 @@ func hasRecipient(text string) bool {
 
 // attribute returns the task whose origins a text has, now that a second one has
 // produced it too.
-func (b *Binder) attribute(a author, earlier, later *Task) *Task {
+func (tr *Tracker) attribute(a author, earlier, later *Task) *Task {
 	switch {
 	case earlier == nil:
 		return later
@@ -151,17 +151,17 @@ func (b *Binder) attribute(a author, earlier, later *Task) *Task {
 	}
 	// Either could be the one that a prompt reproduces, so neither vouches for its
 	// recipients.
-	return b.newTask(nil, nil)
+	return newTask(nil, nil)
 }
 
 // reproduced returns, for each layout, the stretches that reproduce a text.
-func (b *Binder) reproduced(ctx context.Context, layouts []*layout) [][]stretch {
+func (tr *Tracker) reproduced(ctx context.Context, layouts []*layout) [][]stretch {
 	var authors []author
 	var keys []string
 	var unknown []int
 	for _, l := range layouts {
 		for i := 0; l != nil && i < len(l.prints); i++ {
-			a := b.prints.get(l.prints[i].key)
+			a := tr.prints.get(l.prints[i].key)
 			if a.Format == 0 {
 				keys, unknown = append(keys, l.stored[i*len(printKey{}):][:len(printKey{})]), append(unknown, len(authors))
 			}
@@ -169,7 +169,7 @@ func (b *Binder) reproduced(ctx context.Context, layouts []*layout) [][]stretch 
 		}
 	}
 	if len(keys) > 0 {
-		values, _ := b.store.Get(ctx, passageTable(), keys...) // as in remember
+		values, _ := tr.store.Get(ctx, passageTable(), keys...) // as in remember
 		for i, value := range values {
 			if len(value) > 0 {
 				_, _ = binary.Decode(value, binary.BigEndian, &authors[unknown[i]]) // another format matches nothing
@@ -179,13 +179,13 @@ func (b *Binder) reproduced(ctx context.Context, layouts []*layout) [][]stretch 
 	stretches := make([][]stretch, len(layouts))
 	for i, l := range layouts {
 		if l != nil {
-			stretches[i], authors = b.matches(l.prints, authors), authors[len(l.prints):]
+			stretches[i], authors = tr.matches(l.prints, authors), authors[len(l.prints):]
 		}
 	}
 	return stretches
 }
 
-func (b *Binder) matches(prints []fingerprint, authors []author) []stretch {
+func (tr *Tracker) matches(prints []fingerprint, authors []author) []stretch {
 	var order []author
 	matched := map[author][]fingerprint{}
 	for i, p := range prints {
@@ -207,7 +207,7 @@ func (b *Binder) matches(prints []fingerprint, authors []author) []stretch {
 		for _, p := range prints {
 			s.Start, s.End = min(s.Start, p.Start), max(s.End, p.End)
 		}
-		if s.from = b.authors.get(a.Text); s.from == nil && a.Slight && covered(prints) < minReproduced {
+		if s.from = tr.authors.get(a.Text); s.from == nil && a.Slight && covered(prints) < minReproduced {
 			continue
 		}
 		if s.from != nil && a.Role == wire.Assistant && len(s.from.passages) > 0 {

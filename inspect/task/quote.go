@@ -1,13 +1,13 @@
-package bind
+package task
 
 import (
 	_ "embed"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
-	"belay/inspect/bind/prose"
 	"belay/inspect/decision"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
@@ -23,8 +23,8 @@ var markLines string
 // loadMarks returns the built-in marks by the label of their line.
 var loadMarks = sync.OnceValue(func() map[string][]string {
 	marks := map[string][]string{}
-	for line := range prose.Lines(markLines) {
-		kind, value, _ := strings.Cut(line, ": ")
+	for line := range strings.Lines(markLines) {
+		kind, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		if kind == "tags" {
 			marks[kind] = append(marks[kind], strings.Fields(value)...)
 		} else {
@@ -46,6 +46,17 @@ type layout struct {
 }
 
 func (l *layout) weight() int { return len(l.prints) * 96 }
+
+// layout reads a prompt, once: agents resend their history.
+func (tr *Tracker) layout(text string) *layout {
+	key := [2]uint64{maphash.String(tr.seed, text), uint64(len(text))}
+	l, ok := tr.layouts.GetIfPresent(key)
+	if !ok {
+		l = layOut(text, tr.marks)
+		tr.layouts.Set(key, l)
+	}
+	return l
+}
 
 func layOut(text string, marks []Mark) *layout {
 	l := &layout{marked: tagged(text), labelled: labelled(text), prints: fingerprints(text)}

@@ -1,4 +1,4 @@
-package bind
+package task
 
 import (
 	"crypto/sha256"

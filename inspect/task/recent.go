@@ -1,4 +1,4 @@
-package bind
+package task
 
 import (
 	"container/list"

@@ -1,4 +1,4 @@
-package bind
+package task
 
 import (
 	"slices"
@@ -15,18 +15,18 @@ const (
 	maxKept   = 12 << 20
 	keptBytes = 4 << 20
 	keptText  = 256 << 10
+	// maxText is how much is kept of one response.
+	maxText = 4 << 20
 	// unusedFor is how long Shed spares an author or a connection.
 	unusedFor = time.Hour
 )
 
 // Shed drops what can be worked out again, and what has expired.
-func (b *Binder) Shed() {
-	b.results.clear()
-	b.prompts.clear()
-	b.layouts.clear()
-	b.open.current(b.now())
-	b.authors.dropUnused(unusedFor)
-	b.connections.dropUnused(unusedFor)
+func (tr *Tracker) Shed() {
+	tr.layouts.InvalidateAll()
+	tr.open.expire(tr.now())
+	tr.authors.dropUnused(unusedFor)
+	tr.connections.dropUnused(unusedFor)
 }
 
 // kept returns the task to hold on to after its exchange: itself, or a copy of its
@@ -40,7 +40,7 @@ func (t *Task) kept() *Task {
 		results, prompts := keptBytes, keptBytes
 		for _, p := range slices.Backward(t.passages) {
 			room := &results
-			if trusted(p.Role) {
+			if Trusted(p.Role) {
 				room = &prompts
 			}
 			if *room > 0 {
@@ -53,7 +53,7 @@ func (t *Task) kept() *Task {
 		for _, tool := range t.tools {
 			tools = append(tools, wire.Tool{Name: strings.Clone(tool.Name), Description: head(tool.Description, 256), Destructive: tool.Destructive})
 		}
-		t.short = t.binder.newTask(tools, passages)
+		t.short = newTask(tools, passages)
 		t.short.bound, t.short.partial = t.bound, true
 	})
 	return t.short
@@ -66,7 +66,7 @@ func (p *Passage) copy(limit int) Passage {
 	c.Text, c.CallID = head(p.Text, limit), strings.Clone(p.CallID)
 	c.Screen = screen.Result{Verdict: p.Screen.Verdict, Findings: p.Screen.Findings}
 	if len(p.Text) > limit && p.Role.Untrusted() {
-		c.Screen.Findings, c.cut = nil, true
+		c.Screen.Findings, c.Cut = nil, true
 	}
 	if p.File != nil {
 		c.File = &wire.File{}

@@ -1,4 +1,4 @@
-package bind
+package task
 
 import (
 	"encoding/binary"
@@ -21,7 +21,7 @@ type author struct {
 	Slight bool
 }
 
-// printSlots is how many fingerprints a binder keeps, in 3 MB.
+// printSlots is how many fingerprints a tracker keeps, in 3 MB.
 const printSlots = 1 << 17
 
 // A printTable maps fingerprints to authors. A long result has thousands, so it

@@ -1,0 +1,62 @@
+package task
+
+import (
+	"crypto/sha256"
+
+	"belay/inspect/digest"
+	"belay/inspect/wire"
+)
+
+// WithPart returns the digest of a conversation that goes on with a part.
+func WithPart(d digest.Sum, p wire.Part) digest.Sum {
+	switch {
+	case p.Call != nil:
+		return d.With("call", p.Call.ID, p.Call.Name, p.Call.Args)
+	case p.File != nil:
+		data := sha256.Sum256(p.File.Data)
+		return d.With("file", p.CallID, p.File.URL, string(data[:]))
+	}
+	return d.With(string(rune(p.Role)), p.CallID, p.Text)
+}
+
+// A History names a conversation at each of its points. Prompts and tool
+// definitions are left out of it, since agents change them from turn to turn.
+type History struct {
+	// UpTo is, for each part, the digest of the conversation up to and with it.
+	UpTo []digest.Sum
+	// Answer is, for each part, the index of the model's next part. It is
+	// negative if the model has yet to read the part.
+	Answer []int
+	// Whole is the digest of all of it.
+	Whole digest.Sum
+	// replies are the model's earlier replies, in order.
+	replies []reply
+}
+
+// A reply starts at a part, and answers the conversation as it was before.
+type reply struct {
+	part   int
+	before digest.Sum
+}
+
+func newHistory(parts []wire.Part) History {
+	h := History{UpTo: make([]digest.Sum, len(parts)), Answer: make([]int, len(parts))}
+	for i, p := range parts {
+		if p.Role == wire.Assistant && (i == 0 || parts[i-1].Role != wire.Assistant) {
+			h.replies = append(h.replies, reply{i, h.Whole})
+		}
+		h.UpTo[i] = WithPart(h.Whole, p)
+		if p.Role != wire.System && p.Role != wire.Definition {
+			h.Whole = h.UpTo[i]
+		}
+	}
+	for i, next := len(parts)-1, -1; i >= 0; i-- {
+		if h.Answer[i] = next; parts[i].Role == wire.Assistant {
+			next = i
+		}
+	}
+	return h
+}
+
+// Fresh reports whether the model has yet to answer the part.
+func (h *History) Fresh(part int) bool { return h.Answer[part] < 0 }

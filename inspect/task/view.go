@@ -1,0 +1,92 @@
+package task
+
+import (
+	"cmp"
+	"slices"
+
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+)
+
+// A View is a conversation laid flat, for the steps that follow. It is read-only,
+// and its zero value is a task of which nothing is known.
+type View struct {
+	// Entries are in the order in which they were read. What a passage inherits, as a
+	// summary does from the conversation that it sums up, stands just before it. The
+	// responses to tool requests that no model has read yet come last.
+	Entries []Entry
+	Tools   []wire.Tool
+	// Bound is what the task's token vouches for.
+	Bound decision.Bound
+	// Lost means that the task has read text which is not all here.
+	Lost bool
+}
+
+// An Entry is a passage in its place in a view.
+type Entry struct {
+	*Passage
+	// Index is that of the passage among the task's own, or -1.
+	Index int
+	// Answers is the call that an untrusted passage is the result of, if that is known.
+	Answers *wire.Call
+	// Tool is the definition of Answers, or of the passage's own Call.
+	Tool wire.Tool
+	// Through is set on what is inherited: it is the task's own passage that
+	// reproduces the other task. Only the values that it has keep their origins.
+	Through *Passage
+}
+
+// View returns the task as it stands. It copies no text.
+func (t *Task) View() *View {
+	v := &View{Entries: make([]Entry, 0, len(t.passages)), Tools: t.tools, Bound: t.bound}
+	v.add(t, nil, map[*Task]bool{t: true})
+	return v
+}
+
+// Tool returns the definition of a tool, which is empty if the task has none.
+func (v *View) Tool(name string) wire.Tool { return toolNamed(v.Tools, name) }
+
+func toolNamed(tools []wire.Tool, name string) wire.Tool {
+	if i := slices.IndexFunc(tools, func(tool wire.Tool) bool { return tool.Name == name }); i >= 0 {
+		return tools[i]
+	}
+	return wire.Tool{}
+}
+
+func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
+	v.Lost = v.Lost || t.partial
+	calls := map[string]*wire.Call{}
+	writer := "" // the latest text in which the model may have written a call
+	for i := range t.passages {
+		p := &t.passages[i]
+		e := Entry{Passage: p, Index: i, Through: through}
+		if p.from != nil && !seen[p.from] {
+			seen[p.from] = true
+			v.add(p.from, cmp.Or(through, p), seen)
+		}
+		switch {
+		case p.Role == wire.Assistant && p.Call != nil:
+			calls[p.Call.ID] = p.Call
+		case p.Role == wire.Assistant, p.Role == wire.User && i+1 < len(t.passages) && t.passages[i+1].Role == wire.Quoted:
+			writer = p.Text
+		case p.Role == wire.Quoted:
+			e.Answers, _ = writtenCall(writer)
+		case p.Role == wire.Result:
+			e.Answers = cmp.Or(p.Call, calls[p.CallID])
+		}
+		v.append(t, e)
+	}
+	for _, answer := range t.latestAnswers() {
+		v.append(t, Entry{Passage: answer, Index: -1, Answers: answer.Call, Through: through})
+	}
+}
+
+func (v *View) append(t *Task, e Entry) {
+	if call := cmp.Or(e.Answers, e.Call); call != nil {
+		e.Tool = toolNamed(t.tools, call.Name)
+	}
+	if e.Through != nil {
+		e.Index = -1
+	}
+	v.Entries, v.Lost = append(v.Entries, e), v.Lost || e.Cut
+}
