@@ -27,6 +27,9 @@ type ID struct {
 	Name string
 	// Scopes are for [decision.Ask].
 	Scopes []string
+	// Job is the same when the same agent is given the same request again. It is empty
+	// if a token names the task, or if there is no conversation.
+	Job string
 }
 
 // An Identity is a conversation at one of its turns.
@@ -68,6 +71,13 @@ func (tr *Tracker) Identify(ctx context.Context, parts []wire.Part, bound decisi
 		id.Scopes = append(id.Scopes, r.before.String())
 	}
 	id.Scopes = append(id.Scopes, id.Whole.String())
+	var job digest.Sum
+	for _, p := range parts {
+		if Trusted(p.Role) {
+			job = WithPart(job, p)
+		}
+	}
+	id.Job = job.String()
 	return id
 }
 
