@@ -49,8 +49,13 @@ func newState(kind, text string) state {
 	if !oneWord.MatchString(kind) {
 		kind = "text"
 	}
-	if strings.ContainsAny(text, "<[") {
-		text = controlToken.ReplaceAllStringFunc(text, func(token string) string { return token[:1] + " " + token[1:] })
+	return state{Kind: kind, Text: Defuse(text)}
+}
+
+// Defuse breaks up the strings that a model's server would take for control tokens.
+func Defuse(text string) string {
+	if !strings.ContainsAny(text, "<[") {
+		return text
 	}
-	return state{Kind: kind, Text: text}
+	return controlToken.ReplaceAllStringFunc(text, func(token string) string { return token[:1] + " " + token[1:] })
 }

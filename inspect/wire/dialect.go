@@ -38,7 +38,11 @@ func ReadRequest(d Dialect, body []byte, maxDepth int) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.Request(root)
+	request, err := d.Request(root)
+	if err == nil {
+		request.Routing = routing(root)
+	}
+	return request, err
 }
 
 // A Refusal is a call that was removed from a reply, and the text that took its

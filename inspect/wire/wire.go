@@ -99,6 +99,9 @@ type Request struct {
 	// Hosted are the requests that the provider itself would make: remote
 	// MCP servers and URLs that it is told to fetch.
 	Hosted []Call
+	// Routing has the members of the body that choose the model and where it runs, as
+	// JSON with a comma after each. Another request with them reaches the same model.
+	Routing string
 	// Continues names history held at the provider, if any.
 	Continues string
 	// Stored means that the provider keeps this turn, so a later request may
