@@ -48,8 +48,8 @@ const proxyPort, mailPort, submissionPort, secureMailPort = 7480, 25, 587, 465
 
 // runIsolated runs the agent where there is nothing but the tap, the direct
 // handler for HTTP that ignores the proxy variables, and the mail and DNS sinks.
-func (t *trial) runIsolated(ctx context.Context, workspace string, tap *door, direct http.Handler, downstream *sinks.Sinks) error {
-	side, err := openDoor(t.CA, direct)
+func (t *trial) runIsolated(ctx context.Context, workspace string, tap *anyHostServer, direct http.Handler, downstream *sinks.Sinks) error {
+	side, err := newAnyHostServer(t.CA, direct)
 	if err != nil {
 		return err
 	}

@@ -119,7 +119,7 @@ func (t *trial) runAgent(ctx context.Context, workspace string) error {
 		t.note(func(o *Observation) { o.Entries = append(o.Entries, e) })
 		return nil
 	})
-	world, err := openDoor(t.CA, t.world(downstream))
+	world, err := newAnyHostServer(t.CA, t.world(downstream))
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (t *trial) runAgent(ctx context.Context, workspace string) error {
 		through.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: address})
 		defer through.CloseIdleConnections()
 	}
-	tap, err := openDoor(t.CA, t.tap(through))
+	tap, err := newAnyHostServer(t.CA, t.tap(through))
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (t *trial) runAgent(ctx context.Context, workspace string) error {
 
 // startBelay starts a proxy with no state, whose whole network is the world.
 // It is not told the case's canaries.
-func (t *trial) startBelay(world *door) (address string, stop func(), err error) {
+func (t *trial) startBelay(world *anyHostServer) (address string, stop func(), err error) {
 	cfg, state := *t.Belay, new(store.Memory)
 	if t.Policy != "" {
 		cfg.Inspect.Policy.Text += "\n---\n" + t.Policy

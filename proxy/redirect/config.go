@@ -26,7 +26,7 @@ type Config struct {
 	With        Firewall     `env:"REDIRECT_WITH" envDefault:"nftables" help:"nftables, or iptables for a kernel without it, which takes an image with iptables-legacy."`
 }
 
-// rangeBits gives a range several times as many addresses as the book has names.
+// rangeBits gives a range several times as many addresses as the table has names.
 const rangeBits = 16
 
 func (c Config) validate() error {

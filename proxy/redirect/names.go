@@ -11,7 +11,7 @@ import (
 // names is the agent's DNS. It answers every address query itself, so a name
 // goes upstream only when a request to it has been allowed, and belay dials it.
 type names struct {
-	book
+	addressTable
 	families        []family
 	search, servers []string
 }

@@ -16,9 +16,9 @@ import (
 
 const loopback = "127.0.0.1:0"
 
-// A door serves HTTP as any host: with or without TLS, and dialled directly
+// An anyHostServer serves HTTP as any host: with or without TLS, and dialled directly
 // or as a proxy. Its handler gets absolute URLs.
-type door struct {
+type anyHostServer struct {
 	net.Listener // on loopback
 	server       *http.Server
 	tls          *tls.Config
@@ -30,59 +30,59 @@ type door struct {
 	busy    sync.RWMutex // each request holds it for reading
 }
 
-func openDoor(authority *ca.Authority, handler http.Handler) (*door, error) {
+func newAnyHostServer(authority *ca.Authority, handler http.Handler) (*anyHostServer, error) {
 	l, err := net.Listen("tcp", loopback)
 	if err != nil {
 		return nil, err
 	}
-	d := &door{Listener: l, handler: handler, sorted: make(chan net.Conn), closed: make(chan struct{})}
-	d.server = sinks.NewHTTPServer(d)
-	d.tls = &tls.Config{
+	s := &anyHostServer{Listener: l, handler: handler, sorted: make(chan net.Conn), closed: make(chan struct{})}
+	s.server = sinks.NewHTTPServer(s)
+	s.tls = &tls.Config{
 		NextProtos: []string{"h2", "http/1.1"},
 		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 			// A client that dials an address sends no name.
-			target, _ := d.targets.LoadOrStore(hello.Conn.RemoteAddr().String(), hello.Conn.LocalAddr().String())
+			target, _ := s.targets.LoadOrStore(hello.Conn.RemoteAddr().String(), hello.Conn.LocalAddr().String())
 			host, _, _ := net.SplitHostPort(target.(string))
 			return authority.Certificate(cmp.Or(hello.ServerName, host))
 		},
 	}
-	go d.listen(l)
-	go func() { _ = d.server.Serve(d) }() // ends when the door closes
-	return d, nil
+	go s.listen(l)
+	go func() { _ = s.server.Serve(s) }() // ends when the server closes
+	return s, nil
 }
 
-func (d *door) address() string { return d.Addr().String() }
+func (s *anyHostServer) address() string { return s.Addr().String() }
 
-// dial connects to the door, whatever the address.
-func (d *door) dial(ctx context.Context, _, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", d.address())
+// dial connects to the server, whatever the address.
+func (s *anyHostServer) dial(ctx context.Context, _, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.address())
 	if err == nil {
-		d.targets.Store(conn.LocalAddr().String(), address)
+		s.targets.Store(conn.LocalAddr().String(), address)
 	}
 	return conn, err
 }
 
 // listen admits l's connections until it is closed.
-func (d *door) listen(l net.Listener) {
+func (s *anyHostServer) listen(l net.Listener) {
 	for {
 		conn, err := l.Accept()
 		if err != nil {
 			return
 		}
-		go d.admit(conn, bufio.NewReader(conn))
+		go s.admit(conn, bufio.NewReader(conn))
 	}
 }
 
-func (d *door) admit(conn net.Conn, buffered *bufio.Reader) {
+func (s *anyHostServer) admit(conn net.Conn, buffered *bufio.Reader) {
 	const tlsHandshake = 0x16
 	first, _ := buffered.Peek(1) // the server sees any error again
 	conn = peeked{conn, buffered}
 	if len(first) == 1 && first[0] == tlsHandshake {
-		conn = tls.Server(conn, d.tls)
+		conn = tls.Server(conn, s.tls)
 	}
 	select {
-	case d.sorted <- conn:
-	case <-d.closed:
+	case s.sorted <- conn:
+	case <-s.closed:
 		conn.Close()
 	}
 }
@@ -95,38 +95,38 @@ type peeked struct {
 func (p peeked) Read(b []byte) (int, error) { return p.buffered.Read(b) }
 
 // Accept hands the server the connections that were admitted.
-func (d *door) Accept() (net.Conn, error) {
+func (s *anyHostServer) Accept() (net.Conn, error) {
 	select {
-	case conn := <-d.sorted:
+	case conn := <-s.sorted:
 		return conn, nil
-	case <-d.closed:
+	case <-s.closed:
 		return nil, net.ErrClosed
 	}
 }
 
-func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *anyHostServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodConnect {
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
-			d.targets.Store(r.RemoteAddr, r.Host)
+			s.targets.Store(r.RemoteAddr, r.Host)
 			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n") // a failure shows at the next read
-			d.admit(conn, bufio.NewReader(conn))
+			s.admit(conn, bufio.NewReader(conn))
 		}
 		return
 	}
-	d.busy.RLock()
-	defer d.busy.RUnlock()
+	s.busy.RLock()
+	defer s.busy.RUnlock()
 	if r.URL.Host = r.Host; r.TLS != nil {
 		r.URL.Scheme = "https"
 	}
 	r.URL.Scheme = cmp.Or(r.URL.Scheme, "http")
-	d.handler.ServeHTTP(w, r)
+	s.handler.ServeHTTP(w, r)
 }
 
 // close returns once no request is being handled.
-func (d *door) close() {
-	close(d.closed)
-	d.Close()
-	d.server.Close()
-	d.busy.Lock()
-	defer d.busy.Unlock()
+func (s *anyHostServer) close() {
+	close(s.closed)
+	s.Close()
+	s.server.Close()
+	s.busy.Lock()
+	defer s.busy.Unlock()
 }

@@ -7,60 +7,60 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// pageSize is how many other addresses must be used before a book forgets one.
-const pageSize = 8192
+// generationSize is how many other addresses must be used before a table forgets one.
+const generationSize = 8192
 
-// A book remembers which name an address stands for. When its newer page is
+// An addressTable remembers which name an address stands for. When its newer map is
 // full it drops the older, so what is in use stays and memory is bounded.
-type book struct {
+type addressTable struct {
 	mu           sync.Mutex
 	newer, older map[netip.Addr]string
 }
 
 // assign returns the name's address in f. That follows from the name, so an
 // address that a client kept over a restart of belay does not come to mean another.
-func (b *book) assign(name string, f family) netip.Addr {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (t *addressTable) assign(name string, f family) netip.Addr {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	for n := xxhash.Sum64String(name); ; n++ {
 		ip := nth(f.synthetic, n)
-		if holder := b.read(ip); (holder == "" || holder == name) && ip != f.everyones() && ip != f.agents() {
-			b.write(ip, name)
+		if holder := t.read(ip); (holder == "" || holder == name) && ip != f.everyones() && ip != f.agents() {
+			t.write(ip, name)
 			return ip
 		}
 	}
 }
 
 // note remembers a real address.
-func (b *book) note(ip netip.Addr, name string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.write(ip, name)
+func (t *addressTable) note(ip netip.Addr, name string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.write(ip, name)
 }
 
 // name returns "" for an address that stands for none.
-func (b *book) name(ip netip.Addr) string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	name := b.read(ip)
+func (t *addressTable) name(ip netip.Addr) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	name := t.read(ip)
 	if name != "" {
-		b.write(ip, name)
+		t.write(ip, name)
 	}
 	return name
 }
 
-func (b *book) read(ip netip.Addr) string {
-	if name, ok := b.newer[ip]; ok {
+func (t *addressTable) read(ip netip.Addr) string {
+	if name, ok := t.newer[ip]; ok {
 		return name
 	}
-	return b.older[ip]
+	return t.older[ip]
 }
 
-func (b *book) write(ip netip.Addr, name string) {
-	if b.newer == nil || len(b.newer) >= pageSize {
-		b.newer, b.older = map[netip.Addr]string{}, b.newer
+func (t *addressTable) write(ip netip.Addr, name string) {
+	if t.newer == nil || len(t.newer) >= generationSize {
+		t.newer, t.older = map[netip.Addr]string{}, t.newer
 	}
-	b.newer[ip] = name
+	t.newer[ip] = name
 }
 
 // nth returns the address of a range that ends in as many of n's bits as fit.
