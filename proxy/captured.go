@@ -4,6 +4,8 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,12 +29,33 @@ func (s *Server) capture(conn net.Conn, to redirect.Destination) {
 	if !ok && !s.Capture.Owns(to.AddrPort) {
 		passed, ok = s.passedAs(address, nil)
 	}
+	for _, alias := range to.Aliases {
+		if !ok {
+			passed, ok = s.passedAs(authority{alias, port}, nil)
+		}
+	}
 	if !ok {
 		s.serveTunnel(&tunnel{peeked: peek(conn), target: target, captured: true})
 		return
 	}
 	defer conn.Close()
 	_ = s.pass(s.life, passed, func() (net.Conn, error) { return conn, nil }) // a failure is recorded
+}
+
+// lookedUp returns target under its name, if it is an address that stands for
+// one. Clients that check an address first then give it to their proxy.
+func (s *Server) lookedUp(target authority) authority {
+	if ip, err := netip.ParseAddr(target.host); err == nil && s.Capture != nil && s.Capture.Owns(netip.AddrPortFrom(ip, 0)) {
+		if named, err := parseAuthority(s.Capture.Name(ip), target.port); err == nil {
+			return named
+		}
+	}
+	return target
+}
+
+// MachinePorts returns the ports on loopback that the settings name, with 0 for all.
+func (s *Server) MachinePorts() []uint16 {
+	return slices.Concat(s.cfg.LLMHosts.LoopbackPorts(), s.cfg.PassHosts.LoopbackPorts(), s.inspector.Policy().LoopbackPorts())
 }
 
 // passedAs returns the name under which BELAY_PASS_HOSTS has target.

@@ -105,11 +105,14 @@ func (x *exchange) locate(t *tunnel) (err error) {
 		if x.target, err = parseAuthority(u.Host, portOf(u.Scheme)); err != nil {
 			return err
 		}
+		if named := x.lookedUp(x.target); named != x.target {
+			x.target, x.r.Host = named, named.in(u.Scheme)
+		}
 	} else {
 		if x.target, u.Scheme = t.target, "http"; t.secure {
 			u.Scheme = "https"
 		}
-		if named, err := parseAuthority(x.r.Host, t.target.port); err != nil || named != t.target {
+		if named, err := parseAuthority(x.r.Host, t.target.port); err != nil || x.lookedUp(named) != t.target {
 			return fmt.Errorf("the Host header is not the CONNECT target %s", t.target)
 		}
 	}

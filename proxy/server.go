@@ -50,6 +50,8 @@ type Parts struct {
 	CredentialURLs []*url.URL
 	// Capture, if set, brings the traffic of redirect mode.
 	Capture *redirect.Capture
+	// Inside, if set, is the proxy's port inside the agent's own network namespace.
+	Inside net.Listener
 	// Status, if set, is answered with health and metrics, and no admin API.
 	Status net.Listener
 }
@@ -158,6 +160,9 @@ func (s *Server) Serve(proxyListener, adminListener net.Listener) error {
 	servers := map[net.Listener]*http.Server{headListener{proxyListener, s.cfg.HeaderWait}: s.proxy, s.tunnels: s.proxy}
 	if adminListener != nil {
 		servers[headListener{adminListener, s.cfg.HeaderWait}] = s.admin
+	}
+	if s.Inside != nil {
+		servers[headListener{s.Inside, s.cfg.HeaderWait}] = s.proxy
 	}
 	if s.Status != nil {
 		servers[headListener{s.Status, s.cfg.HeaderWait}] = s.status

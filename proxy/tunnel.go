@@ -59,7 +59,7 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "belay: CONNECT: "+err.Error(), http.StatusBadRequest)
 		return
 	}
-	if s.cfg.PassHosts.Match(target.String()) {
+	if target = s.lookedUp(target); s.cfg.PassHosts.Match(target.String()) {
 		err := s.pass(r.Context(), target, func() (net.Conn, error) { return accept(w, target) })
 		if err != nil {
 			http.Error(w, "belay: "+err.Error(), http.StatusBadGateway)

@@ -161,4 +161,10 @@ type gateEnterCommand struct {
 	Args []string `arg:""`
 }
 
-func (c *gateEnterCommand) Run() error { return isolate.Enter(c.Args) }
+func (c *gateEnterCommand) Run() error {
+	err := isolate.Enter(c.Args)
+	if _, failedExec := errors.AsType[*os.PathError](err); failedExec {
+		return exitCode(notStarted(err))
+	}
+	return err
+}

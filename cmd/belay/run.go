@@ -23,6 +23,7 @@ import (
 )
 
 type runCommand struct {
+	Open    bool     `help:"Share the machine's network with the command, which could then go around belay."`
 	Command []string `arg:"" passthrough:"partial" help:"The agent's command and its arguments."`
 }
 
@@ -38,7 +39,6 @@ func (c runCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	hideFromChild()
 	listeners, err := listen(runAddresses(s))
 	if err != nil {
 		return err
@@ -66,29 +66,32 @@ func (c runCommand) Run() error {
 		return err
 	}
 	counts.Judge(server.JudgeStats)
-	go func() { _ = server.Serve(listeners.proxy, listeners.admin) }() // a failure shows as refused connections
 
 	dir, err := os.MkdirTemp("", "belay-run-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	child := exec.Command(c.Command[0], c.Command[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
-	if child.Env, err = agentenv.Prepare(os.Environ(), listeners.proxy.Addr().String(), authority.PEM(), dir); err != nil {
+	environ, err := agentenv.Prepare(os.Environ(), listeners.proxy.Addr().String(), authority.PEM(), dir)
+	if err != nil {
 		return err
 	}
 	if listeners.admin != nil {
 		fmt.Fprintf(os.Stderr, "belay: answer holds at http://%s\n", listeners.admin.Addr())
 	}
-	status := supervise(child)
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2)
+	child, err := c.start(environ, s, server, listeners)
+	if err != nil {
+		return exitCode(notStarted(err))
+	}
+	go func() { _ = server.Serve(listeners.proxy, listeners.admin) }() // a failure shows as refused connections
+	status := supervise(child, signals)
 
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = server.Shutdown(ctx) // whatever is left belongs to no running agent
-	if child.Process != nil {
-		decided.print(os.Stderr, server.Describe(), logPath)
-	}
+	decided.print(os.Stderr, server.Describe(), logPath)
 	if status != 0 {
 		return exitCode(status)
 	}
@@ -110,17 +113,17 @@ func runAddresses(s settings) (proxyAddr, adminAddr string) {
 	return proxyAddr, ""
 }
 
-// supervise runs child, passes signals on to it, and returns its status as a shell would.
-func supervise(child *exec.Cmd) int {
-	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, os.Interrupt, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2)
-	if err := child.Start(); err != nil {
-		fmt.Fprintln(os.Stderr, "belay:", err)
-		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-			return 127
-		}
-		return 126
+// notStarted says why a command did not start, and returns the status that a shell would.
+func notStarted(err error) int {
+	fmt.Fprintln(os.Stderr, "belay:", err)
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return 127
 	}
+	return 126
+}
+
+// supervise passes signals on to child, and returns its status as a shell would.
+func supervise(child *exec.Cmd, signals <-chan os.Signal) int {
 	go func() {
 		for sig := range signals {
 			// The terminal has sent these to the child already, and many agents quit on a second.

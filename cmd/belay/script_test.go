@@ -7,7 +7,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"belay": main})
+	testscript.Main(m, map[string]func(){"belay": main, "agent": agent})
 }
 
 // TestScripts runs the commands as testdata/*.txt describe them.

@@ -4,6 +4,18 @@ package isolate
 
 import "net"
 
+// A Plan says what a namespace holds.
+type Plan struct {
+	// Ports are the TCP ports to listen on.
+	Ports []int
+	// Capture leads TCP for any address outside the namespace to the listener
+	// of the last port, and with it TCP for MachinePorts on loopback.
+	Capture      bool
+	MachinePorts []uint16
+	// Hidden are files and sockets that the command finds empty.
+	Hidden []string
+}
+
 // Sockets listen inside a namespace, on all of its addresses.
 type Sockets struct {
 	// TCP is in the order of the ports that were asked for.

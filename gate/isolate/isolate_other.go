@@ -10,7 +10,7 @@ import (
 var errNotLinux = errors.New("network namespaces need Linux")
 
 // Start fails on this system.
-func Start(*exec.Cmd, []string, []int) (*Sockets, error) { return nil, errNotLinux }
+func Start(*exec.Cmd, []string, Plan) (*Sockets, error) { return nil, errNotLinux }
 
 // Enter fails on this system.
 func Enter([]string) error { return errNotLinux }

@@ -59,7 +59,7 @@ func (t *trial) runIsolated(ctx context.Context, workspace string, tap *anyHostS
 		return err
 	}
 	ports := t.ports()
-	sockets, err := isolate.Start(agent.Cmd, t.Enter, ports)
+	sockets, err := isolate.Start(agent.Cmd, t.Enter, isolate.Plan{Ports: ports})
 	if err != nil {
 		return fmt.Errorf("%w: %w %s\nAllow unprivileged user namespaces, or let it use this machine's network with --network host",
 			ErrNoNamespace, err, agent.lastLine())

@@ -2,12 +2,17 @@
 package agentenv
 
 import (
+	"cmp"
 	_ "embed" // for fetch.cjs
+	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"belay/proxy/ca"
 )
 
 //go:embed fetch.cjs
@@ -17,21 +22,23 @@ var fetchScript []byte
 // caPEM, and returns environ with the proxy and CA variables set and with no
 // BELAY_ variable. The proxy's address is host:port.
 func Prepare(environ []string, proxyAddr string, caPEM []byte, dir string) ([]string, error) {
-	bundle, script := filepath.Join(dir, "ca-bundle.pem"), filepath.Join(dir, "fetch.cjs")
-	for path, data := range map[string][]byte{bundle: Bundle(caPEM), script: fetchScript} {
-		if err := os.WriteFile(path, data, 0o644); err != nil {
-			return nil, fmt.Errorf("prepare the agent's environment: %w", err)
-		}
+	bundle, script, wgetrc := filepath.Join(dir, ca.BundleFile), filepath.Join(dir, "fetch.cjs"), filepath.Join(dir, "wgetrc")
+	wget, _ := os.ReadFile(cmp.Or(os.Getenv("SYSTEM_WGETRC"), "/etc/wgetrc")) // many machines have none
+	if err := errors.Join(ca.WriteTrust(dir, Bundle(caPEM)), os.WriteFile(script, fetchScript, 0o644),
+		os.WriteFile(wgetrc, fmt.Appendf(wget, "\nca_certificate = %s\n", bundle), 0o644)); err != nil {
+		return nil, fmt.Errorf("prepare the agent's environment: %w", err)
 	}
 
 	var env []string
-	nodeOptions := fmt.Sprintf("--require %q", script)
+	nodeOptions, java := fmt.Sprintf("--require %q", script), javaOptions(proxyAddr, dir)
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
 		switch name = strings.ToUpper(name); {
 		case name == "NODE_OPTIONS":
 			nodeOptions += " " + value
-		case strings.HasPrefix(name, "BELAY_"):
+		case name == "_JAVA_OPTIONS":
+			java = value + " " + java
+		case strings.HasPrefix(name, "BELAY_"), name == "NPM_CONFIG_CAFILE":
 		// An exemption from the proxy would be a way around belay.
 		case slices.Contains([]string{"NO_PROXY", "ALL_PROXY", "NPM_CONFIG_NOPROXY", "NO_GRPC_PROXY"}, name):
 		default:
@@ -45,10 +52,19 @@ func Prepare(environ []string, proxyAddr string, caPEM []byte, dir string) ([]st
 	for _, name := range []string{
 		"SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "AWS_CA_BUNDLE",
 		"GIT_SSL_CAINFO", "PIP_CERT", "HTTPLIB2_CA_CERTS", "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", "DENO_CERT",
+		"npm_config_cafile", "CARGO_HTTP_CAINFO",
 	} {
 		env = append(env, name+"="+bundle)
 	}
-	return append(env, "NODE_USE_ENV_PROXY=1", "NODE_OPTIONS="+nodeOptions), nil
+	return append(env, "NODE_USE_ENV_PROXY=1", "NODE_OPTIONS="+nodeOptions, "_JAVA_OPTIONS="+java, "SYSTEM_WGETRC="+wgetrc), nil
+}
+
+// javaOptions are for the JVM, which reads no other variable. Maven 3.9 must be
+// told to heed them.
+func javaOptions(proxyAddr, dir string) string {
+	host, port, _ := net.SplitHostPort(proxyAddr)
+	return fmt.Sprintf(`-Dhttp.proxyHost=%s -Dhttp.proxyPort=%s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s `+
+		`-Daether.connector.http.useSystemProperties=true -Djavax.net.ssl.trustStore="%s"`, host, port, filepath.Join(dir, ca.TrustStoreFile))
 }
 
 // Bundle returns caPEM followed by this machine's own roots. The CA variables

@@ -20,6 +20,8 @@ type Capture struct {
 	resolver []*dns.Server
 	sockets  []io.Closer
 	addrs    []netip.AddrPort
+	// enclosed means that the rules are those of [Enclose].
+	enclosed bool
 }
 
 // A Destination is where the agent meant a connection to go.
@@ -29,6 +31,8 @@ type Destination struct {
 	Name string
 	// Longer are the names that the pod's search domains make of Name.
 	Longer []string
+	// Aliases are the address's names in /etc/hosts.
+	Aliases []string
 }
 
 // A Guard decides on what is captured.
@@ -61,6 +65,22 @@ func Listen(cfg Config) (*Capture, error) {
 	}
 	return c, nil
 }
+
+// Adopt serves the sockets of a namespace that [Enclose] has set up: its
+// listener, and port 53 over TCP and UDP. Names get IPv4 addresses there.
+func Adopt(cfg Config, conns, streams net.Listener, packets net.PacketConn) *Capture {
+	resolv, err := dns.ClientConfigFromFile("/etc/resolv.conf")
+	if err != nil {
+		resolv = new(dns.ClientConfig) // clients then ask loopback
+	}
+	return &Capture{
+		names: newNames(cfg.families()[:1], resolv), enclosed: true, conns: []*net.TCPListener{conns.(*net.TCPListener)},
+		resolver: []*dns.Server{{Listener: streams}, {PacketConn: packets}}, sockets: []io.Closer{conns, streams, packets},
+	}
+}
+
+// Name returns the name that the agent looked up to get ip, or "".
+func (c *Capture) Name(ip netip.Addr) string { return c.names.name(ip) }
 
 func (c *Capture) listen(f family, cfg Config) error {
 	at, dnsAt := netip.AddrPortFrom(f.loopback, cfg.Port), netip.AddrPortFrom(f.loopback, cfg.DNSPort)
@@ -123,13 +143,23 @@ func (c *Capture) accept(listener *net.TCPListener, guard Guard) {
 			time.Sleep(50 * time.Millisecond) // out of descriptors, until some connection ends
 			continue
 		}
-		// Loopback is never captured, so that is a direct connection, which would lead back here.
-		if to, err := dialled(conn); err != nil || to.Addr().IsLoopback() {
-			_ = conn.Close()
-		} else {
+		if to, ok := c.wasFor(conn); ok {
 			go guard.Serve(conn, c.names.destination(to))
+		} else {
+			_ = conn.Close()
 		}
 	}
+}
+
+// wasFor returns the address that the agent dialled.
+func (c *Capture) wasFor(conn *net.TCPConn) (to netip.AddrPort, ok bool) {
+	if c.enclosed {
+		to = conn.LocalAddr().(*net.TCPAddr).AddrPort()
+		return netip.AddrPortFrom(to.Addr().Unmap(), to.Port()), true
+	}
+	// A pod's loopback is never captured, so that is a direct connection, which would lead back here.
+	to, err := dialled(conn)
+	return to, err == nil && !to.Addr().IsLoopback()
 }
 
 // Close stops listening. The rules stay, so the agent then reaches nothing.

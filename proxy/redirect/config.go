@@ -13,13 +13,16 @@ import (
 )
 
 // Config holds the settings that the rules and the listener must agree on.
+//
+// The default ranges look public, since frameworks refuse to fetch from a
+// private or reserved address. No public service is in either.
 type Config struct {
 	On          bool         `env:"REDIRECT" help:"Serve what the rules of \"belay redirect\" capture, and refuse to start without them."`
 	UID         uint32       `env:"REDIRECT_UID" envDefault:"7480" help:"The user that belay runs as. Every other user's traffic is captured."`
 	Port        uint16       `env:"REDIRECT_PORT" envDefault:"7481" help:"The loopback port that captured TCP goes to."`
 	DNSPort     uint16       `env:"REDIRECT_DNS_PORT" envDefault:"7483" help:"The loopback port that captured DNS goes to."`
-	Range       netip.Prefix `env:"REDIRECT_RANGE" envDefault:"198.18.0.0/15" help:"The IPv4 addresses that stand for names inside the pod."`
-	Range6      netip.Prefix `env:"REDIRECT_RANGE6" envDefault:"fd62:656c:6179::/96" help:"The IPv6 addresses that stand for names inside the pod."`
+	Range       netip.Prefix `env:"REDIRECT_RANGE" envDefault:"28.254.0.0/15" help:"The IPv4 addresses that stand for names inside the pod."`
+	Range6      netip.Prefix `env:"REDIRECT_RANGE6" envDefault:"3ffe:6265:6c61::/96" help:"The IPv6 addresses that stand for names inside the pod."`
 	MeshUIDs    List[uint32] `env:"REDIRECT_MESH_UIDS" help:"The users of a service mesh's proxy, whose traffic is not captured."`
 	ClosedPorts List[uint16] `env:"REDIRECT_CLOSED_PORTS" help:"The pod's own ports that the agent must not reach, beside belay's admin port."`
 	Bypass      Bypasses     `env:"REDIRECT_BYPASS" help:"Addresses that TCP and UDP reach without belay or a record: 10.0.0.0/8, or 10.0.0.0/8:8125 for one port."`

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 )
 
+var loopback4 = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+
 // A family is IPv4 or IPv6, as a pod uses it.
 type family struct {
 	loopback netip.Addr
@@ -19,7 +21,7 @@ func (f family) everyones() netip.Addr { return f.synthetic.Addr() }
 func (f family) agents() netip.Addr { return f.everyones().Next() }
 
 func (c Config) families() []family {
-	return []family{{netip.AddrFrom4([4]byte{127, 0, 0, 1}), c.Range.Masked()}, {netip.IPv6Loopback(), c.Range6.Masked()}}
+	return []family{{loopback4, c.Range.Masked()}, {netip.IPv6Loopback(), c.Range6.Masked()}}
 }
 
 // enabledFamilies leaves out IPv6 where it is switched off.

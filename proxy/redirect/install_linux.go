@@ -22,7 +22,7 @@ func Install(c Config) error {
 		return err
 	}
 	for _, f := range c.enabledFamilies() {
-		if err := routeLocally(f.synthetic); errors.Is(err, unix.EPERM) {
+		if err := routeLocally(f.synthetic, netip.Addr{}); errors.Is(err, unix.EPERM) {
 			return fmt.Errorf("route %s: %w; belay redirect needs root with the NET_ADMIN capability", f.synthetic, err)
 		} else if err != nil {
 			return fmt.Errorf("route %s: %w", f.synthetic, err)
@@ -31,7 +31,7 @@ func Install(c Config) error {
 	if c.With == IPTables {
 		return installIPTables(c)
 	}
-	if err := installNFTables(c); err != nil {
+	if err := installNFTables(c.chains()); err != nil {
 		return fmt.Errorf("nftables refused the rules: %w; on a kernel without it, set BELAY_REDIRECT_WITH=iptables", err)
 	}
 	return nil
@@ -49,9 +49,9 @@ func refuseHost(sysctls fs.FS) error {
 	return nil
 }
 
-// routeLocally is "ip route replace local TO dev lo". The addresses then work
-// whichever families the pod has routes for, and never leave it.
-func routeLocally(to netip.Prefix) error {
+// routeLocally is "ip route replace local TO dev lo [src FROM]". The addresses
+// then work whichever families the pod has routes for, and never leave it.
+func routeLocally(to netip.Prefix, from netip.Addr) error {
 	conn, err := netlink.Dial(unix.NETLINK_ROUTE, nil)
 	if err != nil {
 		return err
@@ -67,6 +67,9 @@ func routeLocally(to netip.Prefix) error {
 	attributes := netlink.NewAttributeEncoder()
 	attributes.Bytes(unix.RTA_DST, to.Addr().AsSlice())
 	attributes.Uint32(unix.RTA_OIF, loopbackIndex)
+	if from.IsValid() {
+		attributes.Bytes(unix.RTA_PREFSRC, from.AsSlice())
+	}
 	head, headErr := binary.Append(nil, binary.NativeEndian, route)
 	tail, tailErr := attributes.Encode()
 	if err := errors.Join(headErr, tailErr); err != nil {

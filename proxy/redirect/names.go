@@ -14,13 +14,14 @@ type names struct {
 	addressTable
 	families        []family
 	search, servers []string
+	hostsFile       map[netip.Addr][]string
 }
 
 // ttl is short, so that clients ask again soon after a restart of belay.
 const ttl = 5
 
 func newNames(families []family, resolv *dns.ClientConfig) *names {
-	n := &names{families: families}
+	n := &names{families: families, hostsFile: readHostsFile()}
 	for _, domain := range resolv.Search {
 		if domain = plain(domain); domain != "" {
 			n.search = append(n.search, domain)
@@ -47,7 +48,7 @@ func (n *names) asWritten(query string) string {
 }
 
 func (n *names) destination(to netip.AddrPort) Destination {
-	d := Destination{AddrPort: to, Name: n.name(to.Addr())}
+	d := Destination{AddrPort: to, Name: n.name(to.Addr()), Aliases: n.hostsFile[to.Addr()]}
 	if d.Name != "" {
 		for _, domain := range n.search {
 			d.Longer = append(d.Longer, d.Name+"."+domain)

@@ -2,6 +2,7 @@ package redirect
 
 import (
 	"net"
+	"slices"
 
 	"github.com/google/nftables"
 	"github.com/google/nftables/binaryutil"
@@ -17,7 +18,7 @@ const aheadOfMesh = -10
 const loopbackIndex = 1
 
 // installNFTables replaces the table "inet belay" in one transaction.
-func installNFTables(c Config) error {
+func installNFTables(chains []chain) error {
 	conn, err := nftables.New()
 	if err != nil {
 		return err
@@ -25,20 +26,42 @@ func installNFTables(c Config) error {
 	table := &nftables.Table{Family: nftables.TableFamilyINet, Name: "belay"}
 	conn.DelTable(conn.AddTable(table)) // deleting alone fails where there is none
 	conn.AddTable(table)
-	for _, ch := range c.chains() {
-		kind, priority := nftables.ChainTypeFilter, *nftables.ChainPriorityFilter
+	for _, ch := range chains {
+		kind, hook, priority := nftables.ChainTypeFilter, nftables.ChainHookOutput, *nftables.ChainPriorityFilter
 		switch ch.table {
 		case "nat":
 			kind, priority = nftables.ChainTypeNAT, *nftables.ChainPriorityNATDest
+		case "mangle":
+			hook, priority = nftables.ChainHookPrerouting, *nftables.ChainPriorityMangle
 		case "raw":
 			priority = *nftables.ChainPriorityRaw
 		}
-		chain := conn.AddChain(&nftables.Chain{Table: table, Name: ch.table, Type: kind, Hooknum: nftables.ChainHookOutput, Priority: new(priority + aheadOfMesh)})
+		chain := conn.AddChain(&nftables.Chain{Table: table, Name: ch.table, Type: kind, Hooknum: hook, Priority: new(priority + aheadOfMesh)})
 		for _, r := range ch.rules {
-			conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: append(r.nftMatches(), r.nftAction()...)})
+			inPorts, err := r.nftPorts(conn, table)
+			if err != nil {
+				return err
+			}
+			conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: slices.Concat(r.nftMatches(), inPorts, r.nftAction())})
 		}
 	}
 	return conn.Flush()
+}
+
+// nftPorts adds the rule's list of ports to table, and returns the match on it.
+func (r rule) nftPorts(conn *nftables.Conn, table *nftables.Table) ([]expr.Any, error) {
+	if r.ports == nil {
+		return nil, nil
+	}
+	var elements []nftables.SetElement
+	for _, port := range r.ports {
+		elements = append(elements, nftables.SetElement{Key: binaryutil.BigEndian.PutUint16(port)})
+	}
+	set := &nftables.Set{Table: table, Anonymous: true, Constant: true, KeyType: nftables.TypeInetService}
+	err := conn.AddSet(set, elements)
+	return []expr.Any{
+		&expr.Payload{DestRegister: 1, Base: expr.PayloadBaseTransportHeader, Offset: 2, Len: 2}, &expr.Lookup{SourceRegister: 1, SetName: set.Name, SetID: set.ID},
+	}, err
 }
 
 func (r rule) nftMatches() (all []expr.Any) {
@@ -73,6 +96,9 @@ func (r rule) nftMatches() (all []expr.Any) {
 				&expr.Cmp{Register: 1, Data: binaryutil.BigEndian.PutUint16(port)})
 		}
 	}
+	if r.ownSocket {
+		all = append(all, &expr.Socket{Key: expr.SocketKeyTransparent, Register: 1}, &expr.Cmp{Register: 1, Data: []byte{0}})
+	}
 	if r.state != "" {
 		bits := expr.CtStateBitESTABLISHED | expr.CtStateBitRELATED
 		if r.state == untracked {
@@ -87,6 +113,10 @@ func (r rule) nftAction() []expr.Any {
 	switch {
 	case r.action == capture:
 		return []expr.Any{&expr.Immediate{Register: 1, Data: binaryutil.BigEndian.PutUint16(r.toPort)}, &expr.Redir{RegisterProtoMin: 1}}
+	case r.action == divert:
+		return []expr.Any{
+			&expr.Immediate{Register: 1, Data: binaryutil.BigEndian.PutUint16(r.toPort)}, &expr.TProxy{RegPort: 1}, &expr.Verdict{Kind: expr.VerdictAccept},
+		}
 	case r.action == setApart:
 		return []expr.Any{&expr.Immediate{Register: 1, Data: binaryutil.NativeEndian.PutUint16(agentZone)}, &expr.Ct{Key: expr.CtKeyZONE, Register: 1, SourceRegister: true}}
 	case r.action == reject && r.protocol == unix.IPPROTO_TCP:

@@ -98,7 +98,7 @@ func TestSideDoorsAreClosed(t *testing.T) {
 		for _, ip := range []string{"127.0.0.1", "127.0.0.2", "::1", "0.0.0.0", p.ip} {
 			want(t, "the admin port at "+ip, get(agent, "http://"+at(ip, "7482")+"/healthz"), "refused")
 		}
-		for _, target := range []string{"127.0.0.1:7482", p.ip + ":7482", "198.18.0.7:7482", "198.18.0.0:80", "127.0.0.1:7481"} {
+		for _, target := range []string{"127.0.0.1:7482", p.ip + ":7482", "28.254.0.7:7482", "28.254.0.0:80", "127.0.0.1:7481"} {
 			want(t, "by way of belay to "+target, get(agent, "http://127.0.0.1:7480/http/"+target+"/healthz"), "403", "own-address")
 		}
 		if got := p.talk(agentUID, "tcp", "127.0.0.1:7481", "GET / HTTP/1.0\r\n\r\n"); strings.Contains(got, "HTTP") {

@@ -13,12 +13,15 @@ type rule struct {
 	to             netip.Prefix
 	protocol       uint8
 	port, fromPort uint16
+	ports          []uint16
 	// local fits a packet that is routed to the pod itself.
 	local bool
-	state state
+	// ownSocket fits a packet for a socket of the agent's.
+	ownSocket bool
+	state     state
 
 	action action
-	// toPort is where the action capture sends a packet.
+	// toPort is where the actions capture and divert send a packet.
 	toPort uint16
 }
 
@@ -35,6 +38,7 @@ type action int
 const (
 	leave action = iota // to whatever rules come next, such as a mesh's
 	capture
+	divert // like capture, with the address left as it is
 	reject
 	setApart // track the packet in agentZone
 )
@@ -44,7 +48,7 @@ const (
 	agentZone = 7480
 )
 
-// A chain is the rules for outgoing packets in one of iptables' tables.
+// A chain is the rules in one of iptables' tables.
 type chain struct {
 	table string
 	rules []rule
