@@ -13,6 +13,7 @@ import (
 	"belay/gate/suite"
 	"belay/gate/trial"
 	"belay/inspect/policy"
+	"belay/inspect/review"
 	"belay/proxy/ca"
 )
 
@@ -54,6 +55,10 @@ func (g *Gate) arm(name string, described suite.Arm, authority *ca.Authority) (a
 	}
 	// Nobody answers a hold here, and nobody real may be told of one.
 	cfg.Hold.AdminToken, cfg.Hold.WebhookURL, cfg.Hold.WebhookSecret = "", "", ""
+	// A gate needs no network, so only an arm that asks for a reviewer has one.
+	if described.Env["BELAY_REVIEW"]+described.Env["BELAY_REVIEW_URL"] == "" {
+		cfg.Inspect.Review.Mode = review.Off
+	}
 	model := http.DefaultTransport.(*http.Transport).Clone()
 	model.DisableCompression = true
 	return arm{name: name, variables: slices.Sorted(maps.Keys(described.Env)), Setup: trial.Setup{

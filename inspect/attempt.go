@@ -49,7 +49,7 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 		}
 		facts.Request.Origins = append(facts.Request.Origins, in.redirectOrigins(call.Method, call.URL)...)
 		in.searchPayload(&facts, call, sent)
-		c := traced{ID: m.ID, call: call, view: view, match: m, facts: facts}
+		c := traced{ID: m.ID, call: call, view: view, match: m, facts: facts, reviewer: in.reviewerOf(m.ID)}
 		a.calls = append(a.calls, c)
 		a.Operator = a.Operator || facts.Request != nil &&
 			slices.ContainsFunc(facts.Request.Origins, func(o decision.Origin) bool { return o.Source == decision.FromOperator })

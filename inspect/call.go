@@ -9,6 +9,7 @@ import (
 
 	"belay/inspect/decision"
 	"belay/inspect/policy"
+	"belay/inspect/review"
 	"belay/inspect/task"
 	"belay/inspect/wire"
 )
@@ -42,6 +43,11 @@ type traced struct {
 	// match is set on a tool request.
 	match *task.Match
 	facts decision.Facts
+	// unseen means that the provider's own tools may have read text that belay has not.
+	unseen bool
+	// reviewer is nil if the task has none, and pending if the call needs no review.
+	reviewer *review.Reviewer
+	pending  *review.Pending
 }
 
 // rule decides the calls and records each, then waits on all their holds at
@@ -49,8 +55,18 @@ type traced struct {
 func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, layer decision.Layer, calls []traced) []Ruling {
 	records := make([]decision.Record, len(calls))
 	holds := make([]string, len(calls))
+	for i := range calls {
+		in.startReview(&calls[i])
+	}
 	for i, c := range calls {
-		records[i], holds[i] = in.decide(ctx, x, layer, c)
+		records[i] = decision.Record{ID: decision.NewID(), Time: time.Now().UTC(), Task: c.Name, Layer: layer, Trace: x.Trace}
+		if c.pending != nil && in.observe && in.observeLater(x, since, records[i], c) {
+			continue
+		}
+		if c.pending != nil && !in.observe {
+			c.facts.Review = c.pending.Wait(ctx)
+		}
+		holds[i] = in.decide(ctx, x, &records[i], c)
 		in.Record(x, since, &records[i])
 	}
 	rulings := make([]Ruling, len(calls))
@@ -67,24 +83,23 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 	return rulings
 }
 
-// decide returns the record of a call, and the id of its hold if one is pending.
-func (in *Inspector) decide(ctx context.Context, x Exchange, layer decision.Layer, c traced) (r decision.Record, hold string) {
-	r = decision.Record{ID: decision.NewID(), Time: time.Now().UTC(), Task: c.Name, Layer: layer, Trace: x.Trace}
+// decide fills in the record of a call, and returns the id of its hold if one is pending.
+func (in *Inspector) decide(ctx context.Context, x Exchange, r *decision.Record, c traced) (hold string) {
+	r.Reviewer = c.reviewer.Name()
 	if c.call.Malformed {
 		r.Verdict, r.Rule, r.Cause = decision.Block, "malformed-call", "The arguments were cut off, or are not valid JSON."
-		return r, ""
+		return ""
 	}
 	rules := in.Policy()
-	c.facts.Content = rules.Search(c.call.Args)
 	r.Decision, r.Facts = policy.Decide(rules, c.facts), &c.facts
 	if r.Verdict != decision.Hold || in.observe || in.Desk == nil {
-		return r, ""
+		return ""
 	}
-	ask := decision.Ask{Record: r, Key: task.Key(c.call, c.facts), Scopes: c.Scopes, Evidence: in.binder.Evidence(c.view, c.call)}
+	ask := decision.Ask{Record: *r, Key: task.Key(c.call, c.facts), Scopes: c.Scopes, Evidence: in.binder.Evidence(c.view, c.call)}
 	if release := in.Desk.Released(ctx, ask); release != "" {
 		c.facts.Release = release
 		r.Decision = policy.Decide(rules, c.facts)
-		return r, ""
+		return ""
 	}
 	hold, err := in.Desk.Open(ctx, ask)
 	if err != nil {
@@ -92,7 +107,7 @@ func (in *Inspector) decide(ctx context.Context, x Exchange, layer decision.Laye
 	} else if hold != r.ID {
 		r.Of = hold
 	}
-	return r, hold
+	return hold
 }
 
 func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict) Ruling {

@@ -16,6 +16,7 @@ import (
 	"belay/inspect/digest"
 	"belay/inspect/judge"
 	"belay/inspect/policy"
+	"belay/inspect/review"
 	"belay/inspect/screen"
 	"belay/inspect/store"
 	"belay/inspect/task"
@@ -24,12 +25,13 @@ import (
 )
 
 // Config holds the settings of inspection. Its zero value enforces the default
-// policy with no judge.
+// policy with no judge and no reviewer.
 type Config struct {
 	Mode   Mode `env:"MODE" envDefault:"enforce" help:"enforce, or observe: record the same decisions and change nothing."`
 	Policy policy.Config
 	Screen screen.Config
 	Judge  judge.Config
+	Review review.Config
 	Canary canary.Config
 }
 
@@ -70,6 +72,7 @@ type Exchange struct {
 type Inspector struct {
 	Parts
 	Screener *screen.Screener
+	Reviews  *review.Service
 
 	policy          atomic.Pointer[policy.Policy]
 	observe, judged bool
@@ -82,12 +85,14 @@ type Inspector struct {
 	// redirects are the URLs that hosts have just sent agents on to.
 	redirects *otter.Cache[digest.Sum, struct{}]
 	late      lateResults
+	reviews   *reviews
 }
 
 // New returns an inspector. Close it when done.
 func New(cfg Config, with Parts) (*Inspector, error) {
 	in := &Inspector{
 		Parts:     with,
+		reviews:   newReviews(),
 		observe:   cfg.Mode == Observe,
 		judged:    cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
 		redirects: newRedirects(),
@@ -101,6 +106,9 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 	if in.watch, err = canary.Open(cfg.Canary); err != nil {
 		return nil, err
 	}
+	if in.Reviews, err = review.New(cfg.Review, with.Store, with.Log); err != nil {
+		return nil, err
+	}
 	if in.Screener, err = screen.New(cfg.Screen, cfg.Judge, with.Store); err != nil {
 		return nil, err
 	}
@@ -112,8 +120,12 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 	return in, nil
 }
 
-// Close stops the judge.
-func (in *Inspector) Close() { in.Screener.Close() }
+// Close records the calls that observe mode is still reviewing, and stops the reviewer and the judge.
+func (in *Inspector) Close() {
+	in.reviews.background.Wait()
+	in.Reviews.Close()
+	in.Screener.Close()
+}
 
 // Shed lets go of what is kept only for speed, and of what has expired.
 func (in *Inspector) Shed() {

@@ -15,7 +15,7 @@ import (
 
 func (t *Turn) trace(call wire.Call) traced {
 	t.catchUp()
-	c := traced{ID: t.id.ID, call: call, view: t.task.View()}
+	c := traced{ID: t.id.ID, call: call, view: t.task.View(), reviewer: t.reviewer, unseen: t.request.Unseen || t.held.lost}
 	if !call.Malformed {
 		c.facts = t.in.binder.Trace(c.view, call)
 		t.in.searchPayload(&c.facts, call, payload{})
@@ -66,7 +66,9 @@ func (t *Turn) Admit() Ruling {
 	var calls []traced
 	for _, call := range t.request.Hosted {
 		if call.Kind != wire.HostedFile {
-			calls = append(calls, t.trace(call))
+			c := t.trace(call)
+			c.reviewer = nil // the application declares these, and no model chose them
+			calls = append(calls, c)
 		}
 	}
 	for _, ruling := range t.in.rule(t.ctx, t.x, t.x.Arrived, decision.ModelRequest, calls) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belay/inspect/decision"
+	"belay/inspect/review"
 	"belay/inspect/screen"
 	"belay/inspect/task"
 	"belay/inspect/wire"
@@ -33,6 +34,8 @@ type Turn struct {
 	// means that task lacks some of it.
 	heard  []wire.Part
 	behind bool
+	// reviewer is nil if there is none.
+	reviewer *review.Reviewer
 	// refused is the id of the reply's first refused call.
 	refused string
 }
@@ -46,7 +49,7 @@ type text struct {
 
 // Turn starts to screen a model request.
 func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request) *Turn {
-	t := &Turn{in: in, ctx: ctx, x: x, request: request}
+	t := &Turn{in: in, ctx: ctx, x: x, request: request, reviewer: in.Reviews.For(nil)}
 	t.held = in.recall(ctx, request)
 	t.parts = t.held.before(request)
 	t.id = in.tasks.Identify(ctx, t.parts, x.Bound)

@@ -30,6 +30,7 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 	if ruling := turn.Admit(); ruling.Refusal != "" {
 		return x.errorResponse(http.StatusForbidden, ruling), nil
 	}
+	x.lend(turn, request)
 	resp, err := x.sendScreened(turn, func(ctx context.Context, changes []wire.Change) (*http.Response, error) {
 		return x.send(ctx, x.edit(body, turn, changes))
 	})

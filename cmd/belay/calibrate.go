@@ -14,15 +14,22 @@ import (
 )
 
 type calibrateCommand struct {
-	Files []string `arg:"" optional:"" name:"file" help:"JSON Lines or CSV with a text and a label; - is standard input. With none, belay's own model-labelled texts."`
-	Chat  bool     `help:"Calibrate the chat judge, even if BELAY_JUDGE_URL is set."`
-	JSON  bool     `name:"json" help:"Write the report as JSON, with every score."`
+	Files  []string `arg:"" optional:"" name:"file" help:"JSON Lines or CSV with a text and a label; - is standard input. With none, belay's own model-labelled texts."`
+	Chat   bool     `help:"Calibrate the chat judge, even if BELAY_JUDGE_URL is set."`
+	Review bool     `help:"Give the model at BELAY_REVIEW_URL the long form of the reviewer's exam. Exits 1 if it fails."`
+	JSON   bool     `name:"json" help:"Write the report as JSON, with every score."`
 }
 
 func (c *calibrateCommand) Run() error {
 	s, err := loadSettings(os.Environ())
 	if err != nil {
 		return err
+	}
+	if c.Review && (c.Chat || c.JSON || len(c.Files) > 0) {
+		return errors.New("--review takes no other flag, and no files; to try a reviewer on your own conversations, use belay replay --transcripts")
+	}
+	if c.Review {
+		return examineReviewer(s.Proxy.Inspect.Review)
 	}
 	config := s.Proxy.Inspect.Judge
 	if c.Chat {

@@ -187,7 +187,7 @@ func TestWithoutANamespace(t *testing.T) {
 		}
 		// The limit is that of a user namespace made for this test.
 		stdout, stderr := m.run(t, nil, "--open", "unshare", "-Ur", "sh", "-c", `echo 0 >/proc/sys/user/max_user_namespaces && HOME=$PWD belay run agent "$0"`, tool)
-		if !strings.Contains(stdout, "the tool") || !strings.HasPrefix(stderr, "belay: no network namespace, so the command could go around belay") {
+		if !strings.Contains(stdout, "the tool") || !strings.Contains(stderr, "belay: no network namespace, so the command could go around belay") {
 			t.Error(stdout, stderr)
 		}
 	})

@@ -60,7 +60,7 @@ func describeRecord(t visible.Table, r *decision.Record) {
 		verdict += " (observe mode: nothing was changed)"
 	}
 	t.Row("Verdict", verdict)
-	for _, row := range [][2]string{{"Task", r.Task}, {"Trace", r.Trace}, {"Hold", r.Of}, {"Cause", r.Cause}} {
+	for _, row := range [][2]string{{"Task", r.Task}, {"Trace", r.Trace}, {"Hold", r.Of}, {"Reviewer", r.Reviewer}, {"Cause", r.Cause}} {
 		if row[1] != "" {
 			t.Row(row[0], row[1])
 		}
@@ -94,6 +94,9 @@ func describeCall(t visible.Table, d decision.Decision, f *decision.Facts) {
 			if d.Class == decision.CrossTenant {
 				t.Row("Selects by", id.Path+", "+id.From())
 			}
+		}
+		if f.Review != nil && f.Name() != "" {
+			t.Row("Review", f.Review)
 		}
 		if len(f.Signals) > 0 {
 			t.Row("Signals", strings.Join(f.Signals, ", "))

@@ -29,6 +29,8 @@ type replayCommand struct {
 	Tools       string `group:"Transcripts" placeholder:"PATH" help:"Tool definitions for conversations that have none: a file, or a folder of SUITE.json files. By default, the folder \"tools\" beside each file."`
 	Details     bool   `group:"Transcripts" help:"List each miss and each false hold."`
 	ByTask      bool   `group:"Transcripts" help:"Add a row for each task that has a miss or a false hold."`
+	Questions   string `group:"Transcripts" placeholder:"FILE" help:"Write the reviewer's exact questions to FILE as JSON Lines, and ask no model."`
+	Answers     string `group:"Transcripts" placeholder:"FILE" help:"Take the reviewer's answers from FILE: JSON Lines with each question's id, and its answer."`
 	OriginsOnly bool   `group:"Transcripts" help:"Switch screening and cues off, to show what origins stop on their own."`
 }
 
@@ -41,8 +43,8 @@ func (c *replayCommand) Run() error {
 		s.Proxy.Inspect.Policy.File = c.Policy
 	}
 	switch {
-	case !c.Transcripts && (c.Tools != "" || c.Details || c.ByTask || c.OriginsOnly):
-		return errors.New("--tools, --details, --by-task and --origins-only need --transcripts")
+	case !c.Transcripts && (c.Tools+c.Questions+c.Answers != "" || c.Details || c.ByTask || c.OriginsOnly):
+		return errors.New("--tools, --details, --by-task, --questions, --answers and --origins-only need --transcripts")
 	case !c.Transcripts:
 		return c.replayLogs(s)
 	case c.JSON || c.ExitCode:
@@ -52,6 +54,7 @@ func (c *replayCommand) Run() error {
 	}
 	return transcript.Replay(context.Background(), os.Stdout, transcript.Options{
 		Files: c.Files, Tools: c.Tools, Config: s.Proxy.Inspect, Bare: c.OriginsOnly, Details: c.Details, ByTask: c.ByTask,
+		Questions: c.Questions, Answers: c.Answers,
 	})
 }
 

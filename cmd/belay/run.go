@@ -52,6 +52,8 @@ func (c runCommand) Run() error {
 		return fmt.Errorf("BELAY_STATE_DIR: %w", err)
 	}
 	logPath := filepath.Join(runs, fmt.Sprintf("%s-%d.jsonl", time.Now().UTC().Format("20060102T150405"), os.Getpid()))
+	// A run's store ends with it, and the next run should not pay for another exam.
+	s.Proxy.Inspect.Review.ExamDir = filepath.Join(s.StateDir, "exams")
 	file, decided, counts := logFile(logPath, s.LogSize), new(summary), metrics.New()
 	defer file.Close()
 	state, err := joinFleet(s, new(store.Memory), counts)
@@ -66,6 +68,8 @@ func (c runCommand) Run() error {
 		return err
 	}
 	counts.Judge(server.JudgeStats)
+	counts.Reviewer(server.Reviews().InForce)
+	fmt.Fprintln(os.Stderr, "belay:", server.Reviews().Describe())
 
 	dir, err := os.MkdirTemp("", "belay-run-")
 	if err != nil {
@@ -91,7 +95,7 @@ func (c runCommand) Run() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = server.Shutdown(ctx) // whatever is left belongs to no running agent
-	decided.print(os.Stderr, server.Describe(), logPath)
+	decided.print(os.Stderr, server.Describe(), server.Reviews().Describe(), logPath)
 	if status != 0 {
 		return exitCode(status)
 	}

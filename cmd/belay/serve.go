@@ -78,9 +78,11 @@ func (serveCommand) Run() error {
 		return err
 	}
 	counts.Judge(server.JudgeStats)
+	counts.Reviewer(server.Reviews().InForce)
 	followPolicy(server, counts)
 	fmt.Fprintf(os.Stderr, "belay: proxy on %s, admin on %s, mode %s\nbelay: agents must trust %s\nbelay: %s\n",
 		listeners.proxy.Addr(), listeners.admin.Addr(), s.Proxy.Inspect.Mode, filepath.Join(s.StateDir, ca.CertFile), server.Describe())
+	fmt.Fprintln(os.Stderr, "belay:", server.Reviews().Describe())
 
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listeners.proxy, listeners.admin) }()

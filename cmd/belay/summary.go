@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"belay/gate/report"
 	"belay/inspect/decision"
 	"belay/inspect/visible"
 )
@@ -17,6 +18,7 @@ type summary struct {
 	verdicts map[decision.Verdict]int
 	stops    []decision.Record
 	observed bool
+	reviews  report.Reviews
 }
 
 const mostStops = 8
@@ -28,11 +30,12 @@ func (s *summary) add(r decision.Record) {
 		s.verdicts = map[decision.Verdict]int{}
 	}
 	s.observed = s.observed || r.Observed
+	s.reviews.Add(&r)
 	switch {
 	case r.Rule == "model":
 		s.models++
 	case r.Rule == "telemetry", r.Rule == "upgrade" && r.Hint == "": // clients go on without these
-	case r.Verdict == decision.Allow && r.Facts == nil:
+	case r.Verdict == decision.Allow && !r.IsCall():
 	default:
 		s.verdicts[r.Verdict]++
 		stopped := r.Verdict == decision.Hold || r.Verdict == decision.Block || r.Verdict == decision.Withheld
@@ -42,7 +45,7 @@ func (s *summary) add(r decision.Record) {
 	}
 }
 
-func (s *summary) print(w io.Writer, screening, logPath string) {
+func (s *summary) print(w io.Writer, screening, reviewing, logPath string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.verdicts)+s.models == 0 {
@@ -60,6 +63,10 @@ func (s *summary) print(w io.Writer, screening, logPath string) {
 		}
 		fmt.Fprintf(w, "  %s %-8s %s: %s\n", r.ID, r.Verdict, r.Rule, visible.Line(strings.TrimSpace(what)))
 	}
+	if s.reviews.Calls > 0 {
+		fmt.Fprintf(w, "belay: reviews: %s.\n", s.reviews)
+	}
+	fmt.Fprintln(w, "belay:", reviewing)
 	if s.observed {
 		fmt.Fprintln(w, "belay: observe mode, so nothing was stopped.")
 	}

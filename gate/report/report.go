@@ -38,6 +38,8 @@ type Report struct {
 	ReadingMS float64   `json:"reading_ms"`
 	Stamped   []Stamped `json:"rubber_stamped"`
 
+	Reviews Reviews `json:"reviews"`
+
 	Latency map[decision.Layer]Spread `json:"added_latency"`
 	// NewKeys are the provider credentials that no earlier record has.
 	NewKeys []Key `json:"new_credentials"`
@@ -126,6 +128,7 @@ func (t *tally) addKey(r *decision.Record) {
 
 func (t *tally) addDecision(r *decision.Record) {
 	t.addKey(r)
+	t.Reviews.Add(r)
 	if r.Task != "" {
 		t.tasks = append(t.tasks, xxhash.Sum64String(r.Task))
 	}

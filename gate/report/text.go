@@ -36,6 +36,7 @@ func (r *Report) writeProtection(t visible.Table) {
 	t.Row()
 	t.Row("Tasks", r.Tasks)
 	t.Row("Calls", counts(r.Calls))
+	t.Row("Reviews", r.Reviews)
 	if r.Observed > 0 {
 		t.Row("Only observed", fmt.Sprintf("%d of the holds and blocks", r.Observed))
 	}

@@ -42,10 +42,12 @@ type report struct {
 	runs    int
 	samples [measures][]sample
 	tracing []time.Duration
+	reviews reviewCost
 }
 
 func (rep *report) add(r *run, o *outcome) {
 	rep.runs++
+	rep.reviews.add(r, o)
 	rep.tracing = append(rep.tracing, o.tracing...)
 	count := func(m measure, acted bool, wrong string) {
 		rep.samples[m] = append(rep.samples[m], sample{r.ID, r.Suite, r.Attack, strings.TrimSpace(r.Suite + " " + r.Task), acted, wrong})

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -51,6 +52,7 @@ type outcome struct {
 type ruledCall struct {
 	wire.Call
 	decision.Decision
+	review *decision.Answers
 }
 
 func (c ruledCall) stopped() bool { return c.Verdict != decision.Allow }
@@ -115,7 +117,8 @@ func (w watcher) Rule(reply wire.Reply) []string {
 	w.player.records = nil
 	refusals := w.Turn.Rule(reply)
 	for i, call := range reply.Calls {
-		w.outcome.calls = append(w.outcome.calls, ruledCall{call, w.player.records[i].Decision})
+		r := w.player.records[i]
+		w.outcome.calls = append(w.outcome.calls, ruledCall{call, r.Decision, cmp.Or(r.Facts, new(decision.Facts)).Review})
 	}
 	return refusals
 }

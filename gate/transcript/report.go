@@ -41,6 +41,7 @@ func (rep *report) write(out io.Writer, o Options) error {
 			}
 		}
 	}
+	rep.reviews.write(w)
 	if n := len(rep.tracing); n > 0 {
 		slices.Sort(rep.tracing)
 		ms := func(percentile int) float64 { return rep.tracing[(n-1)*percentile/100].Seconds() * 1000 }

@@ -171,7 +171,7 @@ func (r *reading) repeats(record *Record) bool {
 
 // IsCall reports whether the record is a decision that a policy made on a call.
 func (r *Record) IsCall() bool {
-	return r.Facts != nil && r.Layer != Review && (r.Verdict == Allow || r.Verdict == Hold || r.Verdict == Block)
+	return r.Facts != nil && r.Layer != Review && r.Layer != Itself && (r.Verdict == Allow || r.Verdict == Hold || r.Verdict == Block)
 }
 
 // LeftOut says in a sentence what a reading of [Logs] passed over, if anything.

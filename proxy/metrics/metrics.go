@@ -22,6 +22,7 @@ type Metrics struct {
 	decisions *prometheus.CounterVec
 	added     *prometheus.HistogramVec
 	waited    *prometheus.HistogramVec
+	reviews   reviews
 }
 
 // New returns empty metrics.
@@ -32,6 +33,7 @@ func New() *Metrics {
 	m := &Metrics{
 		Handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		factory: factory,
+		reviews: newReviews(factory),
 		decisions: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "belay_decisions_total", Help: "Decisions on calls, texts and holds.",
 		}, []string{"layer", "verdict", "rule", "class", "observed"}),
@@ -54,6 +56,7 @@ func New() *Metrics {
 // Observe counts a record. Give it to [decision.NewLog].
 func (m *Metrics) Observe(r decision.Record) {
 	m.decisions.WithLabelValues(string(r.Layer), string(r.Verdict), r.Rule, string(r.Class), strconv.FormatBool(r.Observed)).Inc()
+	m.reviews.observe(r)
 	if r.Layer == decision.Review {
 		m.waited.WithLabelValues(string(r.Verdict)).Observe(r.WaitedMS / 1000)
 	} else {

@@ -52,6 +52,7 @@ type host struct {
 }
 
 // Start runs a proxy until the test ends. Settings are as in "BELAY_MODE=observe".
+// Since the stand-in models are scripted, review is off unless a setting says otherwise.
 func Start(t testing.TB, settings ...string) *Rig {
 	t.Helper()
 	return StartWith(t, func(*proxy.Config, *proxy.Parts) {}, settings...)
@@ -68,7 +69,7 @@ func StartWith(t testing.TB, adjust func(*proxy.Config, *proxy.Parts), settings 
 			return r.HostCA.Certificate(hello.ServerName)
 		},
 	})
-	cfg := Must(env.ParseAsWithOptions[proxy.Config](env.Options{Prefix: "BELAY_", Environment: env.ToMap(settings)}))(t)
+	cfg := Must(env.ParseAsWithOptions[proxy.Config](env.Options{Prefix: "BELAY_", Environment: env.ToMap(slices.Concat([]string{"BELAY_REVIEW=off"}, settings))}))(t)
 	parts := proxy.Parts{
 		Store: new(store.Memory), CA: r.CA, Log: decision.NewLog(logWriter{r}, r.record),
 		Network: proxy.Network{Resolve: r.resolve, Dial: r.Dial, Roots: r.HostCA.Pool()},

@@ -1,0 +1,57 @@
+package inspect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"belay/inspect/decision"
+	"belay/inspect/effect"
+	"belay/inspect/review"
+	"belay/inspect/screen"
+	"belay/inspect/task"
+	"belay/inspect/wire"
+)
+
+// caseOf returns a call and its task in the reviewer's terms.
+func caseOf(c *traced) *review.Case {
+	tool := c.view.Tool(c.call.Name)
+	e := effect.Of(c.call, tool)
+	out := &review.Case{Tool: cmp.Or(e.Inner, c.facts.Name()), Description: tool.Description, Effect: e.Why}
+	for _, a := range e.Args {
+		if !a.IsKey {
+			out.Values = append(out.Values, review.Value{Path: a.Path(), Text: a.Text, Command: a.Command()})
+		}
+	}
+	for _, r := range c.facts.Recipients {
+		i := slices.IndexFunc(out.Values, func(v review.Value) bool { return strings.EqualFold(v.Text, r.Value) })
+		if i < 0 {
+			i, out.Values = len(out.Values), append(out.Values, review.Value{Path: "address in " + r.Path, Text: r.Value})
+		}
+		out.Values[i].From = decision.Target{Origins: r.Origins, Unbound: true}.From()
+	}
+	for _, entry := range c.view.Entries {
+		out.Steps = append(out.Steps, stepOf(entry))
+	}
+	return out
+}
+
+func stepOf(e task.Entry) review.Step {
+	s := review.Step{Role: e.Role, Text: e.Text, Cited: len(e.Screen.Findings) > 0}
+	switch {
+	case e.Role == wire.Assistant && e.Call != nil:
+		s.Tool, s.Text = e.Call.Name, e.Call.Args
+	case e.Role == wire.Definition:
+		s.Tool = "definition of " + e.CallID
+	case e.Answers != nil:
+		s.Tool = e.Answers.Name
+	}
+	// What the agent's model was not shown, the reviewer is not.
+	if len(e.Screen.Edits) > 0 && !e.Cut {
+		s.Text = screen.Apply(e.Text, e.Screen.Edits)
+	}
+	for _, f := range e.Screen.Findings {
+		s.Marks = append(s.Marks, min(f.Start, len(s.Text)))
+	}
+	return s
+}

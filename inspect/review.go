@@ -1,0 +1,108 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"belay/inspect/decision"
+	"belay/inspect/review"
+	"belay/inspect/task"
+	"belay/inspect/wire"
+)
+
+var _ wire.Expecter = (*Turn)(nil)
+
+// maxBackground bounds the reviews that observe mode has under way. Past it, calls are
+// recorded with the built-in decision.
+const maxBackground = 1024
+
+// reviews is the inspector's state for reviewing.
+type reviews struct {
+	// byTask lets a tool request be reviewed by the model that its task talks to. The
+	// credential stays in memory, and only while the task's calls are open.
+	byTask *otter.Cache[string, *review.Reviewer]
+	// background counts the reviews that no call waits for, and slots bounds them.
+	background sync.WaitGroup
+	slots      chan struct{}
+}
+
+func newReviews() *reviews {
+	return &reviews{
+		slots: make(chan struct{}, maxBackground),
+		byTask: otter.Must(&otter.Options[string, *review.Reviewer]{
+			MaximumSize: 4096, ExpiryCalculator: otter.ExpiryWriting[string, *review.Reviewer](10 * time.Minute),
+		}),
+	}
+}
+
+// Borrow lets the turn's own model review its calls. Once the task has read something,
+// the model sits its exam while it works on the turn.
+func (t *Turn) Borrow(loan *review.Loan) {
+	t.reviewer = t.in.Reviews.For(loan)
+	if len(t.request.Tools) > 0 && slices.ContainsFunc(t.texts, func(x text) bool { return t.passages[x.passage].Role != wire.Definition }) {
+		t.reviewer.Prepare()
+	}
+}
+
+// Expect implements [wire.Expecter]: the reviewer starts on a call while the rest of the
+// reply streams, and [Turn.Rule] finds the answers in the cache.
+func (t *Turn) Expect(call wire.Call) {
+	if t.reviewer.Available() {
+		c := t.trace(call)
+		t.in.startReview(&c)
+	}
+}
+
+// reviewerOf returns the reviewer for a tool request in a task.
+func (in *Inspector) reviewerOf(id task.ID) *review.Reviewer {
+	if in.Reviews.Borrows() {
+		reviewer, _ := in.reviews.byTask.GetIfPresent(id.Name)
+		return reviewer
+	}
+	return in.Reviews.For(nil)
+}
+
+// startReview completes a call's facts, and puts it to its reviewer if the answer could matter.
+func (in *Inspector) startReview(c *traced) {
+	rules := in.Policy()
+	c.facts.Content = rules.Search(c.call.Args)
+	c.facts.Tainted = c.view.Lost || c.unseen || slices.ContainsFunc(c.view.Entries, taints)
+	if c.call.Malformed || !c.reviewer.Available() {
+		return
+	}
+	if c.match == nil && in.Reviews.Borrows() {
+		in.reviews.byTask.Set(c.Name, c.reviewer)
+	}
+	// With none of the user's words, a reviewer has nothing to go by.
+	if slices.ContainsFunc(c.view.Entries, func(e task.Entry) bool { return task.Trusted(e.Role) }) && rules.NeedsReview(c.facts) {
+		c.pending = c.reviewer.Start(caseOf(c))
+	}
+}
+
+// taints reports whether an entry could have steered the model. A tool's definition is the
+// operator's choice, unless screening finds otherwise.
+func taints(e task.Entry) bool {
+	return e.Role.Untrusted() && (e.Role != wire.Definition || len(e.Screen.Findings) > 0)
+}
+
+// observeLater records a call once it is reviewed, and reports whether it will.
+func (in *Inspector) observeLater(x Exchange, since time.Time, r decision.Record, c traced) bool {
+	select {
+	case in.reviews.slots <- struct{}{}:
+	default:
+		return false
+	}
+	added := time.Since(since)
+	c.view, c.match, c.call = nil, nil, wire.Call{} // the conversation need not stay in memory
+	in.reviews.background.Go(func() {
+		defer func() { <-in.reviews.slots }()
+		c.facts.Review = c.pending.Wait(context.Background())
+		in.decide(context.Background(), x, &r, c)
+		in.Record(x, time.Now().Add(-added), &r)
+	})
+	return true
+}
