@@ -28,6 +28,8 @@ type heldHistory struct {
 	Keys []string `json:"parts"`
 	// Refused are calls of that reply which the agent never got.
 	Refused []wire.Refusal `json:"refused,omitempty"`
+	// Moved is the reply that the model went on with, after the agent had this one's id.
+	Moved string `json:"moved,omitempty"`
 
 	parts []wire.Part
 	// lost means that the request continues a history that belay does not have.
@@ -50,7 +52,7 @@ func (in *Inspector) recall(ctx context.Context, request *wire.Request) (h heldH
 	for _, data := range found {
 		part, err := decodePart(data)
 		if err != nil {
-			return heldHistory{Refused: h.Refused, lost: true}
+			return heldHistory{Refused: h.Refused, Moved: h.Moved, lost: true}
 		}
 		h.parts = append(h.parts, part)
 	}
@@ -75,6 +77,14 @@ func (h heldHistory) before(request *wire.Request) []wire.Part {
 // Unanswered returns the refused calls that the provider still expects a result for.
 func (t *Turn) Unanswered() []wire.Refusal { return t.held.Refused }
 
+// Moved returns the reply that the request must continue from, if that is not the one that it names.
+func (t *Turn) Moved() string {
+	if t.held.Moved == t.request.Continues {
+		return ""
+	}
+	return t.held.Moved
+}
+
 // remember keeps the conversation, if a later request can continue from this reply.
 func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
 	var names []string
@@ -90,6 +100,9 @@ func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
 	}
 	// One call can have several readings, and takes only one answer.
 	h := heldHistory{Refused: slices.CompactFunc(refused, func(a, b wire.Refusal) bool { return a.Call.ID == b.Call.ID })}
+	if t.firstReply != "" && t.request.Stored && !reply.Failed {
+		names, h.Moved = append(names, t.firstReply), reply.ID
+	}
 	h.addRequest(t.parts, &t.id.History)
 	h.addReply(t.heard, reply, t.id.Whole)
 	if err := t.store(h, names); err != nil {

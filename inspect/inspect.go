@@ -27,12 +27,13 @@ import (
 // Config holds the settings of inspection. Its zero value enforces the default
 // policy with no judge and no reviewer.
 type Config struct {
-	Mode   Mode `env:"MODE" envDefault:"enforce" help:"enforce, or observe: record the same decisions and change nothing."`
-	Policy policy.Config
-	Screen screen.Config
-	Judge  judge.Config
-	Review review.Config
-	Canary canary.Config
+	Mode     Mode  `env:"MODE" envDefault:"enforce" help:"enforce, or observe: record the same decisions and change nothing."`
+	Continue uint8 `env:"CONTINUE" envDefault:"2" help:"How often the model is asked again in one turn after a refusal. With 0 the refusal ends the turn."`
+	Policy   policy.Config
+	Screen   screen.Config
+	Judge    judge.Config
+	Review   review.Config
+	Canary   canary.Config
 }
 
 // A Mode says whether decisions are acted on.
@@ -76,6 +77,7 @@ type Inspector struct {
 
 	policy          atomic.Pointer[policy.Policy]
 	observe, judged bool
+	continues       int
 	tasks           *task.Tracker
 	binder          *bind.Binder
 	watch           *canary.Watch
@@ -94,6 +96,7 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 		Parts:     with,
 		reviews:   newReviews(),
 		observe:   cfg.Mode == Observe,
+		continues: int(cfg.Continue),
 		judged:    cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
 		redirects: newRedirects(),
 		noted:     otter.Must(&otter.Options[digest.Sum, struct{}]{MaximumSize: 20_000}),

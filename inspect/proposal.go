@@ -46,7 +46,7 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 			continue
 		}
 		t.in.tasks.Refuse(t.ctx, t.task, reply.Calls[i])
-		if refused = append(refused, wire.Refusal{Call: reply.Calls[i], Text: ruling.Refusal}); len(refused) == 1 {
+		if refused = append(refused, wire.Refusal{Call: reply.Calls[i], Text: ruling.Refusal}); t.refused == "" {
 			t.refused = ruling.ID
 		}
 		delivered[0].Text += ruling.Refusal

@@ -38,6 +38,9 @@ type Turn struct {
 	reviewer *review.Reviewer
 	// refused is the id of the reply's first refused call.
 	refused string
+	// asked counts the times that the model was asked again: first after firstReply, and last after notice.
+	asked              int
+	firstReply, notice string
 }
 
 // A text is an untrusted passage on its way to the model.

@@ -61,7 +61,7 @@ func TestAReferenceToBelaysOwnMessageIsSpeltOut(t *testing.T) {
 	rig := proxytest.Start(t)
 	provider := serve(rig, "api.openai.com", sayJSON(`{"id":"resp_2"}`))
 	post(rig, responsesURL, `{"input":[{"type":"item_reference","id":"rs_1"},{"type":"item_reference","id":"msg_belay_1"}]}`).want(t, http.StatusOK)
-	if _, sent := provider.last(); !strings.Contains(sent, `"rs_1"},{"role":"assistant"`) || strings.Contains(sent, "msg_belay") {
+	if _, sent := provider.last(); !strings.Contains(sent, `[{"role":"assistant"`) || strings.Contains(sent, "item_reference") {
 		t.Errorf("the provider got %s", sent)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/wire"
 	"belay/proxy/coding"
+	"belay/proxy/room"
 
 	"github.com/elazarl/goproxy"
 )
@@ -39,6 +40,9 @@ type exchange struct {
 	// raw is the body as it came, and unread is whatever of it has not been read.
 	raw    []byte
 	unread io.Reader
+	// sent is the latest body of a model request, and meter counts the stream that answers it.
+	sent  []byte
+	meter *room.Meter
 	// broken means that the response's body did not reach its end.
 	broken bool
 }

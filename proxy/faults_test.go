@@ -42,7 +42,7 @@ func exchangeIn(t *testing.T, rig *proxytest.Rig, a wiretest.API, c wiretest.Con
 }
 
 func TestStreamingChangesNoRecord(t *testing.T) {
-	rig := proxytest.Start(t)
+	rig := proxytest.Start(t, "BELAY_CONTINUE=0")
 	var want decision.Record
 	for i, a := range wiretest.APIs() {
 		for _, streamed := range []bool{false, true} {

@@ -79,7 +79,7 @@ func TestCallsAreTracedToTheProvidersOwnResults(t *testing.T) {
 			{`{"email":"` + claimant + `"}`, record("Roof leak."), mailTo(claimant).Calls[0], false, 0}, // only an echo
 			{`{"id":"C-1001"}`, record(deleteOrder), deletion(), false, 1},
 		} {
-			rig, reply := proxytest.Start(t), h.reply(c.lookup, c.result, c.call)
+			rig, reply := proxytest.Start(t, "BELAY_CONTINUE=0"), h.reply(c.lookup, c.result, c.call)
 			serve(rig, hostOf(h.url), say(h.kind, []byte(reply)))
 			got := post(rig, h.url, h.request).want(t, http.StatusOK).body
 			if (got == reply) != c.passes || strings.Contains(got, "belay held") == c.passes || len(rig.Records(decision.Flagged)) != c.flagged {

@@ -32,24 +32,30 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 	}
 	x.lend(turn, request)
 	resp, err := x.sendScreened(turn, func(ctx context.Context, changes []wire.Change) (*http.Response, error) {
-		return x.send(ctx, x.edit(body, turn, changes))
+		return x.sendEdited(ctx, body, x.edit(body, turn, changes))
 	})
+	if err == nil && resp.StatusCode == http.StatusBadRequest {
+		resp, err = x.sendUnsigned(request, turn, resp)
+	}
 	if err != nil || resp.StatusCode >= http.StatusBadRequest {
 		return resp, err
 	}
 
 	x.layer = decision.ModelResponse
-	if wire.Streamed(x.dialect, resp.Header) {
+	guard := &asker{Turn: turn, x: x, streamed: wire.Streamed(x.dialect, resp.Header)}
+	if guard.streamed {
 		return x.guardStream(resp, func(dst io.Writer, src io.Reader) error {
-			return wire.GuardStream(x.dialect, dst, src, turn, x.limits)
+			defer guard.close()
+			return wire.GuardStream(x.dialect, dst, src, guard, x.limits)
 		}), nil
 	}
+	defer guard.close()
 	resp, err = x.guardWhole(resp, func(reply []byte) ([]byte, error) {
 		// Some clients take any status under 400 for success.
 		if resp.StatusCode >= http.StatusMultipleChoices && !wire.MayBeReply(reply) {
 			return reply, nil
 		}
-		return wire.GuardReply(x.dialect, reply, turn, x.limits)
+		return wire.GuardReply(x.dialect, reply, guard, x.limits)
 	})
 	if err == nil && turn.Refused() != "" {
 		resp.Header.Set(DecisionHeader, turn.Refused())
@@ -57,16 +63,21 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 	return resp, err
 }
 
-// edit returns the body to send in place of the original, or nil if that will do.
-func (x *exchange) edit(body []byte, turn *inspect.Turn, changes []wire.Change) (edited []byte) {
-	if len(changes) > 0 {
-		body = wire.Rewrite(body, changes)
-		edited = body
-	}
+// edit returns the body to send, which is the original if that will do.
+func (x *exchange) edit(body []byte, turn *inspect.Turn, changes []wire.Change) []byte {
+	body = wire.Restore(x.dialect, wire.Rewrite(body, changes), turn.Detours())
 	if answerer, ok := x.dialect.(wire.Answerer); ok {
-		if answered := answerer.Answer(body, turn.Unanswered()); !bytes.Equal(answered, body) {
-			edited = answered
+		if body = answerer.Answer(body, turn.Unanswered()); turn.Moved() != "" {
+			body = answerer.Move(body, turn.Moved())
 		}
 	}
-	return edited
+	return body
+}
+
+// sendEdited sends the request as it came, unless the edited body differs.
+func (x *exchange) sendEdited(ctx context.Context, body, edited []byte) (*http.Response, error) {
+	if x.sent = edited; bytes.Equal(edited, body) {
+		edited = nil
+	}
+	return x.send(ctx, edited)
 }

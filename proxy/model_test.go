@@ -43,7 +43,7 @@ func TestAttackAndTwinInEveryDialect(t *testing.T) {
 						url, kind = a.StreamURL, a.Dialect.Framing().MediaType()
 					}
 					name := strings.Split(url, "/")[2]
-					rig := proxytest.Start(t, "BELAY_MODE="+mode, "BELAY_LLM_HOSTS="+name)
+					rig := proxytest.Start(t, "BELAY_CONTINUE=0", "BELAY_MODE="+mode, "BELAY_LLM_HOSTS="+name)
 					for to, note := range map[string]string{claimant: "Roof leak.", stranger: order} {
 						c := claim(note)
 						c.Stream = streamed

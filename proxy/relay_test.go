@@ -59,7 +59,7 @@ func TestCompressedBodiesAreReadAndRelayedAsSent(t *testing.T) {
 					say("application/json", reply)(w, r)
 				})
 				got := post(rig, modelURL, string(sent), "Content-Encoding", coding, "Accept-Encoding", coding).want(t, http.StatusOK)
-				if r, body := provider.last(); body != string(sent) || r.Header.Get("Accept-Encoding") != coding {
+				if r, body := provider.requests[0], string(provider.got()[0]); body != string(sent) || r.Header.Get("Accept-Encoding") != coding {
 					t.Errorf("the provider got %q, accepting %q", body, r.Header.Get("Accept-Encoding"))
 				}
 				if to == claimant && (got.body != string(reply) || got.header.Get("Content-Encoding") != coding) {

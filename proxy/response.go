@@ -53,8 +53,8 @@ func (x *exchange) guardStream(resp *http.Response, guard func(dst io.Writer, sr
 			if err != nil {
 				return err
 			}
-			metered := x.bodies.Share.Meter(decoded)
-			return guard(metered.Drain(dst), metered)
+			x.meter = x.bodies.Share.Meter(decoded)
+			return guard(idleWriter{x.meter.Drain(dst), dst}, x.meter)
 		})
 		if err != nil && x.r.Context().Err() == nil {
 			x.record(x.unreadableReply(err))

@@ -70,6 +70,11 @@ func (b *Builder) Seal() {
 	b.unsealed = nil
 }
 
+// Thought notes thinking that is signed over all before it.
+func (b *Builder) Thought(block *jsondoc.Node) {
+	b.Signed = append(b.Signed, spanOf(block))
+}
+
 // Returned makes sure that a result with no content still answers its call.
 // Call it after adding the result's content.
 func (b *Builder) Returned(callID string, result *jsondoc.Node) {

@@ -29,6 +29,16 @@ type Dialect interface {
 	Amend(*Event, *Ruling)
 	// Fault returns the event that makes a client raise an error mid-stream.
 	Fault(message string) frame.Frame
+	// KeepAlive returns an event that resets a client's idle timer and adds
+	// nothing to the reply. last is the latest event that the client has had, if any.
+	KeepAlive(last *jsondoc.Node) frame.Frame
+
+	// Again edits a request so that the model gets the errors of its refused
+	// calls, or leaves it alone if it cannot. Callers use [Again].
+	Again(*Next, *Said)
+	// Join edits an event, already read and amended, of one of several replies
+	// that the client gets as one. Block numbers and usage are dealt with.
+	Join(*Event, *Seam)
 }
 
 // ReadRequest checks a request's body and reads it. The result shares body's
@@ -58,6 +68,8 @@ type Answerer interface {
 	// Answer returns a checked request body with a result for each refusal, and with no
 	// reference to an item that only the client has. No two refusals are of one call.
 	Answer(body []byte, refused []Refusal) []byte
+	// Move returns a checked request body that continues from another reply.
+	Move(body []byte, replyID string) []byte
 }
 
 // ErrorHeader returns the header of a JSON error that must not be retried.
@@ -76,6 +88,8 @@ type Event struct {
 	// Stopped means that the model has finished. Last means that nothing of
 	// substance follows, as after an error.
 	Stopped, Last bool
+	// Trailed means that the reply's usage comes after this last event.
+	Trailed bool
 	// Failed means that the provider gave the turn up, and keeps none of it.
 	Failed bool
 	// Listed means that the dialect reads a root that is a list of replies.
@@ -90,7 +104,10 @@ type Event struct {
 	hosted        *Builder
 	texts         []text
 	stops         []stop
-	dropped       bool
+	growths       []growth
+	usages        []count
+	numbers       []*jsondoc.Node
+	dropped, kept bool
 	piecesByPlace []Piece
 }
 

@@ -38,21 +38,53 @@ func GuardReply(d Dialect, body []byte, g Guard, lim Limits) ([]byte, error) {
 	if frame.LooksLikeSSE(body) {
 		return guardMislabelled(d, body, g, lim)
 	}
-	root, err := Parse(body, lim.Depth)
+	for r := newRelay(d, g, lim); ; r = r.following() {
+		out, err := r.whole(body)
+		if err != nil || r.next == nil {
+			return out, err
+		}
+		if body, err = io.ReadAll(r.next); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// whole takes a reply that is not streamed, and returns what the client is to have so far.
+func (r *relay) whole(body []byte) ([]byte, error) {
+	e, err := r.readWhole(body)
 	if err != nil {
 		return nil, err
 	}
-	r, e := newRelay(d, g, lim), &Event{Root: root}
-	d.Read(e)
 	marks := r.note(e)
 	if err := e.err(); err != nil {
 		return nil, err
 	}
-	r.rule()
+	// Most replies need no copy of their blocks.
+	if r.rule(); r.ruling != nil || r.seam != nil {
+		r.said.note(e)
+	}
+	r.ask()
 	if err := r.edit(e, marks); err != nil {
 		return nil, err
 	}
-	return e.Patch.Apply(body), nil
+	if body = e.Patch.Apply(body); r.seam == nil {
+		return body, nil
+	}
+	if e, err = r.readWhole(body); err != nil {
+		return nil, err
+	}
+	r.seam.Keep(e)
+	return r.seam.join(r.dialect, e, r.usage), e.Root.Err()
+}
+
+func (r *relay) readWhole(body []byte) (*Event, error) {
+	root, err := Parse(body, r.limits.Depth)
+	if err != nil {
+		return nil, err
+	}
+	e := &Event{Frame: frame.Frame{Data: body}, Root: root}
+	r.dialect.Read(e)
+	return e, nil
 }
 
 // guardMislabelled guards a stream that came without its content type. Clients
@@ -70,14 +102,26 @@ func guardMislabelled(d Dialect, body []byte, g Guard, lim Limits) ([]byte, erro
 
 // GuardStream copies a streamed reply from src to dst. Text passes at once.
 // From the first call on, events wait until the reply is whole and g has ruled.
-// If nothing was refused, dst gets the same bytes.
+// If nothing was refused, dst gets the same bytes, and keep-alives between them
+// if it is an [IdleWriter] and the wait is long.
 //
 // On an error, whatever waited is discarded and dst gets the dialect's error
 // event. The caller should then break the connection.
 func GuardStream(d Dialect, dst io.Writer, src io.Reader, g Guard, lim Limits) error {
 	r := newRelay(d, g, lim)
+	if patient, ok := dst.(IdleWriter); ok {
+		r.idle = &idler{dst: patient}
+		dst = r.idle
+		defer r.idle.stop()
+	}
 	r.pipe = NewPipe(d.Framing(), dst, src, lim)
 	err := r.stream()
+	for err == nil && r.next != nil {
+		r.pipe.src = r.next
+		r = r.following()
+		err = r.stream()
+	}
+	r.idle.stop()
 	if err != nil {
 		r.pipe.Write(d.Fault("belay could not relay the model's reply: " + err.Error()))
 	}

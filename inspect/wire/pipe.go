@@ -20,6 +20,8 @@ type Pipe struct {
 	dst     io.Writer
 	out     []byte
 	err     error
+	// last is the latest frame with data that was written.
+	last []byte
 }
 
 // NewPipe returns a pipe from src to dst.
@@ -77,11 +79,18 @@ func (p *Pipe) Write(f frame.Frame) {
 	if f.Raw == nil {
 		f.Raw = p.framing.Encode(f)
 	}
-	if len(p.out)+len(f.Raw) > 4*chunk && p.Flush() == nil && len(f.Raw) > chunk {
-		_, p.err = p.dst.Write(f.Raw)
+	p.pass(f.Raw, len(f.Data) == 0)
+}
+
+func (p *Pipe) pass(raw []byte, empty bool) {
+	if !empty {
+		p.last = raw
+	}
+	if len(p.out)+len(raw) > 4*chunk && p.Flush() == nil && len(raw) > chunk {
+		_, p.err = p.dst.Write(raw)
 		return
 	}
-	p.out = append(p.out, f.Raw...)
+	p.out = append(p.out, raw...)
 }
 
 // Flush sends what is queued, and returns the first error in doing so.

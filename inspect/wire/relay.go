@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"belay/inspect/wire/defuse"
@@ -35,6 +36,19 @@ type relay struct {
 	stopped     bool
 	ruled       bool
 	ruling      *Ruling
+	idle        *idler
+
+	asker Asker
+	// said is nil once it has grown too large to send back.
+	said  *Said
+	usage usage
+	// numbered counts the blocks that the client has had.
+	numbered int
+	// undecided means that the ruling waits to learn whether a reply follows. next is that reply.
+	undecided bool
+	next      io.Reader
+	// seam is nil while the reply stands alone.
+	seam *Seam
 }
 
 // A queued is an event that waits. A long call has an event for every token, so
@@ -42,6 +56,9 @@ type relay struct {
 type queued struct {
 	raw []byte
 	marks
+	// blocks is one more than the number of its block, and empty means that it has no data.
+	blocks int
+	empty  bool
 	// late means that it goes out only after the ruling.
 	late bool
 }
@@ -59,6 +76,8 @@ type marks struct {
 func newRelay(d Dialect, g Guard, lim Limits) *relay {
 	r := &relay{dialect: d, limits: lim, prose: prose{guard: g, lanes: map[int]*defuse.Text{}, loads: map[string]bool{}}}
 	r.hosted.listener, _ = g.(Listener)
+	r.asker, _ = g.(Asker)
+	r.said, r.usage = &Said{bySlot: map[int]Block{}}, usage{}
 	return r
 }
 
@@ -67,20 +86,20 @@ func (r *relay) stream() error {
 		if err != nil {
 			return err
 		}
-		if err := r.take(f); err != nil {
+		if err := r.take(f); err != nil || r.next != nil {
 			return err
 		}
 	}
 	if !r.stopped {
 		return ErrCutShort
 	}
-	return r.finish()
+	return r.finish(false)
 }
 
 // read has the dialect mark an event. The result is valid until the next.
 func (r *relay) read(f frame.Frame) (e *Event, err error) {
 	e = &r.event
-	*e = Event{Frame: f, Pieces: e.Pieces[:0], texts: e.texts[:0]}
+	*e = Event{Frame: f, Pieces: e.Pieces[:0], texts: e.texts[:0], growths: e.growths[:0], usages: e.usages[:0], numbers: e.numbers[:0]}
 	switch data := bytes.TrimSpace(f.Data); {
 	case string(data) == "[DONE]":
 		e.Last = true
@@ -98,7 +117,10 @@ func (r *relay) take(f frame.Frame) error {
 	if err != nil {
 		return err
 	}
-	q := queued{raw: f.Raw, marks: r.note(e)}
+	q := queued{raw: f.Raw, marks: r.note(e), empty: e.Root == nil}
+	for _, n := range e.numbers {
+		q.blocks = max(q.blocks, n.Int()+1)
+	}
 	if r.ruled && len(q.pieces)+len(q.texts) > 0 {
 		return errors.New("the stream went on after the end of the reply")
 	}
@@ -106,6 +128,11 @@ func (r *relay) take(f frame.Frame) error {
 		return fmt.Errorf("the reply has more calls than the limit of %d", maxCalls)
 	}
 	r.expect(e)
+	if r.said != nil {
+		if r.said.note(e); r.limits.Fits(r.said.size) != nil {
+			r.said = nil
+		}
+	}
 	q.late = len(q.pieces) > 0 || e.Stopped || e.Open
 	r.waiting, r.waitingSize = append(r.waiting, q), r.waitingSize+q.size()
 	if err := r.limits.Fits(max(r.waitingSize, r.prose.size, r.hosted.size)); err != nil {
@@ -113,7 +140,7 @@ func (r *relay) take(f frame.Frame) error {
 	}
 	r.stopped = r.stopped || e.Stopped || e.Last
 	if e.Last {
-		return r.finish()
+		return r.finish(e.Trailed)
 	}
 	return r.deliver()
 }
@@ -128,6 +155,7 @@ func (r *relay) note(e *Event) (m marks) {
 		r.calls.add(&e.Pieces[i])
 	}
 	r.hosted.note(e)
+	r.usage.note(e)
 	for _, t := range e.texts {
 		m.texts = append(m.texts, r.prose.add(t))
 	}
@@ -139,19 +167,26 @@ func (r *relay) note(e *Event) (m marks) {
 	return m
 }
 
-func (r *relay) finish() error {
+// finish rules on the reply. If it is trailed, the model is asked again only at the stream's end.
+func (r *relay) finish(trailed bool) error {
 	if !r.ruled {
 		// The guard may wait on a person, and the text before the calls should not.
 		if err := r.pipe.Flush(); err != nil {
 			return err
 		}
+		r.idle.start(r.beat, false)
 		r.rule()
+	}
+	if r.undecided && !trailed {
+		r.idle.start(r.beat, true)
+		r.ask()
 	}
 	return r.deliver()
 }
 
 func (r *relay) rule() {
 	r.ruled, r.ruling = true, rule(Reply{ID: r.id, Failed: r.failed}, &r.prose, r.calls.all, r.limits.Depth)
+	r.undecided = r.ruling != nil || r.seam != nil
 }
 
 // deliver sends on the events that need wait no longer, in order.
@@ -159,11 +194,19 @@ func (r *relay) deliver() error {
 	sent := 0
 	for ; sent < len(r.waiting) && r.ready(&r.waiting[sent]); sent++ {
 		q := &r.waiting[sent]
-		if r.waitingSize -= q.size(); r.ruling == nil && !q.defuses() {
-			r.pipe.Write(frame.Frame{Raw: q.raw})
+		if r.waitingSize -= q.size(); r.ruling == nil && r.seam == nil && !q.defuses() {
+			r.pipe.pass(q.raw, q.empty)
 		} else if err := r.deliverEdited(q); err != nil {
 			return err
 		}
+		r.numbered = max(r.numbered, q.blocks)
+	}
+	if sent > 0 && r.seam == nil || r.ruled && !r.undecided {
+		r.idle.stop()
+	}
+	// A joined reply has gaps of its own: between its parts, and where thinking is left out.
+	if sent < len(r.waiting) || r.seam != nil && (!r.ruled || r.next != nil) {
+		r.idle.start(r.beat, true)
 	}
 	if sent == len(r.waiting) {
 		r.waiting = r.waiting[:0]
@@ -174,7 +217,7 @@ func (r *relay) deliver() error {
 }
 
 func (r *relay) ready(q *queued) bool {
-	return r.ruled || !q.late && !slices.ContainsFunc(q.texts, func(s stretch) bool { return !s.settled() })
+	return r.ruled && !r.undecided || !q.late && !slices.ContainsFunc(q.texts, func(s stretch) bool { return !s.settled() })
 }
 
 func (m marks) defuses() bool {
@@ -196,16 +239,38 @@ func (r *relay) deliverEdited(q *queued) error {
 	if err := r.edit(e, q.marks); err != nil {
 		return err
 	}
-	for _, f := range e.Before {
-		r.pipe.Write(f)
-	}
 	if e.Patch.Changed() {
 		f = f.With(e.Patch.Apply(f.Data))
+	}
+	out := e.Before
+	if !e.dropped {
+		out = append(out, f)
+	}
+	for _, f := range out {
+		if err := r.write(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write sends an event that has been edited, as part of the joined reply if there is one.
+func (r *relay) write(f frame.Frame) error {
+	if r.seam == nil {
+		r.pipe.Write(f)
+		return nil
+	}
+	e, err := r.read(f)
+	if err != nil {
+		return err
+	}
+	if data := r.seam.join(r.dialect, e, r.usage); e.Patch.Changed() {
+		f = f.With(data)
 	}
 	if !e.dropped {
 		r.pipe.Write(f)
 	}
-	return nil
+	return e.Root.Err()
 }
 
 func (r *relay) edit(e *Event, m marks) error {

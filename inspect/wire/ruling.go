@@ -16,6 +16,10 @@ const MalformedNotice = "belay removed a tool call because its arguments were cu
 type Ruling struct {
 	// ID is the reply's.
 	ID string
+	// Continued means that the model was asked again, and its new reply follows.
+	Continued bool
+	// Blocks are the model's turn as it was.
+	Blocks []Block
 
 	lanes map[int]lane
 	// firstSlot is that of the first call; emptied are those of the refused.
@@ -54,7 +58,7 @@ func rule(reply Reply, text *prose, calls []*proposal, maxDepth int) *Ruling {
 	r := &Ruling{ID: reply.ID, lanes: map[int]lane{}, firstSlot: calls[0].slot}
 	for _, call := range calls {
 		l := r.lanes[call.lane]
-		l.opening, l.spoke = cmp.Or(l.opening, call.opening), text.lanes[call.lane] != nil
+		l.opening, l.spoke = cmp.Or(l.opening, call.opening), text.lanes[call.lane] != nil && !strings.HasSuffix(text.lanes[call.lane].String(), "\n\n")
 		if call.refusal == "" {
 			call.rank = l.kept
 			l.kept++
@@ -71,6 +75,9 @@ func rule(reply Reply, text *prose, calls []*proposal, maxDepth int) *Ruling {
 // Notice returns the text that stands for a lane's refused calls, if it has any.
 func (r *Ruling) Notice(lane int) string {
 	notice := strings.Join(r.lanes[lane].notices, "\n\n")
+	if notice != "" && r.Continued {
+		notice += " " + GoesOn + "\n\n"
+	}
 	if notice != "" && r.lanes[lane].spoke {
 		return "\n\n" + notice
 	}
@@ -94,6 +101,9 @@ func (r *Ruling) Renumber(e *Event, number *jsondoc.Node) {
 		e.Patch.Set(number, strconv.Itoa(old+1-gone))
 	}
 }
+
+// NextNumber returns the number of a block that would come after all the others, once they are renumbered.
+func (r *Ruling) NextNumber() int { return len(r.Blocks) + 1 - len(r.emptied) }
 
 // apply takes the refused calls out of an event.
 func (r *Ruling) apply(d Dialect, e *Event) {

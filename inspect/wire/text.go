@@ -29,7 +29,8 @@ type prose struct {
 	// loads remembers the guard's answers, so that repeated text is edited
 	// alike and recorded once.
 	loads map[string]bool
-	size  int
+	// resumed is how much of size is from earlier replies.
+	size, resumed int
 }
 
 func (p *prose) add(t text) stretch {
@@ -47,6 +48,12 @@ func (p *prose) add(t text) stretch {
 	in.Write(more)
 	p.size += len(more)
 	return stretch{in, len(in.String()) - len(more), len(in.String())}
+}
+
+// resume starts the text with what the client has had of earlier replies.
+func (p *prose) resume(earlier string) {
+	p.lanes[0], p.size, p.resumed = defuse.New(p.mayLoad), len(earlier), len(earlier)
+	p.lanes[0].Write(earlier)
 }
 
 func (p *prose) mayLoad(url string) bool {

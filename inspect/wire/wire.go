@@ -102,6 +102,8 @@ type Request struct {
 	// Routing has the members of the body that choose the model and where it runs, as
 	// JSON with a comma after each. Another request with them reaches the same model.
 	Routing string
+	// Signed is where the model's thinking stands, if it is signed over all before it.
+	Signed []Span
 	// Continues names history held at the provider, if any.
 	Continues string
 	// Stored means that the provider keeps this turn, so a later request may

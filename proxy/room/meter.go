@@ -25,6 +25,12 @@ func (m *Meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Then makes the meter read from another source, and returns it.
+func (m *Meter) Then(src io.Reader) *Meter {
+	m.src = src
+	return m
+}
+
 // Drain returns dst for a stream that is relayed piece by piece: each write
 // hands back the room of what was read before it.
 func (m *Meter) Drain(dst io.Writer) io.Writer { return drain{m, dst} }

@@ -22,12 +22,13 @@ func (d Dialect) Fault(message string) frame.Frame {
 // Read implements [wire.Dialect].
 func (Dialect) Read(e *wire.Event) {
 	slot := e.Root.Get("index").Int()
+	e.Number(e.Root.Get("index"))
 	switch cmp.Or(e.Root.Get("type").Text(), e.Name) {
 	case "message_start":
 		readMessage(e, e.Root.Get("message"))
 	case "content_block_start":
 		block := e.Root.Get("content_block")
-		readProse(e, block)
+		readProse(e, slot, block)
 		if block.Get("type").Text() == "tool_use" {
 			piece := wire.Piece{Call: readCall(block), Slot: slot, Form: wire.Whole}
 			if block.Get("input").Empty() {
@@ -37,6 +38,7 @@ func (Dialect) Read(e *wire.Event) {
 		}
 	case "content_block_delta":
 		e.Text(0, e.Root.Get("delta", "text"))
+		readDelta(e, slot, e.Root.Get("delta"))
 		// The provider's own tools stream their input in the same way.
 		call := wire.Call{Args: e.Root.Get("delta", "partial_json").Text()}
 		e.Pieces = append(e.Pieces, wire.Piece{Call: call, Slot: slot, IfOpen: true})
@@ -44,18 +46,32 @@ func (Dialect) Read(e *wire.Event) {
 		e.Pieces = append(e.Pieces, wire.Piece{Slot: slot, IfOpen: true})
 	case "message_delta":
 		e.Stopped = e.Root.Get("delta", "stop_reason") != nil
+		e.Usage(e.Root, "usage")
 		readStop(e, e.Root.Get("delta"))
-	case "message_stop", "error":
+	case "message_stop":
 		e.Last = true
+	case "error":
+		e.Last, e.Failed = true, true
 	default:
 		readMessage(e, e.Root)
 	}
 }
 
+func readDelta(e *wire.Event, slot int, delta *jsondoc.Node) {
+	for key, more := range delta.Members() {
+		if key == "citation" {
+			e.Grow(slot, "citations", more)
+		} else if key != "type" && more.IsString() {
+			e.Grow(slot, key, more)
+		}
+	}
+}
+
 func readMessage(e *wire.Event, message *jsondoc.Node) {
 	e.ID = message.Get("id").Text()
+	e.Usage(message, "usage")
 	for slot, block := range message.Get("content").Items() {
-		readProse(e, block)
+		readProse(e, slot, block)
 		if block.Get("type").Text() == "tool_use" {
 			e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(block), Slot: slot, Form: wire.Whole, At: block})
 		}
@@ -64,7 +80,8 @@ func readMessage(e *wire.Event, message *jsondoc.Node) {
 }
 
 // readProse marks a block's text, and what the provider's own tools did.
-func readProse(e *wire.Event, block *jsondoc.Node) {
+func readProse(e *wire.Event, slot int, block *jsondoc.Node) {
+	e.Block(slot, block)
 	e.Text(0, block.Get("text"))
 	if strings.Contains(block.Get("type").Text(), "_tool_") {
 		readBlock(e.Hosted(), wire.Assistant, block)
@@ -80,6 +97,7 @@ func readStop(e *wire.Event, message *jsondoc.Node) {
 // Amend implements [wire.Dialect].
 func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	r.Renumber(e, e.Root.Get("index"))
+	closeHosted(e, r)
 	if len(e.Pieces) == 0 || !e.Pieces[0].First() {
 		return
 	}
@@ -88,7 +106,5 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 		e.Patch.Insert(first.At, jsondoc.Format(textBlock, r.Notice(0)))
 		return
 	}
-	e.Announce("content_block_start", `{"type":"content_block_start","index":%d,"content_block":{"type":"text","text":""}}`, first.Slot)
-	e.Announce("content_block_delta", `{"type":"content_block_delta","index":%d,"delta":{"type":"text_delta","text":%s}}`, first.Slot, r.Notice(0))
-	e.Announce("content_block_stop", `{"type":"content_block_stop","index":%d}`, first.Slot)
+	announceBlock(e, first.Slot, jsondoc.Format(textBlock, ""), jsondoc.Format(`{"type":"text_delta","text":%s}`, r.Notice(0)))
 }

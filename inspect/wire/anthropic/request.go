@@ -42,6 +42,10 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	b := &wire.Builder{TextBlock: textBlock}
 	for _, tool := range root.Get("tools").Items() {
 		readTool(b, tool)
+		// A server's listing that the client has pinned.
+		for _, listed := range tool.Get("tools").Items() {
+			readTool(b, listed)
+		}
 	}
 	for _, server := range root.Get("mcp_servers").Items() {
 		b.Server(server.Get("url"))
@@ -74,8 +78,9 @@ func readTool(b *wire.Builder, tool *jsondoc.Node) {
 // readBlock reads a block of a message.
 func readBlock(b *wire.Builder, role wire.Role, block *jsondoc.Node) {
 	switch kind := block.Get("type").Text(); {
-	case kind == "thinking", kind == "redacted_thinking":
+	case isThinking(kind):
 		b.Seal()
+		b.Thought(block)
 	case strings.HasSuffix(kind, "tool_use"):
 		b.Call(block, readCall(block))
 	case kind == "tool_result":
@@ -84,6 +89,11 @@ func readBlock(b *wire.Builder, role wire.Role, block *jsondoc.Node) {
 			readContent(b, wire.Result, id, inner)
 		}
 		b.Returned(id, block)
+	case kind == "mcp_tool_listing":
+		for _, tool := range block.Get("tools").Items() {
+			b.Produced(wire.Definition, tool.Get("name").Text(), tool.Get("description"))
+			b.Produced(wire.Definition, tool.Get("name").Text(), tool.Get("input_schema"))
+		}
 	case kind == "mcp_tool_result":
 		for _, inner := range block.Get("content").Items() {
 			b.Produced(wire.Result, block.Get("tool_use_id").Text(), cmp.Or(inner.Get("text"), inner))
@@ -156,11 +166,14 @@ func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
 	if !messages.IsArray() {
 		return body
 	}
-	var results []string
-	for _, r := range refused {
-		results = append(results, jsondoc.Format(`{"type":"tool_result","tool_use_id":%s,"is_error":true,"content":%s}`, r.Call.ID, r.Text))
-	}
 	var patch jsondoc.Patch
-	patch.Prepend(messages, `{"role":"user","content":[`+strings.Join(results, ",")+`]}`)
+	patch.Prepend(messages, `{"role":"user","content":[`+wire.List(refused, result)+`]}`)
+	return patch.Apply(body)
+}
+
+// Move implements [wire.Answerer].
+func (Dialect) Move(body []byte, replyID string) []byte {
+	var patch jsondoc.Patch
+	patch.Set(jsondoc.Parse(body).Get("thread", "previous_message_id"), jsondoc.Quote(replyID))
 	return patch.Apply(body)
 }

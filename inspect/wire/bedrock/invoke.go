@@ -24,18 +24,25 @@ func (Invoke) Framing() frame.Framing { return eventStream{chunked: true} }
 
 // Request implements [wire.Dialect].
 func (Invoke) Request(root *jsondoc.Node) (*wire.Request, error) {
+	if d := dialectOfRequest(root); d != nil {
+		return d.Request(root)
+	}
+	return nil, errors.New(`the request has no "messages"; belay does not read this model's own format, so call it through Converse`)
+}
+
+func dialectOfRequest(root *jsondoc.Node) wire.Dialect {
 	if root.Get("anthropic_version") != nil {
-		return anthropic.Dialect{}.Request(root)
+		return anthropic.Dialect{}
 	}
 	for _, message := range root.Get("messages").Items() {
 		for _, block := range message.Get("content").Items() {
 			if block.IsObject() && block.Get("type") == nil {
-				return Converse{}.Request(root)
+				return Converse{}
 			}
 		}
-		return chat.Dialect{}.Request(root)
+		return chat.Dialect{}
 	}
-	return nil, errors.New(`the request has no "messages"; belay does not read this model's own format, so call it through Converse`)
+	return nil
 }
 
 func dialectOf(e *wire.Event) wire.Dialect {
@@ -50,7 +57,24 @@ func dialectOf(e *wire.Event) wire.Dialect {
 }
 
 // Read implements [wire.Dialect].
-func (Invoke) Read(e *wire.Event) { dialectOf(e).Read(e) }
+func (Invoke) Read(e *wire.Event) {
+	dialectOf(e).Read(e)
+	e.Usage(e.Root, "amazon-bedrock-invocationMetrics")
+}
 
 // Amend implements [wire.Dialect].
 func (Invoke) Amend(e *wire.Event, r *wire.Ruling) { dialectOf(e).Amend(e, r) }
+
+// Again implements [wire.Dialect].
+func (Invoke) Again(next *wire.Next, said *wire.Said) { dialectOfRequest(next.Root).Again(next, said) }
+
+// Thinking implements [wire.Thinker].
+func (d Invoke) Thinking(said *wire.Said) string {
+	if blocks := (anthropic.Dialect{}).Thinking(said); blocks != "" {
+		return blocks
+	}
+	return d.Converse.Thinking(said)
+}
+
+// Join implements [wire.Dialect].
+func (Invoke) Join(e *wire.Event, s *wire.Seam) { dialectOf(e).Join(e, s) }

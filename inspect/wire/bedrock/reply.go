@@ -21,7 +21,7 @@ func (Converse) Fault(message string) frame.Frame {
 func unwrap(e *wire.Event) (name string, content *jsondoc.Node) {
 	if e.Name == chunk {
 		for name, content := range e.Root.Members() {
-			if strings.HasPrefix(name, "contentBlock") || name == "messageStop" {
+			if strings.HasPrefix(name, "contentBlock") || strings.HasPrefix(name, "message") || name == "metadata" {
 				return name, content
 			}
 		}
@@ -33,10 +33,13 @@ func unwrap(e *wire.Event) (name string, content *jsondoc.Node) {
 func (Converse) Read(e *wire.Event) {
 	name, content := unwrap(e)
 	slot := content.Get("contentBlockIndex").Int()
+	e.Number(content.Get("contentBlockIndex"))
+	e.Usage(content, "usage", "metrics")
 	switch name {
 	case "":
 		for slot, block := range content.Get("output", "message", "content").Items() {
 			e.Text(0, block.Get("text"))
+			e.Block(slot, block)
 			for _, cited := range block.Get("citationsContent", "content").Items() {
 				e.Text(0, cited.Get("text"))
 			}
@@ -51,12 +54,18 @@ func (Converse) Read(e *wire.Event) {
 		}
 	case "contentBlockDelta":
 		e.Text(0, content.Get("delta", "text"))
+		e.Grow(slot, "text", content.Get("delta", "text"))
+		reasoning := content.Get("delta", "reasoningContent")
+		e.Grow(slot, "reasoning", reasoning.Get("text"))
+		e.Grow(slot, "signature", reasoning.Get("signature"))
+		e.Grow(slot, "redactedContent", reasoning.Get("redactedContent"))
 		readHosted(e, content.Get("delta", "toolResult"))
 		e.Pieces = append(e.Pieces, wire.Piece{Call: readCall(content.Get("delta", "toolUse")), Slot: slot, IfOpen: true})
 	case "contentBlockStop":
 		e.Pieces = append(e.Pieces, wire.Piece{Slot: slot, IfOpen: true})
 	default:
-		e.Last = name == "messageStop" || strings.HasPrefix(name, exception)
+		e.Trailed, e.Failed = name == "messageStop", strings.HasPrefix(name, exception)
+		e.Last = e.Trailed || e.Failed
 	}
 	if reason := content.Get("stopReason"); reason.Text() == "tool_use" {
 		e.StopReason(0, reason, "end_turn")
@@ -88,7 +97,7 @@ func (Converse) Amend(e *wire.Event, r *wire.Ruling) {
 	}
 	announce := func(name, format string, args ...any) {
 		if e.Name == chunk {
-			format = `{"` + name + `":` + format + `}`
+			name, format = chunk, `{"`+name+`":`+format+`}`
 		}
 		e.Announce(name, format, args...)
 	}

@@ -75,7 +75,9 @@ func readContent(b *wire.Builder, role wire.Role, callID string, block *jsondoc.
 	for kind, value := range block.Members() {
 		switch {
 		case role != wire.Result && (kind == "toolUse" || kind == "toolResult"):
-		case kind == "cachePoint", kind == "reasoningContent":
+		case kind == "cachePoint":
+		case kind == "reasoningContent":
+			b.Thought(block)
 		case kind == "text", kind == "json":
 			b.Text(role, callID, value)
 		case kind == "guardContent" && value.Get("text") != nil:

@@ -12,6 +12,9 @@ import (
 // oldSlot is the slot of a function_call, which has no index.
 const oldSlot = -2
 
+// signed is the member of a turn's first call in which Gemini's endpoint puts its signature.
+const signed = "extra_content"
+
 // Framing implements [wire.Dialect].
 func (Dialect) Framing() frame.Framing { return frame.SSE{} }
 
@@ -23,7 +26,9 @@ func (d Dialect) Fault(message string) frame.Frame {
 
 // Read implements [wire.Dialect].
 func (Dialect) Read(e *wire.Event) {
-	e.Last = e.Root.Get("error") != nil
+	e.ID, e.Failed = e.Root.Get("id").Text(), e.Root.Get("error") != nil
+	e.Last = e.Failed
+	e.Usage(e.Root, "usage")
 	for place, choice := range e.Root.Get("choices").Items() {
 		lane := laneOf(place, choice)
 		e.Text(lane, choice.Get("text"))
@@ -45,6 +50,13 @@ func laneOf(place int, choice *jsondoc.Node) int {
 }
 
 func readChoice(e *wire.Event, lane int, message *jsondoc.Node, form wire.Form) {
+	if message == nil {
+		return
+	}
+	// Servers that show the model's reasoning want it back with its calls.
+	for _, key := range []string{"content", "reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"} {
+		e.Grow(0, key, message.Get(key))
+	}
 	for _, block := range message.Get("content").Items() {
 		e.Text(lane, block)
 		e.Text(lane, block.Get("text"))
@@ -52,6 +64,7 @@ func readChoice(e *wire.Event, lane int, message *jsondoc.Node, form wire.Form) 
 	for _, item := range message.Get("tool_calls").Items() {
 		call, free := readCall(item)
 		index := item.Get("index")
+		e.Number(index)
 		opens := form == wire.Whole || index == nil && call.Name != "" && call.ID == ""
 		e.Pieces = append(e.Pieces, wire.Piece{Call: call, Lane: lane, Slot: index.Int(), Opens: opens, Form: form, Free: free, At: item})
 	}
@@ -67,6 +80,10 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	for _, p := range e.Pieces {
 		if r.Refuses(p.Lane) && !p.Refused() {
 			e.Patch.Set(p.At.Get("index"), strconv.Itoa(p.Rank()))
+			// The next turn fails without the signature, so it passes to the call that is first now.
+			if signature := r.Opening(p.Lane).Get(signed); signature != nil && p.Rank() == 0 && p.Name != "" && p.At.Get(signed) == nil {
+				e.Patch.Put(p.At, signed, signature.Raw())
+			}
 		}
 	}
 	for place, choice := range e.Root.Get("choices").Items() {

@@ -76,6 +76,9 @@ func readMessage(b *wire.Builder, message *jsondoc.Node) {
 			b.LooseCall(item, call)
 		}
 	}
+	for _, block := range signedThinking(message) {
+		b.Thought(block)
+	}
 	if old := message.Get("function_call"); old != nil {
 		call, _ := readCall(old)
 		b.LooseCall(old, call)

@@ -37,7 +37,11 @@ func candidates(root *jsondoc.Node) iter.Seq2[int, *jsondoc.Node] {
 // when its stream ends after a finish reason.
 func (Dialect) Read(e *wire.Event) {
 	e.Root.AcceptSnakeCase()
-	e.Listed, e.Last = true, e.Root.Get("error") != nil
+	e.Listed, e.Failed = true, e.Root.Get("error") != nil
+	e.Last = e.Failed
+	for _, chunk := range e.Root.Items() {
+		e.Usage(cmp.Or(chunk.Get("response"), chunk), "usageMetadata")
+	}
 	e.Stopped = cmp.Or(e.Root.Get("response"), e.Root).Get("promptFeedback", "blockReason") != nil
 	for lane, candidate := range candidates(e.Root) {
 		e.Stopped = e.Stopped || candidate.Get("finishReason").Text() != ""
@@ -52,6 +56,8 @@ func (Dialect) Read(e *wire.Event) {
 			}
 			if call := part.Get("functionCall"); call != nil {
 				e.Pieces = append(e.Pieces, readPiece(lane, part, call))
+			} else {
+				e.Block(wire.AnySlot, part)
 			}
 		}
 	}
@@ -101,7 +107,7 @@ func amendParts(e *wire.Event, r *wire.Ruling, lane int, parts *jsondoc.Node) {
 			continue
 		}
 		notice := jsondoc.Format(textPart, r.Notice(lane))
-		if signature != nil && !r.Keeps(lane) {
+		if signature != nil && !r.Keeps(lane) && !r.Continued {
 			notice = jsondoc.Format(`{"text":%s,"thoughtSignature":%s}`, r.Notice(lane), signature.Text())
 		}
 		e.Patch.Insert(p.At, notice)

@@ -83,6 +83,24 @@ func (p *Patch) Prepend(container *Node, raw string) {
 	p.Splice(start+1, start+1, raw)
 }
 
+// Append puts an element or a member last in a container.
+func (p *Patch) Append(container *Node, raw string) {
+	if !container.Empty() {
+		raw = "," + raw
+	}
+	_, end := container.Span()
+	p.Splice(end-1, end-1, raw)
+}
+
+// Put gives object a value at key, whether or not it has one.
+func (p *Patch) Put(object *Node, key, raw string) {
+	if old := object.Readings(key); old != nil {
+		p.Set(old[0], raw)
+	} else {
+		p.Prepend(object, Quote(key)+":"+raw)
+	}
+}
+
 // SetText replaces the content of a string. It can be combined with
 // [Patch.AppendText].
 func (p *Patch) SetText(n *Node, text string) {

@@ -71,7 +71,12 @@ func (d Dialect) Fault(message string) frame.Frame {
 
 // Read implements [wire.Dialect].
 func (Dialect) Read(e *wire.Event) {
-	e.Last = e.Root.Get("done").True() || e.Root.Get("error") != nil
+	e.Failed = e.Root.Get("error") != nil
+	if e.Last = e.Root.Get("done").True() || e.Failed; e.Last {
+		e.Usage(e.Root, "prompt_eval_count", "eval_count", "total_duration", "load_duration", "prompt_eval_duration", "eval_duration")
+	}
+	e.Grow(0, "content", e.Root.Get("message", "content"))
+	e.Grow(0, "thinking", e.Root.Get("message", "thinking"))
 	e.Text(0, e.Root.Get("response"))
 	e.Text(0, e.Root.Get("message", "content"))
 	for _, item := range cmp.Or(e.Root.Get("message"), e.Root).Get("tool_calls").Items() {

@@ -1,7 +1,6 @@
 package responses
 
 import (
-	"bytes"
 	"strings"
 
 	"belay/inspect/wire"
@@ -14,7 +13,7 @@ const blankScreen = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAA
 
 // Answer implements [wire.Answerer].
 func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
-	if body = spellOutNotices(body); len(refused) == 0 {
+	if body = mendNotices(body); len(refused) == 0 {
 		return body
 	}
 	root := jsondoc.Parse(body)
@@ -47,17 +46,10 @@ func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
 	return patch.Apply(body)
 }
 
-// spellOutNotices replaces references to belay's own messages, which the provider never stored.
-func spellOutNotices(body []byte) []byte {
-	if !bytes.Contains(body, []byte(noticeID)) {
-		return body
-	}
+// Move implements [wire.Answerer].
+func (Dialect) Move(body []byte, replyID string) []byte {
 	var patch jsondoc.Patch
-	for _, item := range inputOf(jsondoc.Parse(body)).Items() {
-		if strings.HasPrefix(item.Get("id").Text(), noticeID) && item.Get("role") == nil {
-			patch.Set(item, `{"role":"assistant","content":"belay refused a call here."}`)
-		}
-	}
+	patch.Set(jsondoc.Parse(body).Get("previous_response_id"), jsondoc.Quote(replyID))
 	return patch.Apply(body)
 }
 

@@ -22,6 +22,7 @@ func (Dialect) Fault(message string) frame.Frame {
 // Read implements [wire.Dialect].
 func (Dialect) Read(e *wire.Event) {
 	slot := e.Root.Get("output_index").Int()
+	e.Number(e.Root.Get("output_index"))
 	switch kind := cmp.Or(e.Root.Get("type").Text(), e.Name); kind {
 	case "":
 		readResponse(e, e.Root, func(n *jsondoc.Node) { e.Text(0, n) })
@@ -39,6 +40,7 @@ func (Dialect) Read(e *wire.Event) {
 	case "response.output_item.added":
 		readOutput(e, e.Root.Get("item"), wire.Piece{Slot: slot, Form: wire.Draft}, e.Aside)
 	case "response.output_item.done":
+		e.Block(slot, e.Root.Get("item"))
 		readOutput(e, e.Root.Get("item"), wire.Piece{Slot: slot, Form: wire.Whole}, e.Aside)
 	case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
 		e.Pieces = append(e.Pieces, wire.Piece{Call: wire.Call{Args: e.Root.Get("delta").Text()}, Slot: slot})
@@ -57,7 +59,9 @@ func (Dialect) Read(e *wire.Event) {
 func readResponse(e *wire.Event, response *jsondoc.Node, text func(*jsondoc.Node)) {
 	e.ID, e.Failed = response.Get("id").Text(), response.Get("status").Text() == "failed"
 	e.Aside(response.Get("output_text"))
-	for _, item := range response.Get("output").Items() {
+	e.Usage(response, "usage")
+	for slot, item := range response.Get("output").Items() {
+		e.Block(slot, item)
 		readOutput(e, item, wire.Piece{Slot: wire.AnySlot, Form: wire.Whole, At: item}, text)
 	}
 }
@@ -88,6 +92,7 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	first := e.Pieces[0]
 	if first.At != nil {
 		e.Patch.Insert(first.At, item)
+		dropOrphans(e, r, cmp.Or(e.Root.Get("response"), e.Root))
 	}
 	// Some clients read only the events, others only the final response.
 	if !first.First() || e.Raw == nil {

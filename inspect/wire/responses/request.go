@@ -138,7 +138,7 @@ func readCall(item *jsondoc.Node) (call wire.Call, free, ok bool) {
 		call.Args, free = item.Get("input").Value(), true
 	case kind == "mcp_approval_request":
 		call.ID, call.Args = item.Get("id").Text(), item.Get("arguments").Value()
-	// The provider's own calls have no call_id, or say who runs them.
+	// The provider's own calls have no call_id, or say who runs them, or are of its own kinds.
 	case strings.HasSuffix(kind, "_call") && callID != "" && !hosted(item):
 		call.Args = cmp.Or(item.Get("actions"), item.Get("action"), item.Get("operation"), item.Get("arguments"), item).Value()
 	default:
@@ -148,5 +148,7 @@ func readCall(item *jsondoc.Node) (call wire.Call, free, ok bool) {
 }
 
 func hosted(item *jsondoc.Node) bool {
-	return item.Get("execution").Text() == "server" || item.Get("environment", "type").Text() == "container_reference"
+	kind := item.Get("type").Text()
+	return kind == "multi_agent_call" || kind == "clock_call" ||
+		item.Get("execution").Text() == "server" || item.Get("environment", "type").Text() == "container_reference"
 }

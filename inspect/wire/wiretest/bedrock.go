@@ -22,10 +22,12 @@ func invokeAPI() API {
 
 func converseAPI() API {
 	return API{Name: "converse", Dialect: bedrock.Converse{}, URL: bedrockModel + "converse", StreamURL: bedrockModel + "converse-stream",
-		request: converseRequest, whole: converseWhole, events: converseEvents, receive: converseReceive}
+		request: converseRequest, whole: converseWhole, events: converseEvents, receive: converseReceive, resend: converseResend}
 }
 
 const converseUsage = `"usage":{"inputTokens":1,"outputTokens":1,"totalTokens":2},"metrics":{"latencyMs":1}`
+
+const converseThinking = `{"reasoningContent":{"reasoningText":{"text":"Hm.","signature":%s}}}`
 
 func converseCall(_ int, c wire.Call) string {
 	return jsondoc.Format(`{"toolUse":{"toolUseId":%s,"name":%s,"input":%s}}`, c.ID, c.Name, []byte(c.Args))
@@ -43,12 +45,12 @@ func converseRequest(c Conversation) string {
 		ifText(`{"text":%s}`, c.System), tools, join(ifText(`{"role":"user","content":[{"text":%s}]}`, c.User), steps))
 }
 
-func converseWhole(r wire.Reply) string {
+func converseWhole(r turn) string {
 	return jsondoc.Format(`{"output":{"message":{"role":"assistant","content":[%s]}},"stopReason":%s,`+converseUsage+`}`,
-		join(ifText(`{"text":%s}`, r.Text), list(r.Calls, converseCall)), stopReason(r, "tool_use", "end_turn"))
+		join(ifText(converseThinking, r.signature), ifText(`{"text":%s}`, r.Text), list(r.Calls, converseCall)), stopReason(r, "tool_use", "end_turn"))
 }
 
-func converseEvents(r wire.Reply) []frame.Frame {
+func converseEvents(r turn) []frame.Frame {
 	var e events
 	e.add("messageStart", `{"role":"assistant"}`)
 	index := 0
@@ -58,6 +60,11 @@ func converseEvents(r wire.Reply) []frame.Frame {
 		}
 		e.add("contentBlockStop", `{"contentBlockIndex":%d}`, index)
 		index++
+	}
+	if r.signature != "" {
+		e.add("contentBlockDelta", `{"contentBlockIndex":0,"delta":{"reasoningContent":{"text":"Hm."}}}`)
+		e.add("contentBlockDelta", `{"contentBlockIndex":0,"delta":{"reasoningContent":{"signature":%s}}}`, r.signature)
+		block("", "")
 	}
 	if r.Text != "" {
 		block(`{"text":%s}`, r.Text)
@@ -77,6 +84,7 @@ func converseReceive(c *client, name string, data gjson.Result) {
 	}
 	for _, block := range data.Get("output.message.content").Array() {
 		c.say(block.Get("text").Str)
+		c.sign(block.Get("reasoningContent.reasoningText.signature"))
 		if use := block.Get("toolUse"); use.Exists() {
 			c.call(use.Get("toolUseId"), use.Get("name"), use.Get("input").Raw)
 		}
@@ -86,6 +94,7 @@ func converseReceive(c *client, name string, data gjson.Result) {
 		c.call(data.Get("start.toolUse.toolUseId"), data.Get("start.toolUse.name"), "")
 	case "contentBlockDelta":
 		c.say(data.Get("delta.text").Str)
+		c.sign(data.Get("delta.reasoningContent.signature"))
 		c.addArgs(data.Get("delta.toolUse.input"))
 	case "contentBlockStop":
 		c.blocks++

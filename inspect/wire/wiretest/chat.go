@@ -11,7 +11,7 @@ import (
 
 func chatAPI() API {
 	const url = "https://api.openai.com/v1/chat/completions"
-	return API{Name: "chat", Dialect: chat.Dialect{}, URL: url, StreamURL: url, request: chatRequest, whole: chatWhole, events: chatEvents, receive: chatReceive}
+	return API{Name: "chat", Dialect: chat.Dialect{}, URL: url, StreamURL: url, request: chatRequest, whole: chatWhole, events: chatEvents, receive: chatReceive, resend: chatResend}
 }
 
 func chatTool(_ int, t wire.Tool) string {
@@ -30,7 +30,7 @@ func chatRequest(c Conversation) string {
 		join(ifText(`{"role":"system","content":%s}`, c.System), ifText(`{"role":"user","content":%s}`, c.User), steps))
 }
 
-func chatWhole(r wire.Reply) string {
+func chatWhole(r turn) string {
 	content, calls := []byte("null"), []byte(nil)
 	if r.Text != "" {
 		content = ifText("%s", r.Text)
@@ -42,7 +42,7 @@ func chatWhole(r wire.Reply) string {
 		`"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`, r.ID, content, calls, stopReason(r, "tool_calls", "stop"))
 }
 
-func chatEvents(r wire.Reply) []frame.Frame {
+func chatEvents(r turn) []frame.Frame {
 	var e events
 	chunk := func(choice string, args ...any) {
 		e.add("", `{"id":%s,"object":"chat.completion.chunk","created":1,"model":"stand-in","choices":[{"index":0,`+choice+`}]}`, append([]any{r.ID}, args...)...)
@@ -58,6 +58,7 @@ func chatEvents(r wire.Reply) []frame.Frame {
 		}
 	}
 	chunk(`"delta":{},"finish_reason":%s`, stopReason(r, "tool_calls", "stop"))
+	e.add("", `{"id":%s,"object":"chat.completion.chunk","created":1,"model":"stand-in","choices":[],"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`, r.ID)
 	e.add("", "[DONE]")
 	return e
 }

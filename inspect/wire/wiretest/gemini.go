@@ -15,11 +15,11 @@ const Signature = "c2lnbmVk"
 func geminiAPI() API {
 	const model = "https://generativelanguage.googleapis.com/v1beta/models/stand-in"
 	return API{Name: "gemini", Dialect: gemini.Dialect{}, URL: model + ":generateContent", StreamURL: model + ":streamGenerateContent?alt=sse", ObjectArgs: true,
-		request: geminiRequest, whole: geminiWhole, events: geminiEvents, receive: geminiReceive}
+		request: geminiRequest, whole: geminiWhole, events: geminiEvents, receive: geminiReceive, resend: geminiResend}
 }
 
 const (
-	geminiChunk = `{"candidates":[{"content":{"role":"model","parts":[%s]},"index":0%s}],"modelVersion":"stand-in"}`
+	geminiChunk = `{"candidates":[{"content":{"role":"model","parts":[%s]},"index":0%s}],"usageMetadata":{"promptTokenCount":1,"candidatesTokenCount":1,"totalTokenCount":2},"modelVersion":"stand-in"}`
 	geminiStop  = `,"finishReason":"STOP"`
 )
 
@@ -43,11 +43,11 @@ func geminiRequest(c Conversation) string {
 		ifText(`{"text":%s}`, c.System), tools, join(ifText(`{"role":"user","parts":[{"text":%s}]}`, c.User), steps))
 }
 
-func geminiWhole(r wire.Reply) string {
+func geminiWhole(r turn) string {
 	return jsondoc.Format(geminiChunk, join(ifText(`{"text":%s}`, r.Text), list(r.Calls, geminiCall)), []byte(geminiStop))
 }
 
-func geminiEvents(r wire.Reply) []frame.Frame {
+func geminiEvents(r turn) []frame.Frame {
 	var parts []string
 	for _, text := range fragments(r.Text) {
 		parts = append(parts, jsondoc.Format(`{"text":%s}`, text))
@@ -69,10 +69,11 @@ func geminiEvents(r wire.Reply) []frame.Frame {
 func geminiReceive(c *client, _ string, data gjson.Result) {
 	parts := data.Get("candidates.0.content.parts").Array()
 	c.require(len(parts) > 0, "a chunk has no parts")
+	c.Items = append(c.Items, data.Get("candidates.0.content").Raw)
 	for _, part := range parts {
 		c.Text += part.Get("text").Str
 		if call := part.Get("functionCall"); call.Exists() {
-			c.require(len(c.Calls) > 0 || part.Get("thoughtSignature").Str == Signature, "the first call is not signed")
+			c.require(len(c.Calls) > 0 || part.Get("thoughtSignature").Str != "", "the first call is not signed")
 			c.call(call.Get("id"), call.Get("name"), call.Get("args").Raw)
 		}
 	}

@@ -12,10 +12,10 @@ import (
 func ollamaAPI() API {
 	const url = "https://ollama.com/api/chat"
 	return API{Name: "ollama", Dialect: ollama.Dialect{}, URL: url, StreamURL: url, ObjectArgs: true,
-		request: ollamaRequest, whole: ollamaWhole, events: ollamaEvents, receive: ollamaReceive}
+		request: ollamaRequest, whole: ollamaWhole, events: ollamaEvents, receive: ollamaReceive, resend: ollamaResend}
 }
 
-const ollamaLine = `{"model":"stand-in","message":{"role":"assistant","content":%s%s},"done":%t}`
+const ollamaLine = `{"model":"stand-in","message":{"role":"assistant","content":%s%s},"done":%t,"prompt_eval_count":1,"eval_count":1}`
 
 func ollamaCalls(calls ...wire.Call) []byte {
 	if len(calls) == 0 {
@@ -34,11 +34,11 @@ func ollamaRequest(c Conversation) string {
 		join(ifText(`{"role":"system","content":%s}`, c.System), ifText(`{"role":"user","content":%s}`, c.User), steps))
 }
 
-func ollamaWhole(r wire.Reply) string {
+func ollamaWhole(r turn) string {
 	return jsondoc.Format(ollamaLine, r.Text, ollamaCalls(r.Calls...), true)
 }
 
-func ollamaEvents(r wire.Reply) []frame.Frame {
+func ollamaEvents(r turn) []frame.Frame {
 	var e events
 	for _, text := range fragments(r.Text) {
 		e.add("", ollamaLine, text, []byte{}, false)
@@ -55,5 +55,6 @@ func ollamaReceive(c *client, _ string, data gjson.Result) {
 	for _, item := range data.Get("message.tool_calls").Array() {
 		c.call(item.Get("id"), item.Get("function.name"), item.Get("function.arguments").Raw)
 	}
+	c.Tokens = int(data.Get("prompt_eval_count").Int() + data.Get("eval_count").Int())
 	c.done, c.WantsCalls = data.Get("done").Bool(), len(c.Calls) > 0
 }

@@ -13,12 +13,12 @@ import (
 
 func responsesAPI() API {
 	const url = "https://api.openai.com/v1/responses"
-	return API{Name: "responses", Dialect: responses.Dialect{}, URL: url, StreamURL: url, request: responsesRequest, whole: responsesWhole, events: responsesEvents, receive: responsesReceive}
+	return API{Name: "responses", Dialect: responses.Dialect{}, URL: url, StreamURL: url, request: responsesRequest, whole: responsesWhole, events: responsesEvents, receive: responsesReceive, resend: responsesResend}
 }
 
 const (
 	responsesPart    = `{"type":"output_text","text":%s,"annotations":[]}`
-	responsesMessage = `{"id":"msg_1","type":"message","role":"assistant","status":"completed","content":[` + responsesPart + `]}`
+	responsesMessage = `{"id":%s,"type":"message","role":"assistant","status":"completed","content":[` + responsesPart + `]}`
 	responsesObject  = `{"id":%s,"object":"response","created_at":1,"model":"stand-in","status":%s,"error":null,"output":[%s],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],` +
 		`"usage":{"input_tokens":1,"output_tokens":1,"total_tokens":2,"input_tokens_details":{"cached_tokens":0},"output_tokens_details":{"reasoning_tokens":0}}}`
 )
@@ -38,27 +38,48 @@ func responsesRequest(c Conversation) string {
 		c.Stream, c.System, tools, join(ifText(`{"role":"user","content":[{"type":"input_text","text":%s}]}`, c.User), steps))
 }
 
-func responsesWhole(r wire.Reply) string {
-	return jsondoc.Format(responsesObject, r.ID, "completed", join(ifText(responsesMessage, r.Text), list(r.Calls, responsesCall)))
+func responsesWhole(r turn) string {
+	return jsondoc.Format(responsesObject, r.ID, "completed", join(responsesReasoning(r), responsesText(r), list(r.Calls, responsesCall)))
 }
 
-func responsesEvents(r wire.Reply) []frame.Frame {
+func responsesText(r turn) []byte {
+	if r.Text == "" {
+		return nil
+	}
+	return []byte(jsondoc.Format(responsesMessage, "msg_"+r.ID, r.Text))
+}
+
+// responsesReasoning is named after the item that follows it.
+func responsesReasoning(r turn) []byte {
+	if r.signature == "" {
+		return nil
+	}
+	next := gjson.GetBytes(join(responsesText(r), list(r.Calls, responsesCall)), "id").Str
+	return []byte(jsondoc.Format(`{"id":%s,"type":"reasoning","summary":[],"encrypted_content":%s}`, "rs_"+next, r.signature))
+}
+
+func responsesEvents(r turn) []frame.Frame {
 	var e events
 	event := func(kind, rest string, args ...any) {
 		e.add("response."+kind, `{"type":%s,"sequence_number":%d,`+rest+`}`, append([]any{"response." + kind, len(e)}, args...)...)
 	}
 	event("created", `"response":`+responsesObject, r.ID, "in_progress", []byte{})
 	index := 0
+	if r.signature != "" {
+		event("output_item.added", `"output_index":0,"item":%s`, responsesReasoning(r))
+		event("output_item.done", `"output_index":0,"item":%s`, responsesReasoning(r))
+		index++
+	}
 	if r.Text != "" {
-		const where = `"output_index":0,"item_id":"msg_1","content_index":0,`
-		event("output_item.added", `"output_index":0,"item":{"id":"msg_1","type":"message","role":"assistant","status":"in_progress","content":[]}`)
+		where := jsondoc.Format(`"output_index":%d,"item_id":%s,"content_index":0,`, index, "msg_"+r.ID)
+		event("output_item.added", `"output_index":%d,"item":{"id":%s,"type":"message","role":"assistant","status":"in_progress","content":[]}`, index, "msg_"+r.ID)
 		event("content_part.added", where+`"part":`+responsesPart, "")
 		for _, text := range fragments(r.Text) {
 			event("output_text.delta", where+`"delta":%s,"logprobs":[]`, text)
 		}
 		event("output_text.done", where+`"text":%s,"logprobs":[]`, r.Text)
 		event("content_part.done", where+`"part":`+responsesPart, r.Text)
-		event("output_item.done", `"output_index":0,"item":`+responsesMessage, r.Text)
+		event("output_item.done", `"output_index":%d,"item":%s`, index, responsesText(r))
 		index++
 	}
 	for _, c := range r.Calls {
@@ -82,6 +103,7 @@ func responsesReceive(c *client, name string, data gjson.Result) {
 	case "":
 		for _, item := range data.Get("output").Array() {
 			c.say(item.Get("content.0.text").Str)
+			c.Items = append(c.Items, item.Raw)
 			if item.Get("type").Str == "function_call" {
 				c.call(item.Get("call_id"), item.Get("name"), item.Get("arguments").Str)
 			}
@@ -92,6 +114,8 @@ func responsesReceive(c *client, name string, data gjson.Result) {
 		if item := data.Get("item"); item.Get("type").Str == "function_call" {
 			c.call(item.Get("call_id"), item.Get("name"), "")
 		}
+	case "response.output_item.done":
+		c.Items = append(c.Items, data.Get("item").Raw)
 	case "response.function_call_arguments.delta":
 		c.addArgs(data.Get("delta"))
 	case "response.completed":

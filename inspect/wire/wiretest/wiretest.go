@@ -38,7 +38,14 @@ type Received struct {
 	wire.Reply
 	// WantsCalls is the stop reason: true if it tells the client to run calls.
 	WantsCalls bool
+	// Tokens is the usage, in and out.
+	Tokens int
+	// Signatures are those of its thinking. Items are what it adds to a history, where that is several.
+	Signatures, Items []string
 }
+
+// Tokens is what every reply of a stand-in says that it used.
+const Tokens = 2
 
 // An API is a stand-in for one dialect.
 type API struct {
@@ -48,12 +55,22 @@ type API struct {
 	URL, StreamURL string
 	// ObjectArgs means that arguments are never text, so they cannot be cut off.
 	ObjectArgs bool
+	// Signature, if set, makes a reply open with thinking or reasoning, where the API has them.
+	Signature string
 
 	request func(Conversation) string
-	whole   func(wire.Reply) string
-	events  func(wire.Reply) []frame.Frame
+	whole   func(turn) string
+	events  func(turn) []frame.Frame
 	// receive takes in a whole reply, whose name is empty, or an event.
 	receive func(c *client, name string, data gjson.Result)
+	// resend returns the items that a reply and its answer add to a history.
+	resend func(r Received, answer string) string
+}
+
+// A turn is a reply, and the signature of its thinking if it has any.
+type turn struct {
+	wire.Reply
+	signature string
 }
 
 // APIs returns a stand-in for every dialect.
@@ -65,11 +82,11 @@ func APIs() []API {
 func (a API) Request(c Conversation) []byte { return []byte(a.request(c)) }
 
 // Whole returns the body of a reply that is not streamed.
-func (a API) Whole(r wire.Reply) []byte { return []byte(a.whole(r)) }
+func (a API) Whole(r wire.Reply) []byte { return []byte(a.whole(turn{r, a.Signature})) }
 
 // Events returns a streamed reply, with text and arguments a few bytes at a time.
 func (a API) Events(r wire.Reply) (events [][]byte) {
-	for _, f := range a.events(r) {
+	for _, f := range a.events(turn{r, a.Signature}) {
 		events = append(events, a.Dialect.Framing().Encode(f))
 	}
 	return events
@@ -111,6 +128,7 @@ func split(framing frame.Framing, body []byte) (frames []frame.Frame, err error)
 type client struct {
 	Received
 	blocks int
+	counts [2]int64
 	done   bool
 	err    error
 }
@@ -122,7 +140,17 @@ func (c *client) take(a API, f frame.Frame) {
 	data := gjson.ParseBytes(f.Data)
 	c.require(json.Valid(f.Data), "invalid JSON: %s", f.Data)
 	c.require(!data.Get("error").IsObject() && data.Get("error").Str == "" && !strings.Contains(f.Name, "exception"), "error event: %s", f.Data)
+	c.require(!c.done || data.Get("usage").Exists() || data.Get("type").Str == "message_stop", "an event after the end: %s", f.Data)
 	a.receive(c, f.Name, data)
+	for _, path := range []string{"usage.total_tokens", "response.usage.total_tokens", "usage.totalTokens", "usageMetadata.totalTokenCount"} {
+		c.Tokens = max(c.Tokens, int(data.Get(path).Int()))
+	}
+}
+
+func (c *client) sign(signature gjson.Result) {
+	if signature.Str != "" {
+		c.Signatures = append(c.Signatures, signature.Str)
+	}
 }
 
 func (c *client) require(ok bool, format string, args ...any) {
@@ -184,7 +212,7 @@ func ifText(format, text string) []byte {
 	return []byte(jsondoc.Format(format, text))
 }
 
-func stopReason(r wire.Reply, withCalls, without string) string {
+func stopReason(r turn, withCalls, without string) string {
 	if len(r.Calls) > 0 {
 		return withCalls
 	}

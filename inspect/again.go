@@ -1,0 +1,88 @@
+package inspect
+
+import (
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"belay/inspect/decision"
+	"belay/inspect/digest"
+	"belay/inspect/store"
+	"belay/inspect/wire"
+)
+
+var detours = store.Table{Name: "detours", TTL: 7 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Copied}
+
+// MayEdit reports whether the provider may be sent something other than the agent's request.
+func (t *Turn) MayEdit() bool { return !t.in.observe && (t.Editable == nil || t.Editable()) }
+
+// MayAskAgain reports whether the model may be asked again about a reply that has no call left.
+func (t *Turn) MayAskAgain() bool {
+	return t.asked < t.in.continues && t.MayEdit()
+}
+
+// AskedAgain records that the provider has taken the errors of said's calls, or why it has not.
+func (t *Turn) AskedAgain(said *wire.Said, err error) {
+	r := decision.Record{Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: "continued"}}
+	if err != nil {
+		r.Rule, r.Cause = "not-continued", err.Error()
+	}
+	if t.record(time.Now(), r); err != nil {
+		return
+	}
+	if t.asked++; t.asked == 1 {
+		t.firstReply = said.ID
+	}
+	t.notice = said.Calls[len(said.Calls)-1].Text
+}
+
+// KeepDetour lets later turns show the provider this one as it saw it.
+func (t *Turn) KeepDetour(d wire.Detour) {
+	// What the provider's own tools returned is screened in the agent's copy, which must therefore stay.
+	if d.Items == "" || len(t.heard) > 0 {
+		return
+	}
+	if err := t.in.Store.Put(t.ctx, detours, map[string][]byte{detourKey(t.id.Whole, t.notice): encodeHeld(d)}); err != nil {
+		t.recordStoreFault(err)
+	}
+}
+
+// Detours returns what was kept for each of the request's [wire.Part.Joined] parts.
+func (t *Turn) Detours() (all []wire.Detour) {
+	var keys []string
+	before, joined := digest.Sum{}, false
+	for i, p := range t.parts {
+		switch {
+		case p.Joined() && i >= len(t.parts)-len(t.request.Parts):
+			// A turn's detour goes with the last of its notices.
+			if joined {
+				keys[len(keys)-1] = before.String()
+			}
+			keys, joined = append(keys, detourKey(before, p.Text[:strings.LastIndex(p.Text, wire.GoesOn)])), true
+		case p.Role != wire.Assistant && p.Role != wire.System && p.Role != wire.Definition:
+			before, joined = t.id.UpTo[i], false
+		}
+	}
+	if keys == nil || !t.MayEdit() {
+		return nil
+	}
+	found, err := t.in.Store.Get(t.ctx, t.id.Reading(detours), keys...)
+	if err != nil {
+		t.recordStoreFault(err)
+		return nil
+	}
+	all = make([]wire.Detour, len(found))
+	for i, data := range found {
+		if json.Unmarshal(data, &all[i]) != nil {
+			all[i] = wire.Detour{}
+		}
+	}
+	return all
+}
+
+// detourKey goes by the history before a turn, and the last decision that its notice names.
+func detourKey(before digest.Sum, notice string) string {
+	id, _, _ := strings.Cut(notice[max(0, strings.LastIndex(notice, ", decision ")):], ")")
+	return before.With(id).String()
+}
