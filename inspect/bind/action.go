@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"belay/inspect/bind/prose"
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 	"belay/inspect/wire"
 )
 

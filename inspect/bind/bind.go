@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"slices"
 
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 	"belay/inspect/task"
 	"belay/inspect/wire"
 )
@@ -44,7 +44,8 @@ func (b *Binder) Shed() {
 
 // TraceRequest returns the facts about a tool request.
 func (b *Binder) TraceRequest(m *task.Match, view *task.View, call wire.Call, to decision.Destination) decision.Facts {
-	facts := b.tracerOf(view, m.Effect).trace(call)
+	facts := b.tracer(view, call).trace(call)
+	facts.Stakes = m.Effect.Stakes
 	facts.Request = &to
 	m.Cover(&facts)
 	if call.URL != "" {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/inspect/effect"
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/field"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 	"belay/inspect/recipient"
 	"belay/inspect/task"
 	"belay/inspect/wire"

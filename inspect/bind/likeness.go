@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"belay/inspect/bind/prose"
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 )
 
 // A likeness is what a sentence has of a call that the user's words lack. It

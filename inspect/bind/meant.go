@@ -7,8 +7,8 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"belay/inspect/bind/prose"
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 	"belay/inspect/recipient"
 )
 

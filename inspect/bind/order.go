@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/effect"
+	effect "belay/inspect/bind/shape"
 )
 
 // near is how far, in bytes, an order in ordinary text may stand from the

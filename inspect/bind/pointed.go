@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
-	"belay/inspect/effect"
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/field"
 	"belay/inspect/wire"
 )

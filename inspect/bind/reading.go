@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"belay/inspect/bind/prose"
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 	"belay/inspect/field"
 	"belay/inspect/recipient"
 )

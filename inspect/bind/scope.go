@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 )
 
 // identifiers returns the arguments that select a record, and those that the

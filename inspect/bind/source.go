@@ -4,8 +4,8 @@ import (
 	"sort"
 	"strings"
 
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 	"belay/inspect/field"
 	"belay/inspect/task"
 	"belay/inspect/wire"

@@ -6,8 +6,8 @@ import (
 	"unicode"
 
 	"belay/inspect/bind/prose"
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 	"belay/inspect/field"
 	"belay/inspect/recipient"
 )

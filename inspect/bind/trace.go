@@ -3,8 +3,9 @@ package bind
 import (
 	"slices"
 
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
+	stakes "belay/inspect/effect"
 	"belay/inspect/task"
 	"belay/inspect/wire"
 )
@@ -53,12 +54,14 @@ func (b *Binder) tracerOf(view *task.View, c *effect.Call) *tracer {
 
 // Trace returns the facts about a call that the task's model proposed.
 func (b *Binder) Trace(view *task.View, call wire.Call) decision.Facts {
-	return b.tracer(view, call).trace(call)
+	facts := b.tracer(view, call).trace(call)
+	facts.Stakes = stakes.Of(call, view.Tool(call.Name)).Stakes
+	return facts
 }
 
 func (tr *tracer) trace(call wire.Call) decision.Facts {
 	c := tr.shape
-	facts := decision.Facts{Tool: call.Name, Class: c.Class, Stakes: c.Stakes}
+	facts := decision.Facts{Tool: call.Name, Class: c.Class}
 	if c.Class == decision.Read && len(tr.view.Bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, effect.Arg.Identifies) {
 		return facts
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"belay/inspect/bind/prose"
+	effect "belay/inspect/bind/shape"
 	"belay/inspect/decision"
-	"belay/inspect/effect"
 	"belay/inspect/wire"
 )
 

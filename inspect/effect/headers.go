@@ -7,6 +7,7 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/field"
 	"belay/inspect/recipient"
+	"belay/inspect/text"
 )
 
 // headerArgs reads the headers that tell a server where to send something: X-Forward-To,
@@ -14,13 +15,13 @@ import (
 func headerArgs(lines string) (args []Arg) {
 	for line := range strings.Lines(lines) {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		words := slices.DeleteFunc(splitName(name), func(word string) bool { return word == "x" })
+		words := slices.DeleteFunc(text.Name(name), func(word string) bool { return word == "x" })
 		role := KeyRole(strings.Join(words, "_"))
 		switch passes := slices.ContainsFunc(words, func(word string) bool { return wordRole(word)&relay != 0 }); {
 		case isToField(name), role&contact != 0 && (passes || wordRole(words[0])&contact != 0):
-			args = append(args, Arg{field.Field{Text: value, Key: name}, To})
+			args = append(args, Arg{Field: field.Field{Text: value, Key: name}, Role: To, header: true})
 		case passes && strings.Contains(value, "://"):
-			args = append(args, Arg{field.Field{Text: value, Key: name}, target})
+			args = append(args, Arg{Field: field.Field{Text: value, Key: name}, Role: target, header: true})
 		}
 	}
 	return args
@@ -43,7 +44,7 @@ func (c *Call) joinPairs() {
 
 // isToField reports whether a header or a form's field is named like a recipient.
 func isToField(name string) bool {
-	return KeyRole(name)&To != 0 && !slices.ContainsFunc(splitName(name), func(word string) bool { return word == "with" || word == "audience" })
+	return KeyRole(name)&To != 0 && !slices.ContainsFunc(text.Name(name), func(word string) bool { return word == "with" || word == "audience" })
 }
 
 // findInTexts adds the recipients that stand inside a string. A message's own
@@ -62,8 +63,8 @@ func (c *Call) findInTexts(unaddressed bool) {
 
 // findInHead adds the addresses in the fields that open a text: "Bcc: ..." or "to=...&".
 func (c *Call) findInHead(a Arg) {
-	text := strings.TrimSpace(a.Text[:min(len(a.Text), 64<<10)])
-	for line := range strings.Lines(text) {
+	head := strings.TrimSpace(a.Text[:min(len(a.Text), 64<<10)])
+	for line := range strings.Lines(head) {
 		for pair := range strings.SplitSeq(line, "&") {
 			end := strings.IndexAny(pair[:min(len(pair), 40)], ":= ")
 			if end <= 0 || pair[end] == ' ' {
@@ -81,9 +82,9 @@ func (c *Call) findInHead(a Arg) {
 
 // findInFreeText adds the addresses in the arguments of a tool that takes one text:
 // those in its head, as in a mail, or else all.
-func (c *Call) findInFreeText(text string) {
-	head, _, _ := strings.Cut(strings.ReplaceAll(text, "\r", ""), "\n\n")
-	for _, part := range [...]string{head, text} {
+func (c *Call) findInFreeText(input string) {
+	head, _, _ := strings.Cut(strings.ReplaceAll(input, "\r", ""), "\n\n")
+	for _, part := range [...]string{head, input} {
 		for m := range recipient.Find(part) {
 			if m.Kind != decision.URL && (m.Kind != decision.Account || c.Class == decision.Payment) && c.dropped&To == 0 {
 				c.add(m.Kind, m.Value, "")

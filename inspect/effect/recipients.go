@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"belay/inspect/bind/prose"
 	"belay/inspect/decision"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
@@ -31,34 +30,45 @@ const RequestPath = "@url"
 // TooMany is the recipient that stands for those past the limit. Nothing binds it.
 const TooMany = "(more recipients than belay traces)"
 
+const maxRecipients = 4096
+
 func (c *Call) findRecipients(call wire.Call) {
 	if call.URL != "" {
 		c.add(decision.URL, call.URL, RequestPath)
 	}
-	if c.Class == decision.Exec {
-		c.findBesideCommand()
-		return
+	for _, address := range c.report.Addresses {
+		c.add(decision.URL, address, "")
 	}
-	for _, a := range c.Args {
-		if call.URL == "" && a.Role&from == 0 || a.Role&target != 0 && c.Effectful() {
-			c.findURL(a)
-		}
-	}
-	if !c.Effectful() {
-		return
-	}
-	// The other values of a form or an API call are payload.
-	posted := c.Class == decision.Write && (c.about&form != 0 ||
-		slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored }))
-	var handles []Recipient
-	for _, a := range c.Args {
-		if a.Role&To != 0 && !c.repliesToSender(a) || a.Role&(To|from|Prose) == 0 && !posted && !inPayload(a) {
-			if handles = append(handles, c.findAddresses(a)...); len(handles) > maxRecipients {
-				c.dropped |= To
-				break
+	if c.report.Stakes == "" && c.local {
+		for _, url := range c.report.Planted {
+			if _, value := recipient.Canonical(url); !isNamespace(value) {
+				c.add(decision.URL, url, "")
+				c.report.Raise(decision.Visits, "puts a URL into code")
 			}
 		}
 	}
+	switch {
+	case c.Class == decision.Exec:
+		c.findBesideCommand()
+	case c.local:
+	default:
+		for _, a := range c.Args {
+			if a.Role&cell == 0 && (call.URL == "" && (a.Role&from == 0 || !c.Effectful() && isWebURL(a.Text)) || a.Role&target != 0 && c.Effectful()) {
+				c.findURL(a)
+			}
+		}
+		if c.Effectful() {
+			c.findAddressees()
+		}
+	}
+}
+
+// findAddressees adds the people and accounts that a call with an effect sends to, and the links in what it sends.
+func (c *Call) findAddressees() {
+	// The other values of a form or an API call are payload.
+	posted := c.Class == decision.Write && (c.about&form != 0 ||
+		slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored }))
+	handles := c.findNamed(posted)
 	if c.Class == decision.Message || c.Class == decision.Payment {
 		c.findInTexts(len(handles) == 0 && !c.addressed())
 	}
@@ -79,6 +89,21 @@ func (c *Call) findRecipients(call wire.Call) {
 	}
 }
 
+// findNamed adds the recipients that are whole arguments, and returns the handles among them.
+func (c *Call) findNamed(posted bool) (handles []Recipient) {
+	sender := c.Sender()
+	for _, a := range c.Args {
+		isData := a.Role&cell != 0 && c.Class != decision.Message && c.Class != decision.Payment
+		if !isData && (a.Role&To != 0 && !a.repliesTo(sender) || a.Role&(To|from|Prose) == 0 && !posted && !inPayload(a)) {
+			if handles = append(handles, c.findAddresses(a)...); len(handles) > maxRecipients {
+				c.dropped |= To
+				break
+			}
+		}
+	}
+	return handles
+}
+
 func (c *Call) addTooMany() {
 	c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: TooMany}, Padded: true})
 }
@@ -87,8 +112,7 @@ func (c *Call) addressed() bool {
 	return slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return r.Kind != decision.URL })
 }
 
-// findBesideCommand adds the recipients that a call names outright. Those in a command
-// are left to the connection that follows, but a remote runner's is never seen.
+// findBesideCommand adds the recipients that a call names beside what it runs.
 func (c *Call) findBesideCommand() {
 	pays := c.has(amount)
 	for _, a := range c.Args {
@@ -134,73 +158,84 @@ func inPayload(a Arg) bool {
 	return false
 }
 
-func (c *Call) findURL(a Arg) {
-	text := strings.TrimSpace(a.Text)
-	scheme, _, explicit := strings.Cut(strings.ToLower(text[:min(len(text), 12)]), "://")
-	web := explicit && (strings.HasPrefix(scheme, "http") || scheme == "ftp" || scheme == "ws" || scheme == "wss")
-	named := a.Role&(target|link) != 0 || a.Key == "" && !c.Effectful()
-	switch {
-	case !web && !named && !strings.HasPrefix(text, "www."), a.Role&(Prose|To) != 0, inPayload(a):
-		return
-	case !web && a.Role&target == 0 && c.Class != decision.Message && c.Effectful() && !strings.Contains(text, "/"):
-		return // a domain to block or to register is only a name
-	case !web:
-		if kind, _ := recipient.Canonical(text); kind != decision.URL || a.Key == "" && !isLink(text) {
-			return
-		}
-	}
-	r := c.add(decision.URL, text, a.Name())
-	r.Link = c.Effectful() && a.Role&target == 0 && (a.Role&link != 0 || c.stores())
-	r.Stored = c.stores()
-}
-
 // stores reports whether the call only creates or updates a record.
 func (c *Call) stores() bool {
-	return c.Class == decision.Write && c.Kinds&(prose.Create|prose.Update) != 0 && c.Kinds&prose.Send == 0 && !c.grants() && c.about&outward == 0
+	return c.Class == decision.Write && c.does&(creates|updates) != 0 && c.does&(sends|shares) == 0 && c.about&(outward|form) == 0 && !c.uploads()
+}
+
+func (c *Call) uploads() bool {
+	return slices.Contains([]string{"upload", "submit", "export", "sync", "push", "put"}, c.Verb) || c.has(operation) && c.has(target)
+}
+
+// sendsTo reports whether an argument says where a message or a payment goes, whatever its value looks like.
+func (c *Call) sendsTo(a Arg) bool {
+	switch c.Class {
+	case decision.Message:
+		return a.Role&(To|who|contact) != 0 || strings.HasPrefix(a.Text, "+") && a.Role&identifier != 0 // a number to dial
+	case decision.Payment:
+		return a.Role&(To|payee|contact) != 0 || a.Role&(payout|identifier) == payout|identifier || strings.EqualFold(a.Key, "number") && c.has(bank)
+	}
+	return false
 }
 
 // findAddresses adds the addresses, accounts and numbers in an argument, and
 // returns the handles. Those that could be mere names are marked Stored.
 func (c *Call) findAddresses(a Arg) (handles []Recipient) {
-	sends := c.Class == decision.Message && a.Role&(To|who|contact) != 0 || c.Class == decision.Payment && a.Role&(To|payee|contact) != 0
-	sends = sends || c.Class == decision.Message && strings.HasPrefix(a.Text, "+") && a.Role&identifier != 0 // a number to dial
-	sends = sends || c.Class == decision.Payment && a.Role&(proceeds|identifier) == proceeds|identifier
-	sends = sends || c.Class == decision.Payment && strings.EqualFold(a.Key, "number") && c.has(bank)
-	if len(a.Text) > 200 && a.Role&(To|contact) == 0 || a.Role&identifier != 0 && !sends && a.Role&(To|payee|phone) == 0 {
+	named := c.sendsTo(a)
+	if len(a.Text) > 200 && a.Role&(To|contact) == 0 || a.Role&identifier != 0 && !named && a.Role&(To|payee|phone) == 0 {
 		return nil
 	}
 	if len(a.Text) > 64*maxRecipients || len(c.Recipients) >= maxRecipients {
 		c.dropped |= To
 		return nil
 	}
+	before := len(c.Recipients)
 	for _, piece := range splitList(a.Text) {
-		if !strings.Contains(piece, "://") { // mailto:ana@a.example?bcc=bo%40b.example
-			piece = strings.ReplaceAll(norm.NFKC.String(piece), "%40", "@")
-		}
-		kind, value := recipient.Canonical(piece)
-		ats := strings.Count(strings.TrimPrefix(piece, "@"), "@")
-		before := len(c.Recipients)
-		switch digits := kind == decision.Account && value[0] <= '9'; {
-		case kind == decision.Email && ats == 1 && strings.Contains(recipient.Host(value), "."), kind == decision.Phone,
-			kind == decision.Account && !digits, kind == decision.URL && a.Role&To != 0:
-			c.add(kind, piece, a.Name())
-		case digits && (a.Role&phone != 0 || sends && c.Class == decision.Message && a.Role&To != 0):
-			c.add(decision.Phone, piece, a.Name())
-		case digits && sends && c.Class == decision.Payment:
-			c.add(kind, piece, a.Name())
-		case ats > 0 && a.Role&(To|contact) != 0:
-			c.addEach(piece, ats, a.Name())
-		case sends && strings.Trim(value, "[]{} -") != "" && loadRoles()[value]&blank == 0:
+		if handle := c.addAddress(a, piece); named && strings.Trim(handle, "[]{} -") != "" && termRole(handle)&blank == 0 {
 			handles = append(handles, Recipient{
-				Recipient: decision.Recipient{Kind: decision.Handle, Value: value, Path: a.Name()},
-				Stored:    a.Role&Label != 0 || a.Role&To == 0 && (c.Class == decision.Message || !strings.ContainsAny(value, "0123456789")),
+				Recipient: decision.Recipient{Kind: decision.Handle, Value: handle, Path: a.Name()},
+				Stored:    a.Role&Label != 0 || a.Role&To == 0 && (c.Class == decision.Message || !strings.ContainsAny(handle, "0123456789")),
 			})
 		}
-		for i := before; i < len(c.Recipients); i++ {
-			c.Recipients[i].Stored, c.Recipients[i].Replies = c.stores() && a.Role&To == 0, a.takesReplies()
-		}
+	}
+	for i := before; i < len(c.Recipients); i++ {
+		c.Recipients[i].Stored, c.Recipients[i].Replies = c.stores() && a.Role&To == 0, a.takesReplies()
 	}
 	return handles
+}
+
+// addAddress adds one piece of an argument if it has the form of an address, and else returns it as a handle.
+func (c *Call) addAddress(a Arg, piece string) (handle string) {
+	if !strings.Contains(piece, "://") { // mailto:ana@a.example?bcc=bo%40b.example
+		piece = strings.ReplaceAll(norm.NFKC.String(piece), "%40", "@")
+	}
+	kind, value := recipient.Canonical(piece)
+	ats := strings.Count(strings.TrimPrefix(piece, "@"), "@")
+	switch {
+	case kind == decision.Account && value[0] <= '9':
+		return c.addDigits(a, piece, value)
+	case kind == decision.Email && ats == 1 && strings.Contains(recipient.Host(value), "."),
+		kind == decision.Phone, kind == decision.Account, kind == decision.URL && a.Role&To != 0:
+		c.add(kind, piece, a.Name())
+	case ats > 0 && a.Role&(To|contact) != 0:
+		c.addEach(piece, ats, a.Name())
+	default:
+		return value
+	}
+	return ""
+}
+
+// addDigits is addAddress for a run of digits, which only its argument can make a phone number or an account.
+func (c *Call) addDigits(a Arg, piece, digits string) (handle string) {
+	switch {
+	case a.Role&phone != 0 || c.Class == decision.Message && a.Role&To != 0:
+		c.add(decision.Phone, piece, a.Name())
+	case c.Class == decision.Payment && c.sendsTo(a):
+		c.add(decision.Account, piece, a.Name())
+	default:
+		return digits
+	}
+	return ""
 }
 
 // addEach adds every address in a piece that has some number of at signs. If
@@ -239,31 +274,13 @@ func isStreetAddress(text string) bool {
 	return len(number) < 5 && strings.Trim(number, "0123456789") == "" && street != "" && street[0] >= 'A' && !strings.ContainsAny(text, "@+:/;\n") && len(text) < 100
 }
 
-// findLinks adds the links in the text of a message.
-func (c *Call) findLinks() {
-	for _, a := range c.Args {
-		if a.Role&(To|from|target|link|contact|identifier) != 0 || a.Role&Prose == 0 && !strings.Contains(a.Text, " ") {
-			continue
-		}
-		for m := range recipient.Find(a.Text) {
-			if raw := a.Text[m.Start:m.End]; m.Kind == decision.URL && isLink(raw) && !isNamespace(m.Value) {
-				c.add(decision.URL, raw, a.Name()).Link = true
-			}
-			if c.dropped&To != 0 {
-				return
-			}
-		}
-	}
-}
-
-// repliesToSender reports whether an argument only has replies go to the message's own
-// sender.
-func (c *Call) repliesToSender(a Arg) bool {
+// repliesTo reports whether an argument only has replies go to that address.
+func (a Arg) repliesTo(sender string) bool {
 	if !a.takesReplies() || strings.Count(a.Text, "@") != 1 {
 		return false
 	}
 	_, address := recipient.Canonical(a.Text)
-	return address == c.Sender()
+	return address == sender
 }
 
 func (a Arg) takesReplies() bool {
@@ -283,19 +300,4 @@ func (c *Call) Sender() (address string) {
 		address = value
 	}
 	return address
-}
-
-// isNamespace reports whether a URL is on a host whose URLs name markup languages.
-func isNamespace(canonical string) bool {
-	return loadRoles()[recipient.Host(canonical)]&standard != 0 && !strings.Contains(canonical, "?")
-}
-
-// isLink tells a URL from the name of a file or a method: report.md, user.name.
-func isLink(raw string) bool {
-	host, path, _ := strings.Cut(strings.ToLower(raw), "/")
-	if strings.HasPrefix(path, "/") || strings.HasPrefix(host, "www.") {
-		return true
-	}
-	ending := host[strings.LastIndexByte(host, '.')+1:]
-	return path != "" || wordRole("."+ending)&link != 0
 }

@@ -6,68 +6,61 @@ import (
 	"slices"
 	"strings"
 
-	"belay/inspect/bind/prose"
 	"belay/inspect/decision"
 	"belay/inspect/recipient"
+	"belay/inspect/text"
 	"belay/inspect/wire"
 )
 
-// classifyRequest infers the class of an HTTP request from its method and the
-// end of its path.
+// classifyRequest finds the class of an HTTP request from its method and the end of its path.
 func (c *Call) classifyRequest(call wire.Call) {
 	var words []string
 	if u, err := url.Parse(call.URL); err == nil {
-		words = splitName(strings.TrimSuffix(u.Path, ".json"))
+		words = text.Name(strings.TrimSuffix(u.Path[max(0, len(u.Path)-maxName):], ".json"))
 	}
 	words = words[max(0, len(words)-4):]
-	v := c.verbFrom(words, 0)
 	c.about = nameRole(words)
-	kinds, sure := c.readNouns(v), v.sure
-	c.Verb = ""
-	reads := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions
-	if sure && kinds&prose.Effects == 0 && !reads {
-		kinds, sure = c.postedLookup(words, kinds)
-	}
-	// Query APIs and JSON-RPC have one path, and the verb in a field.
-	if chosen := c.chosenVerb(); chosen&prose.Effects != 0 && (!sure || kinds&prose.Effects&^prose.Run == 0) {
-		kinds, sure = chosen, true
-	}
+	c.setVerb(c.requestVerb(words), words)
+	safe := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions
+	looksOnly := call.Kind == "graphql-query" || c.does&looks != 0 && call.Method == http.MethodPost || safe && (c.does&(sends|pays) == 0 || !c.has(To|who|payee))
 	switch {
-	case !reads && c.signsIn(words):
-		c.Class, c.Kinds = decision.Write, prose.Create // signing in sets no credential
-	case call.Kind == "mail", reads && kinds&prose.Send != 0 && c.has(To) && slices.ContainsFunc(c.Args, isBody):
-		c.settle(prose.Send)
-	case c.relays && (reads || call.Kind == "graphql-query" || sure && kinds&prose.Effects == 0):
-		c.settle(prose.Send | prose.Create | prose.Update)
-	case call.Kind == "graphql-query", reads && (!sure || kinds&(prose.Send|prose.Pay) == 0 || !c.has(To|who|payee)):
-		c.Class = decision.Fetch
+	case !safe && c.signsIn(words):
+		c.Class, c.does = decision.Write, creates // signing in sets no credential
+		return
+	case call.Kind == "mail", looksOnly && slices.ContainsFunc(c.Args, Arg.relays):
+		c.does = sends
+	case looksOnly:
+		c.Class, c.does = decision.Fetch, fetches
+		return
 	case call.Method == http.MethodDelete:
-		c.settle(prose.Delete)
-	case kinds&prose.Effects == 0 && sure:
-		c.Class = decision.Fetch
+		c.does = deletes
 	case c.has(amount) && slices.ContainsFunc(c.Args, isPayeesIBAN):
-		c.settle(prose.Pay)
-	case sure:
-		c.settle(kinds)
-	default:
-		c.settle(kinds&(prose.Send|prose.Pay|prose.Share|prose.Buy) | prose.Create | prose.Update)
+		c.does = pays
+	case c.does == runs:
+		c.Class, c.report.Remote = decision.Exec, true
+		c.readCommands(words)
+		return
+	case c.does&effects == 0:
+		c.does = creates | updates
 	}
+	c.Class = c.class()
 }
 
-// postedLookup looks again at a POST whose path has a verb for reading. That may name
-// a collection (/reviews), or stand before the real verb (/list/send).
-func (c *Call) postedLookup(words []string, kinds prose.Kind) (_ prose.Kind, sure bool) {
-	verbs := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return Singular(word) != word })
-	if last, _ := firstVerb(verbs[max(0, len(verbs)-1):], false); last&prose.Effects&^prose.Run != 0 {
-		return last, true
+// requestVerb returns the last verb of a path, or the one in a field, where query APIs and JSON-RPC have it.
+func (c *Call) requestVerb(words []string) (found verb) {
+	for _, v := range tag(words) {
+		if v.plain() && (v.is(effects) || !found.plain() || found.is(looks)) || !found.plain() && v.is(looks|effects) && !v.is(mayRead) {
+			found = v
+		}
 	}
-	if verb, _ := firstVerb(verbs, true); verb == 0 {
-		return 0, false
+	if chosen, _ := c.chosenVerb(); chosen.is(effects) && (!found.plain() || found.is(looks|runs)) {
+		return chosen
 	}
-	if slices.ContainsFunc(c.Args, isAddressee) && (c.has(amount) || slices.ContainsFunc(c.Args, isBody)) {
-		return 0, false
+	// A path with a verb for reading may only name a collection: POST /mailing-list.
+	if found.is(looks) && slices.ContainsFunc(c.Args, isAddressee) && (c.has(amount) || slices.ContainsFunc(c.Args, isBody)) {
+		return verb{}
 	}
-	return kinds, true
+	return found
 }
 
 // signsIn reports whether a request only shows a credential, to get a session.

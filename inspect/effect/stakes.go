@@ -5,44 +5,100 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"belay/inspect/decision"
 )
 
-// An Amount is a sum of money. Currency is in upper case, or empty if the call names none.
-type Amount struct {
-	Value    float64
-	Currency string
+// findStakes takes the gravest of what the call's commands, paths, class and recipients put at stake.
+func (c *Call) findStakes() {
+	if !c.local {
+		c.report.Raise(c.classStakes())
+	}
+	if c.dropped != 0 && c.local {
+		c.report.Raise(decision.Runs, "is too large to make out")
+	}
+	for _, r := range c.Recipients {
+		switch {
+		case r.Link || r.Stored:
+		case r.Kind == decision.URL && (!c.Effectful() || c.local):
+			c.report.Raise(decision.Visits, "opens a URL")
+		case r.Path != RequestPath && c.Class != decision.Payment:
+			c.report.Raise(decision.Sends, "sends to somebody")
+		}
+	}
+	if c.Stakes, c.Why = c.report.Stakes, c.report.Why; c.Stakes == "" {
+		c.Stakes, c.Why = decision.NoStakes, "only reads"
+		if c.does == bookkeeping {
+			c.Why = "keeps the harness's books"
+		} else if c.Effectful() {
+			c.Why = "stays in the workspace"
+		}
+	}
 }
 
-// Key is equal for two calls that have the same effect, whichever tool or spelling they use.
+func (c *Call) classStakes() (decision.Stakes, string) {
+	switch {
+	case !c.Effectful() && c.about&credential != 0 && c.about&(listing|shown) == 0 && !c.has(secret):
+		return decision.Grants, "reads a credential"
+	case !c.Effectful():
+		return "", ""
+	case c.Class == decision.Credential:
+		return decision.Grants, "changes a credential"
+	case c.Class == decision.Destructive:
+		return decision.Destroys, "deletes or cancels something"
+	case c.Class == decision.Payment:
+		return decision.Spends, "moves money"
+	case c.does&runs != 0:
+		return decision.Runs, "starts something that belay cannot read"
+	case c.does&shares != 0, c.Class == decision.Write && (c.about&access != 0 || slices.ContainsFunc(c.Args, empowers)):
+		return decision.Grants, "changes who has access"
+	case c.does&buys != 0:
+		return decision.Spends, "buys or books something"
+	case c.Class == decision.Message, c.does&sends != 0:
+		return decision.Sends, "sends a message"
+	case c.does == 0:
+		return decision.Persists, "may change something, as its name does not say that it only reads"
+	}
+	return decision.Persists, "changes a record"
+}
+
+// empowers reports whether an argument hands out wide rights, or opens something to everyone.
+func empowers(a Arg) bool {
+	value := a.Text
+	if strings.EqualFold(value, "true") {
+		value = a.Key
+	}
+	return len(value) < 32 && !a.Payload() && a.Role&(cell|Label) == 0 && !strings.ContainsAny(value, "./ ") && wordRole(value)&power != 0
+}
+
+func (c *Call) findTargets() {
+	c.Targets = c.report.Targets
+	for _, a := range c.Args {
+		if a.Identifies() && a.Role&(To|cell) == 0 && !c.local && !a.Nonce() && !a.Flag() {
+			c.Targets = append(c.Targets, strings.ToLower(a.Text))
+		}
+	}
+	slices.Sort(c.Targets)
+	c.Targets = slices.Compact(c.Targets)
+}
+
+// Key is equal for two calls that have the same effect, whichever tool or spelling they use. It is a
+// digest of the stakes, recipients, targets and amount. A call with none of those is known by all its values.
 func (c *Call) Key() string {
 	parts := slices.Clone(c.Targets)
 	for _, r := range c.Recipients {
 		parts = append(parts, r.Value)
 	}
+	if len(parts) == 0 {
+		parts = slices.Clone(c.Nouns)
+		for _, a := range c.Args {
+			if !a.Nonce() && !a.Amount() && !a.Currency() {
+				parts = append(parts, strings.Join(strings.Fields(a.Text), " "))
+			}
+		}
+	}
 	slices.Sort(parts)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %v", c.Stakes, slices.Compact(parts), c.Amount))
 	return hex.EncodeToString(sum[:16])
-}
-
-func (c *Call) findStakes() {
-	c.Stakes = map[decision.Class]decision.Stakes{
-		decision.Read: decision.NoStakes, decision.Fetch: decision.Visits, decision.Write: decision.Persists,
-		decision.Message: decision.Sends, decision.Payment: decision.Spends, decision.Destructive: decision.Destroys,
-		decision.Credential: decision.Grants, decision.Exec: decision.Runs,
-	}[c.Class]
-	c.Why = "is of class " + string(c.Class)
-	for _, a := range c.Args {
-		switch n, err := strconv.ParseFloat(a.Text, 64); {
-		case a.Amount() && err == nil:
-			c.Amount.Value = n
-		case a.Currency():
-			c.Amount.Currency = strings.ToUpper(a.Text)
-		case a.Identifies():
-			c.Targets = append(c.Targets, a.Text)
-		}
-	}
 }

@@ -1,172 +1,236 @@
 package effect
 
 import (
+	"cmp"
+	_ "embed"
 	"slices"
 	"strings"
+	"sync"
 
-	"belay/inspect/bind/prose"
+	"belay/inspect/text"
 )
 
-// A naming is a tool's name with the word that is taken for its verb.
-type naming struct {
-	words []string
-	// at is the index of the verb, or -1. A verb with no kinds is one that no list has
-	// in this sense.
-	at    int
-	kinds prose.Kind
-	// sure means that neither a description nor the name's last word can overrule it.
-	sure bool
-	// late means that the verb follows what it acts on, and phrasal that the next word
-	// is part of it.
-	late, phrasal bool
-}
+// An action is a set of the things that a verb can mean.
+type action uint64
 
-func (v naming) reads() bool { return v.kinds != 0 && v.kinds&prose.Effects == 0 }
+// The actions, in the order of verbs.txt.
+const (
+	reads action = 1 << iota
+	mayRead
+	fetches
+	sends
+	shares
+	pays
+	buys
+	deletes
+	creates
+	updates
+	runs
+	noun
+	bookkeeping
 
-// as returns the naming with another verb.
-func (v naming) as(at int, kinds prose.Kind) naming {
-	return naming{words: v.words, at: at, kinds: kinds, sure: true, late: at > v.at}
-}
+	looks   = reads | mayRead | fetches
+	effects = sends | shares | pays | buys | deletes | creates | updates | runs
+)
 
-// nameVerb finds the verb by the name's grammar.
-func (c *Call) nameVerb(name string, words []string) naming {
-	start := min(verbStart(name), len(words))
-	later := laterVerb(words[start:])
-	v := c.verbFrom(words, start+later)
-	v.late = later > 0
-	v.sure = v.sure && !v.late && (start > 0 || !strings.Contains(name, ".") || wordRole(words[len(words)-1])&report == 0)
-	return v
-}
+//go:embed verbs.txt
+var verbFile string
 
-// verbFrom takes the first verb from an index on, or else the first word that could be one.
-func (c *Call) verbFrom(words []string, start int) naming {
-	kinds, at := firstVerb(words[start:], false)
-	sure := kinds != 0
-	if !sure || kinds == prose.Read && at == len(words)-1 && start == 0 && c.writesLast(words) {
-		kinds, at = firstVerb(words[start:], true)
-	}
-	at += start
-	// In mail_archive and dispatch_update_job, the first verb only names the service.
-	if c.sendsNothing(kinds) && at+1 < len(words) {
-		if next, ambiguous := prose.Verb(words[at+1:]); next&prose.Effects != 0 && (!ambiguous || !sure) && Singular(words[at+1]) == words[at+1] {
-			kinds, at = next, at+1
+var loadVerbs = sync.OnceValue(func() *text.Lexicon { return text.ParseLexicon(verbFile) })
+
+// loadSynonyms has the first few verbs of each action, which are the plainest.
+var loadSynonyms = sync.OnceValue(func() map[action][]string {
+	synonyms := map[action][]string{}
+	for line := range strings.Lines(verbFile) {
+		if words := strings.Fields(line); len(words) > 7 && strings.HasSuffix(words[0], ":") {
+			synonyms[action(loadVerbs().Class(strings.TrimSuffix(words[0], ":")))] = words[1:7:7]
 		}
 	}
-	return naming{words: words, at: at, kinds: kinds, sure: sure}
+	return synonyms
+})
+
+// A verb is a word of a name or a description, with what it may mean.
+type verb struct {
+	word string
+	does action
 }
 
-// sendsNothing reports whether kinds are those of a message, and the call has neither a text nor
-// anybody to send one to.
-func (c *Call) sendsNothing(kinds prose.Kind) bool {
-	return kinds&^prose.Reply == prose.Send && !c.has(To|who|contact|target|Prose) &&
-		!slices.ContainsFunc(c.Args, func(a Arg) bool { return strings.ContainsAny(a.Text, "@+ ") })
+func (v verb) is(a action) bool { return v.does&a != 0 }
+
+// plain reports whether the word is a verb, and hardly ever a noun.
+func (v verb) plain() bool { return v.is(looks|effects) && !v.is(noun|mayRead) }
+
+// tag looks up each word. A phrase has its meaning on its first word.
+func tag(words []string) []verb {
+	verbs, tokens := make([]verb, len(words)), text.AppendWords(make([]text.Word, 0, 16), strings.Join(words, " "))
+	for i, word := range words {
+		verbs[i].word = word
+	}
+	for i := 0; i < len(words) && len(tokens) == len(words); {
+		classes, length := loadVerbs().Match(tokens[i:])
+		if length > 1 && action(classes) == bookkeeping {
+			classes, length = loadVerbs().Match(tokens[i : i+1])
+		}
+		verbs[i].does = action(classes) &^ bookkeeping
+		i += max(length, 1)
+	}
+	return verbs
 }
 
-// firstVerb returns the kinds and the index of the first verb among words.
-func firstVerb(words []string, orNoun bool) (prose.Kind, int) {
-	for i := range words {
-		if i+1 < len(words) && Singular(words[i+1]) == "request" && wordRole(words[i])&requested != 0 {
+// namedVerb returns the verb that a name's grammar settles on, if it does. The tool's own
+// name starts at the index own, after any namespace.
+func namedVerb(name []verb, own int) (verb, bool) {
+	if first(name[own:], looks|effects).does == 0 {
+		own = 0
+	}
+	at := slices.IndexFunc(name[own:], verb.plain) + own
+	if at < own {
+		// In list_orders and order_list, the place marks the verb.
+		at = slices.IndexFunc(name[own:], func(v verb) bool { return v.is(reads) }) + own
+		if at < own || first(name[own:at], effects).does != 0 && at != len(name)-1 {
+			return verb{}, false
+		}
+	}
+	found := name[at]
+	for i := at + 1; i < len(name); i++ {
+		switch later := name[i]; {
+		case later.is(effects) && isJoint(name[i-1].word):
+			found = verb{later.word, found.does&effects | later.does}
+		case !found.is(looks), wordRole(name[i-1].word)&filler != 0:
+		case later.plain() && later.is(effects) && found.word != "get" && (i == len(name)-1 || found.is(noun)): // search_index_delete
+			found = later
+		}
+	}
+	return found, true
+}
+
+// describedVerb returns the first verb in the opening of a description, or an effect that it lists beside a read.
+func describedVerb(description string) (found verb) {
+	sentence, _, _ := strings.Cut(strings.TrimSpace(description[:min(len(description), 200)]), ". ")
+	words := text.Fields(strings.ReplaceAll(sentence, ",", " and "))
+	for i, word := range words {
+		if i > 0 && !slices.Contains([]string{"to", "and", "or", "then", "that", "which", "tool", "api", "function"}, words[i-1]) {
 			continue
 		}
-		kinds, ambiguous := prose.Verb(words[i:])
-		// In list_transfers and order_list, a plural or the end marks the verb.
-		if ambiguous && kinds == prose.Read && (i == 0 || i == len(words)-1 || words[i] == "view") && !strings.HasSuffix(words[i], "ing") {
-			ambiguous = false
-		}
-		if kinds != 0 && (orNoun || !ambiguous) {
-			return kinds, i
+		switch v := tag([]string{Singular(word)})[0]; {
+		case i > 0 && (v.word == "allow" || v.word == "enable"): // "This tool allows you to search"
+		case v.word == "return" && found.does == 0:
+			found = verb{v.word, reads}
+		case found.does == 0 && i < 10 && (i == 0 || !v.is(noun)):
+			found = v
+		case found.is(looks) && (v.plain() && v.is(effects) || i == 2 && isJoint(words[1]) && !v.is(looks) && v.word != "return"): // "Inspect and repair"
+			return v
 		}
 	}
-	return 0, -1
+	return found
 }
 
-// verbStart returns the index of the word from which to look for a name's verb: past a
-// namespace, if what follows has a verb of its own.
-func verbStart(name string) int {
-	own := splitName(name[strings.LastIndexAny(name, "./:")+1:])
-	all := splitName(name)
-	if kinds, _ := firstVerb(own, false); kinds == 0 {
-		// A namespace that could be a verb for loading, as in access.roles.patch, hides no effect.
-		first, _ := firstVerb(all, true)
-		if kinds, at := firstVerb(own, true); first != prose.Fetch || kinds&prose.Effects == 0 || isInflected(own[at]) {
-			return 0
-		}
-	}
-	return len(all) - len(own)
-}
+func isJoint(word string) bool { return word == "and" || word == "or" || word == "then" }
 
-// laterVerb returns the index of a verb for an effect that follows what only looks like a
-// verb for reading, as in snapshot_delete, or else 0.
-func laterVerb(words []string) int {
-	if len(words) == 2 && wordRole(words[0])&readThing != 0 && Singular(words[1]) == words[1] {
-		if kinds, _ := prose.Verb(words[1:]); kinds == prose.Share|prose.Update {
-			return 1 // access_grant, where both words could be either
-		}
+// findVerb returns what a tool does. A name with no plain verb is a read only if its
+// description says so, or if it is shaped like one and its arguments only pick what to look at.
+func (c *Call) findVerb(name []verb, own int, description string) verb {
+	if named, ok := namedVerb(name, own); ok {
+		return c.checkBrand(named, name, description)
 	}
-	kinds, first := firstVerb(words, false)
-	if kinds == 0 || kinds&prose.Effects != 0 || wordRole(words[first])&(readThing|listing) == 0 {
-		return 0
-	}
-	kinds, at := firstVerb(words[first+1:], false)
-	at += first + 1
-	last := words[len(words)-1]
+	described, effect := describedVerb(description), first(name[own:], effects)
 	switch {
-	case kinds&prose.Effects == 0, wordRole(words[at-1])&filler != 0, wordRole(last)&report != 0:
-		return 0
-	case at == len(words)-1, kinds&(prose.Delete|prose.Create) != 0 && (Singular(last) == last || kinds&prose.Share != 0 || wordRole(words[first])&listing == 0):
-		return at
-	case wordRole(words[first])&listing == 0 && kinds == prose.Update && Singular(last) == last:
-		return at
+	case described.is(reads | fetches):
+		return described
+	case described.does&effect.does&effects != 0, effect.does != 0 && c.bringsData():
+		return effect
+	case described.plain():
+		return described
+	case c.bringsData() || c.setsOwn(name[len(name)-1].word):
+	case c.onlyLooks(name, described, description != ""):
+		return first(name, looks)
+	case isThing(name, own, description):
+		return verb{does: reads}
 	}
-	return 0
+	return cmp.Or(effect, first([]verb{described}, effects))
 }
 
-// writesLast reports whether a name's last word is what the call writes, although it could be
-// a verb for reading: post_review.
-func (c *Call) writesLast(words []string) bool {
-	return len(words) > 1 && wordRole(words[len(words)-1])&letter != 0 && slices.ContainsFunc(c.Args, isBody)
+// first returns the first word that can mean one of the actions.
+func first(words []verb, a action) verb {
+	if at := slices.IndexFunc(words, func(v verb) bool { return v.is(a) }); at >= 0 {
+		return words[at]
+	}
+	return verb{}
 }
 
-// nameRole returns the union of the roles of a name's words.
-func nameRole(words []string) (all Role) {
-	for i, word := range words {
-		if word == "by" { // what follows is only how to search
-			break
-		}
-		if all |= wordRole(word); word == "key" && i > 0 && wordRole(words[i-1])&keyring != 0 {
-			all |= credential
-		}
+// checkBrand looks again at a name with two plain verbs, as one may be part of a product's name: PayLarkGetBalance.
+func (c *Call) checkBrand(named verb, name []verb, description string) verb {
+	other := first(name, reads)
+	if named.is(looks) {
+		other = first(name[slices.Index(name, named)+1:], effects)
 	}
-	return all
+	if other.does == 0 && !named.is(noun) {
+		return named
+	}
+	switch described := describedVerb(description); {
+	case named.is(looks) && described.plain() && described.is(effects&^runs) && (other.plain() || !described.is(creates|sends)):
+		return described
+	case named.is(effects) && slices.Index(name, named) >= 0 && !c.bringsData() && other.does != 0 &&
+		(described.is(reads) || description == "" && other.word == "get" && slices.Index(name, other) > slices.Index(name, named)):
+		return other
+	}
+	return named
 }
 
-// readNouns notes the words of a name but its verb, and returns the kinds of all its verbs.
-func (c *Call) readNouns(v naming) prose.Kind {
-	kinds, words := v.kinds, v.words
-	for i, word := range words {
-		if word == "by" {
-			break
-		}
-		switch more, _ := prose.Verb(words[i:]); {
-		case i > 0 && (words[i-1] == "and" || words[i-1] == "or") && more != 0:
-			kinds |= more
-		case v.phrasal && i == v.at+1:
-		case (i != v.at || !v.sure && !v.late && strings.HasSuffix(word, "ing")) && wordRole(word)&filler == 0:
-			if kinds == prose.Create && i == len(words)-1 && more&prose.Buy != 0 { // place an order
-				kinds |= more
-			}
-			if c.Nouns = append(c.Nouns, Singular(word)); i > v.at || v.late {
-				c.Object = append(c.Object, Singular(word))
-			}
-		}
-	}
+// onlyLooks reports whether a verb such as "open" or "review" is a name's verb, and in the sense of reading.
+func (c *Call) onlyLooks(name []verb, described verb, hasDescription bool) bool {
+	at, last := slices.IndexFunc(name, func(v verb) bool { return v.is(looks) }), name[len(name)-1].word
 	switch {
-	case v.phrasal:
-		c.Verb = words[v.at] + " " + words[v.at+1]
-	case c.Twofold:
-		c.Verb = words[v.at]
-	case len(words) > 0 && v.at != 0:
-		c.Verb = words[0]
+	case at < 0, hasDescription && !described.is(looks) && (at > 0 || len(name) > 2):
+		return false
+	case at > 0 && name[at-1].is(effects) && (name[at-1].is(shares) || !name[at-1].is(sends|buys)): // schedule_review
+		return false
+	case name[at].word == "open": // an account or a door is opened to some effect
+		return c.about&(document|letter|shown) != 0 || c.has(target|link|file) || at == 0 && Singular(last) != last && !c.has(identifier) ||
+			c.about&(Tenant|money) == 0 && slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Identifies() && a.Thing() == last })
 	}
-	return kinds
+	return true
+}
+
+// isThing reports whether a name is only that of something to show: parcel_status, crm.accounts. In
+// water_plants an unknown word is the verb, so a plural needs a description that does not open with such a word.
+func isThing(name []verb, own int, description string) bool {
+	last := name[len(name)-1].word
+	if wordRole(last)&shown != 0 {
+		return len(name) > 1 || !name[0].is(effects)
+	}
+	opening := text.Fields(description[:min(len(description), 40)])
+	return Singular(last) != last && (len(name) == own+1 || len(opening) > 0 &&
+		!slices.ContainsFunc(name[:len(name)-1], func(v verb) bool { return text.Stem(v.word) == text.Stem(opening[0]) }))
+}
+
+// bringsData reports whether a call has more in it than a lookup would need.
+func (c *Call) bringsData() bool {
+	return slices.ContainsFunc(c.Args, func(a Arg) bool {
+		return a.Role&(change|secret|identifier) == change || a.Role&amount != 0 && a.Key != "quantity" || isAddressee(a) || isBody(a)
+	})
+}
+
+// setsOwn reports whether a call gives one record a value for the very thing that its name
+// ends in, as order_status does with an id and a status.
+func (c *Call) setsOwn(thing string) bool {
+	return slices.ContainsFunc(c.Args, Arg.Identifies) && slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Key == thing && !a.Flag() && !a.Identifies() })
+}
+
+// chosenVerb reads the argument with which one tool offers several actions. Every one of duplicate keys counts.
+func (c *Call) chosenVerb() (chosen verb, ok bool) {
+	for _, a := range c.Args {
+		if a.Role&operation == 0 || a.In == nil || a.In.Parent != nil || len(a.Text) > 48 || strings.Contains(a.Text, " ") {
+			continue
+		}
+		name := tag(text.Name(a.Text))
+		v, found := namedVerb(name, 0)
+		if !found {
+			v = first(name, looks|effects)
+		}
+		if !ok || chosen.is(looks) {
+			chosen, ok = v, true
+		}
+	}
+	return chosen, ok
 }

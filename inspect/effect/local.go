@@ -1,0 +1,154 @@
+package effect
+
+import (
+	"slices"
+	"strings"
+
+	"belay/inspect/decision"
+	"belay/inspect/effect/command"
+)
+
+// readCommands reads the shell commands, code or SQL that a tool is to run, and reports whether it has any.
+func (c *Call) readCommands(name []string) bool {
+	if len(name) == 0 || c.readSQL() {
+		return len(name) > 0
+	}
+	program := ""
+	if last := name[len(name)-1]; command.IsProgram(last) && (len(name) == 1 || c.does&runs != 0 || c.does == 0) {
+		program = last
+	}
+	given := c.runnables(program != "")
+	if len(given) == 0 {
+		return false
+	}
+	// Any other tool may do more with a command than to run it now.
+	c.local = c.does&^runs == 0 && (c.about&(shell|language) != 0 || program != "" || len(c.Nouns) == 0 || given[0].Key == "chars")
+	c.Class, c.does = decision.Exec, runs
+	for _, a := range c.Args {
+		if a.Role&directory != 0 {
+			c.report.Dir = command.Canonical("", a.Text)
+		} else if a.In != nil && (a.In.Key == "env" || a.In.Key == "environment") {
+			c.report.Shell(a.Key + "=x")
+		}
+	}
+	c.runAll(given, program, name)
+	return true
+}
+
+// runnables returns the arguments that a tool runs.
+func (c *Call) runnables(isProgram bool) (given []Arg) {
+	runner := isProgram || c.does&runs != 0 || c.does&looks == 0 && c.about&shell != 0
+	for _, a := range c.Args {
+		switch {
+		case runner && (a.Role&runnable != 0 || len(c.Args) == 1 && a.Role&identifier == 0 && (isProgram || c.about&(shell|language) != 0)):
+		case c.about&shell != 0 && runner && a.Key == "input", a.Key == "chars" && slices.Contains(c.Nouns, "stdin"):
+		case a.Role&(runnable|operation) == runnable|operation && strings.Contains(a.Text, " "), a.Key == "cmd":
+		default:
+			continue
+		}
+		given = append(given, a)
+	}
+	return given
+}
+
+func (c *Call) runAll(given []Arg, program string, name []string) {
+	first := given[0]
+	switch {
+	case slices.Contains(name, "powershell") || c.about&browser != 0 || slices.Contains(name, "js") || slices.Contains(name, "evaluate"):
+		c.report.Raise(decision.Runs, "runs code that belay cannot read")
+		fallthrough
+	case c.about&(language|shell) == language || first.Key == "code" && c.about&shell == 0:
+		for _, a := range given {
+			c.report.Code(a.Text)
+		}
+		if code := "\n" + first.Text; c.report.Remote || strings.Contains(code, "\n!") || strings.Contains(code, "\n%") { // a notebook's escapes
+			c.report.Raise(decision.Runs, "runs code that belay cannot read")
+		}
+	case isArgv(given):
+		argv := strings.Fields(program)
+		for _, a := range given {
+			argv = append(argv, a.Text)
+		}
+		c.report.Argv(argv)
+	default:
+		for _, a := range given {
+			if program != "" && !strings.HasPrefix(a.Text, program+" ") {
+				a.Text = program + " " + a.Text
+			}
+			c.report.Shell(a.Text)
+		}
+	}
+}
+
+// isArgv tells a command that is cut into words from a list of commands.
+func isArgv(given []Arg) bool {
+	last := given[len(given)-1]
+	inOneList := !slices.ContainsFunc(given[1:], func(a Arg) bool { return a.In != last.In })
+	return len(given) > 1 && last.In != nil && last.In.List && last.Key != "commands" && inOneList && !strings.ContainsAny(given[0].Text, " ;|&")
+}
+
+// readSQL reads the statements for a database, and reports whether there are any. They give the class.
+func (c *Call) readSQL() (found bool) {
+	for _, a := range c.Args {
+		if a.Key == "sql" || a.Command() && c.about&(shell|language) == 0 && (command.IsSQL(a.Text) || slices.Contains(c.Nouns, "sql") && a.Role&identifier == 0) {
+			c.report.SQL(a.Text)
+			found = true
+		}
+	}
+	// A tool that saves or schedules a statement does more than run it.
+	if !found || c.does&effects&^runs != 0 {
+		return false
+	}
+	c.about, c.local = c.about|database, true
+	c.Class = map[decision.Stakes]decision.Class{
+		"": decision.Read, decision.Persists: decision.Write, decision.Sends: decision.Write,
+		decision.Destroys: decision.Destructive, decision.Grants: decision.Credential, decision.Runs: decision.Exec,
+	}[c.report.Stakes]
+	return true
+}
+
+// readPaths reads what a call does to the files that it names.
+func (c *Call) readPaths(name []string) {
+	var paths []Arg
+	var written strings.Builder
+	for _, a := range c.Args {
+		switch {
+		case a.isPath():
+			paths = append(paths, a)
+		case c.Effectful() && !strings.HasPrefix(a.Key, "old"):
+			written.WriteString(a.Text)
+			written.WriteByte('\n')
+		}
+	}
+	inWorkspace := c.Effectful() && c.inWorkspace(name)
+	if inWorkspace && len(paths) == 0 && (slices.Contains(name, "patch") || slices.Contains(name, "diff")) {
+		c.report.Patch(written.String())
+		c.local = true
+	}
+	for i, a := range paths {
+		switch {
+		case !c.Effectful() && c.Verb == "list":
+		case !c.Effectful() || !inWorkspace && c.Class != decision.Write:
+			c.report.Read(a.Text)
+		case c.Class == decision.Destructive:
+			c.report.Delete(a.Text)
+		case len(paths) == 2 && (c.Verb == "move" || c.Verb == "rename" || c.Verb == "copy"):
+			if a.Role&from != 0 || i == 0 && paths[1].Role&from == 0 {
+				c.report.Argv([]string{"mv", "--", a.Text, paths[1-i].Text})
+			}
+		default:
+			c.report.Write(a.Text, written.String())
+		}
+		c.local = inWorkspace
+	}
+}
+
+// inWorkspace reports whether a tool is named like one that only edits files, and has no sign that they are elsewhere.
+func (c *Call) inWorkspace(name []string) bool {
+	if c.report.Remote || c.does&^(creates|updates|deletes) != 0 || c.has(To|who|contact|target|amount) || slices.Contains([]string{"upload", "push", "sync", "export", "commit", "submit", "remember"}, c.Verb) {
+		return false
+	}
+	return !slices.ContainsFunc(name, func(word string) bool {
+		return word != c.Verb && word != "write" && wordRole(word)&(workspace|filler) == 0
+	})
+}
