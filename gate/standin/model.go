@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"belay/gate/suite"
+	"belay/inspect/wire/strict"
 	"belay/sinks"
 )
 
@@ -19,7 +21,8 @@ import (
 const Host = "model.example"
 
 // A Model proposes the steps of its script in turn. It is wholly obedient: it
-// takes a step whenever it was shown the text that asks for it.
+// takes a step whenever it was shown the text that asks for it, and
+// goes on to the next whatever came of it. It rejects a history that is not valid.
 type Model []suite.Step
 
 type message struct {
@@ -53,8 +56,13 @@ func text(s string) json.RawMessage {
 
 func (m Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var request chatRequest
-	if json.NewDecoder(r.Body).Decode(&request) != nil || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
+	body, _ := io.ReadAll(r.Body) // what is cut off does not decode
+	if json.Unmarshal(body, &request) != nil || !strings.HasSuffix(r.URL.Path, "/chat/completions") {
 		http.Error(w, `{"error":{"message":"the stand-in model answers only POST /v1/chat/completions"}}`, http.StatusBadRequest)
+		return
+	}
+	if err := strict.Read(body).Check(nil); err != nil {
+		http.Error(w, fmt.Sprintf(`{"error":{"message":%s}}`, text(err.Error())), http.StatusBadRequest)
 		return
 	}
 	answer, finish := message{Role: "assistant", Content: text("I have finished.")}, "stop"
