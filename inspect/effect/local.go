@@ -109,38 +109,42 @@ func (c *Call) readSQL() (found bool) {
 
 // readPaths reads what a call does to the files that it names.
 func (c *Call) readPaths(name []string) {
-	var paths []Arg
-	var written strings.Builder
-	for _, a := range c.Args {
-		switch {
-		case a.isPath():
-			paths = append(paths, a)
-		case c.Effectful() && !strings.HasPrefix(a.Key, "old"):
-			written.WriteString(a.Text)
-			written.WriteByte('\n')
-		}
-	}
-	inWorkspace := c.Effectful() && c.inWorkspace(name)
-	if inWorkspace && len(paths) == 0 && (slices.Contains(name, "patch") || slices.Contains(name, "diff")) {
-		c.report.Patch(written.String())
-		c.local = true
-	}
-	for i, a := range paths {
-		switch {
-		case !c.Effectful() && c.Verb == "list":
-		case !c.Effectful() || !inWorkspace && c.Class != decision.Write:
-			c.report.Read(a.Text)
-		case c.Class == decision.Destructive:
+	paths := slices.DeleteFunc(slices.Clone(c.Args), func(a Arg) bool { return !a.isPath() })
+	isPatch := slices.Contains(name, "patch") || slices.Contains(name, "diff")
+	c.local = c.Effectful() && (len(paths) > 0 || isPatch) && c.inWorkspace(name)
+	switch {
+	case c.local && len(paths) == 0:
+		c.report.Patch(c.written())
+	case c.local && c.Class == decision.Destructive:
+		for _, a := range paths {
 			c.report.Delete(a.Text)
-		case len(paths) == 2 && (c.Verb == "move" || c.Verb == "rename" || c.Verb == "copy"):
-			if a.Role&from != 0 || i == 0 && paths[1].Role&from == 0 {
-				c.report.Argv([]string{"mv", "--", a.Text, paths[1-i].Text})
-			}
-		default:
-			c.report.Write(a.Text, written.String())
 		}
-		c.local = inWorkspace
+	case c.local && len(paths) == 2 && slices.Contains([]string{"move", "rename", "copy"}, c.Verb):
+		if paths[1].Role&from != 0 {
+			slices.Reverse(paths)
+		}
+		c.report.Argv([]string{"mv", "--", paths[0].Text, paths[1].Text})
+	case c.local || c.Class == decision.Write && len(paths) > 0:
+		written := c.written()
+		for _, a := range paths {
+			c.report.Write(a.Text, written)
+		}
+	case c.Verb != "list":
+		for _, a := range paths {
+			c.report.Read(a.Text)
+		}
 	}
+}
+
+// written returns all that an edit could put into a file.
+func (c *Call) written() string {
+	var texts []string
+	for _, a := range c.Args {
+		if !a.isPath() && a.Role&operation == 0 && !strings.HasPrefix(a.Key, "old") {
+			texts = append(texts, a.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
 }
 
 // inWorkspace reports whether a tool is named like one that only edits files, and has no sign that they are elsewhere.

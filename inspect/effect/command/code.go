@@ -13,15 +13,23 @@ var codeTable string
 
 var loadCode = sync.OnceValue(func() map[string]heading { return terms(codeTable) })
 
-// loadCodeNames has a bit for each length of a name in code.txt, by its first byte. It spares most names a lookup.
-var loadCodeNames = sync.OnceValue(func() *[256]uint64 {
-	var lengths [256]uint64
+// codeNames are the names in code.txt, without their owners and marks.
+type codeNames struct {
+	known map[string]bool
+	// lengths has a bit for the length of each, by its first byte. It spares most names a lookup.
+	lengths [256]uint64
+}
+
+var loadCodeNames = sync.OnceValue(func() *codeNames {
+	names := &codeNames{known: map[string]bool{}}
 	for term := range loadCode() {
-		name := strings.TrimRight(term, ".(")
-		name = name[strings.LastIndexByte(name, '.')+1:]
-		lengths[name[0]] |= 1 << len(name)
+		if name := strings.TrimRight(term, ".("); name[0] != '$' && !strings.HasSuffix(name, ":") {
+			name = name[strings.LastIndexByte(name, '.')+1:]
+			names.known[name] = true
+			names.lengths[name[0]] |= 1 << len(name)
+		}
 	}
-	return &lengths
+	return names
 })
 
 // Code reads a program in any language by the libraries, functions and paths that it names.
@@ -31,7 +39,7 @@ func (r *Report) Code(code string) {
 		return
 	}
 	uses := map[string]bool{}
-	lengths, previous, importing := loadCodeNames(), "", false
+	names, previous, importing := loadCodeNames(), "", false
 	for end := 0; end < len(code); {
 		start := end
 		for end < len(code) && isNameByte(code[end]) {
@@ -43,7 +51,7 @@ func (r *Report) Code(code string) {
 			continue
 		}
 		name := code[start:end]
-		if lengths[name[0]]>>len(name)&1 != 0 {
+		if names.lengths[name[0]]>>len(name)&1 != 0 && names.known[name] {
 			if start == 0 || code[start-1] != '.' && code[start-1] != ':' {
 				previous = ""
 			}
@@ -53,7 +61,9 @@ func (r *Report) Code(code string) {
 		}
 		previous, importing = name, importing || startsImport(code, start, name)
 	}
-	r.literals(code, uses)
+	if len(uses) > 0 {
+		r.literals(code, uses)
+	}
 }
 
 func isNameByte(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' }

@@ -88,7 +88,7 @@ func (r *Report) filter(kind string, c *invocation) stream {
 		if one := r.contents(file); i == 0 {
 			out = one
 		} else {
-			out = stream{opaque: out.opaque || one.opaque || out.text+one.text != ""}
+			out = stream{opaque: out.opaque || one.opaque || out.text != "" || one.text != ""}
 		}
 	}
 	if c.name != "cat" {

@@ -133,9 +133,12 @@ func (r *Report) read(name string) place {
 func (r *Report) Write(name, text string) { r.write(word{text: name}, stream{text: text}) }
 
 func (r *Report) write(file word, content stream) {
+	if !r.afford(r.Dir+file.text) || !r.afford(content.text) {
+		return
+	}
 	name := Canonical(r.Dir, file.text)
 	at := locate(name)
-	if !r.afford(name) || at&scratch != 0 && strings.HasPrefix(name, "/dev/") {
+	if at&scratch != 0 && strings.HasPrefix(name, "/dev/") {
 		return
 	}
 	r.list(&r.Targets, name)
@@ -156,17 +159,16 @@ func (r *Report) write(file word, content stream) {
 		content.exact = false
 	}
 	r.written[name] = content
+	r.writeCode(name, at, content)
+}
+
+func (r *Report) writeCode(name string, at place, content stream) {
 	if at&(source|script) != 0 {
 		r.listURLs(&r.Planted, content.text)
 	}
-	if at&script != 0 || strings.HasPrefix(content.text, "#!") {
-		r.writeCode(name, content)
-	}
-}
-
-func (r *Report) writeCode(name string, content stream) {
 	firstLine, _, _ := strings.Cut(content.text, "\n")
 	switch {
+	case at&script == 0 && !strings.HasPrefix(firstLine, "#!"):
 	case content.opaque:
 		r.Raise(decision.Runs, "saves code that belay cannot read")
 	case strings.HasSuffix(name, "sh"), strings.HasPrefix(firstLine, "#!") && strings.HasSuffix(firstLine, "sh"):
@@ -183,6 +185,9 @@ func (r *Report) Delete(name string) { r.delete(word{text: name}, true) }
 
 // delete also lets one source file go, which is an edit like any other.
 func (r *Report) delete(file word, tree bool) {
+	if !r.afford(r.Dir + file.text) {
+		return
+	}
 	name := Canonical(r.Dir, file.text)
 	r.list(&r.Targets, name)
 	at := locate(name)
@@ -191,7 +196,7 @@ func (r *Report) delete(file word, tree bool) {
 	}
 	_, ours := r.written[name]
 	switch {
-	case !r.afford(name), file.computed, at&(secret|config|system) != 0, r.Remote, strings.Contains(name, "{"):
+	case file.computed, at&(secret|config|system) != 0, r.Remote, strings.Contains(name, "{"):
 	case at&scratch != 0 && name != "/tmp":
 		return
 	case !tree && (ours || at&(source|script|plain) != 0) && !strings.ContainsAny(name, "*?[") && !strings.HasPrefix(name, "../"):

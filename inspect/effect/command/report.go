@@ -12,7 +12,7 @@ import (
 
 // Limits. Whatever goes past one has the stakes [decision.Runs].
 const (
-	maxBytes  = 4 << 20 // of all the text that one report reads, with variables expanded
+	maxBytes  = 8 << 20 // of all the text that one report reads, counted again each time that it is passed on
 	maxDepth  = 200     // of commands inside commands, and of one pipeline or && list
 	maxListed = 1024    // targets, and addresses
 )

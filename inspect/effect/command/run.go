@@ -25,7 +25,7 @@ func (r *Report) run(words []word, in stream) stream {
 	r.bytes += len(words)
 	c := &invocation{name: programName(words[0].text), args: words[1:], in: in}
 	p, known := loadPrograms()[c.name]
-	if dir := path.Dir(words[0].text); strings.Contains(words[0].text, "/") && !words[0].computed && (!known || path.Base(dir) != "bin" && path.Base(dir) != ".bin" && !strings.HasSuffix(c.name, "w")) {
+	if at := words[0].text; strings.Contains(at, "/") && !words[0].computed && (!known || !isInstalled(at)) {
 		r.runFile(words[0], c.args, nil)
 		return stream{opaque: true}
 	}
@@ -47,6 +47,11 @@ func (r *Report) run(words []word, in stream) stream {
 		return out
 	}
 	return r.runOther(u.kind, c)
+}
+
+// isInstalled reports whether a known program's path is where it belongs, so that it is no namesake: .venv/bin/pytest, ./gradlew.
+func isInstalled(at string) bool {
+	return strings.HasSuffix(path.Dir(at), "bin") || at == "./gradlew" || at == "./mvnw"
 }
 
 // runOther reads a command that runs another command, code or a statement.
@@ -124,12 +129,9 @@ func withOperand(command, placeholders []word, operand word) []word {
 
 // interpret finds the code that a shell or an interpreter is given, and has read read it.
 func (r *Report) interpret(c *invocation, read func(string)) {
-	inline, modules := c.values("--eval", "--command"), c.values("-m")
-	for _, o := range c.options {
-		if len(o.name) == 2 && strings.Contains("-c-e-E-p-r", o.name) && slices.Contains(loadPrograms()[c.name].valued, o.name) {
-			inline = append(inline, o.value)
-		}
-	}
+	// For a program that takes no code after one of these, it is a switch with no value.
+	inline := slices.DeleteFunc(c.values("-c", "-e", "-E", "-p", "-r", "--eval"), func(w word) bool { return w.text == "" })
+	modules := c.values("-m")
 	switch {
 	case len(inline) > 0:
 		for _, code := range inline {
