@@ -60,7 +60,7 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 
 // Listen returns an attempt with no calls, for results that come on their own.
 func (in *Inspector) Listen(x Exchange, request ToolRequest) *Attempt {
-	request.Sent = nil
+	request.Sent, x.Envelope = nil, nil
 	return &Attempt{in: in, x: x, request: request}
 }
 

@@ -14,17 +14,6 @@ import (
 	"belay/inspect/wire"
 )
 
-// A Desk puts held calls to a person.
-type Desk interface {
-	// Released spends an approval of the call or finds a grant, if there is one.
-	Released(context.Context, decision.Ask) decision.Release
-	// Open makes the call's hold pending. It returns the id of the hold, which
-	// is an earlier one's if the call is a retry.
-	Open(context.Context, decision.Ask) (id string, err error)
-	// Wait returns how the hold ended, or Hold if it has not.
-	Wait(ctx context.Context, id string, arrived time.Time) decision.Verdict
-}
-
 // A Ruling is what became of a call.
 type Ruling struct {
 	// ID is the decision's.
@@ -77,7 +66,7 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 			continue
 		}
 		r.ID = holds[i]
-		waits.Go(func() { rulings[i] = in.ruling(r, in.Desk.Wait(ctx, r.ID, x.Arrived)) })
+		waits.Go(func() { rulings[i] = in.ruling(r, in.Holds.Wait(ctx, r.ID, x.Arrived)) })
 	}
 	waits.Wait()
 	return rulings
@@ -92,16 +81,16 @@ func (in *Inspector) decide(ctx context.Context, x Exchange, r *decision.Record,
 	}
 	rules := in.Policy()
 	r.Decision, r.Facts = policy.Decide(rules, c.facts), &c.facts
-	if r.Verdict != decision.Hold || in.observe || in.Desk == nil {
+	if r.Verdict != decision.Hold || in.observe || in.Holds == nil {
 		return ""
 	}
-	ask := decision.Ask{Record: *r, Key: task.Key(c.call, c.facts), Scopes: c.Scopes, Evidence: in.binder.Evidence(c.view, c.call)}
-	if release := in.Desk.Released(ctx, ask); release != "" {
-		c.facts.Release = release
+	ask := in.ask(x, *r, c)
+	if consent := in.Holds.Released(ctx, ask); consent.Release != "" {
+		c.facts.Release, r.Of, r.Grant, r.By, r.Identity = consent.Release, consent.Hold, consent.Grant, consent.By.Name, consent.By.Identity
 		r.Decision = policy.Decide(rules, c.facts)
 		return ""
 	}
-	hold, err := in.Desk.Open(ctx, ask)
+	hold, err := in.Holds.Open(ctx, ask)
 	if err != nil {
 		r.Cause = err.Error()
 	} else if hold != r.ID {
@@ -127,7 +116,7 @@ func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict) Ruling 
 		}
 	case decision.Block:
 		what = "blocked this call"
-	case decision.Denied:
+	case decision.Denied, decision.Withdrawn:
 		what = "held this call and a person denied it"
 	}
 	reason := decision.Reason(r.Rule)

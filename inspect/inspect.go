@@ -57,8 +57,8 @@ func (m *Mode) UnmarshalText(text []byte) error {
 type Parts struct {
 	Store store.Store
 	Log   *decision.Log
-	// Desk is nil when nobody can answer a hold.
-	Desk Desk
+	// Holds is nil when nobody can answer one.
+	Holds Holds
 }
 
 // An Exchange is what every request brings, whatever its protocol.
@@ -67,6 +67,8 @@ type Exchange struct {
 	Bound   decision.Bound
 	// Trace is the agent's W3C trace id.
 	Trace string
+	// Envelope is set on a tool request, and is called only if that is held.
+	Envelope func() decision.Envelope
 }
 
 // An Inspector is safe for concurrent use.

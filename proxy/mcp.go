@@ -14,7 +14,6 @@ import (
 	"belay/inspect/wire/httpapi"
 	"belay/inspect/wire/mcp"
 	"belay/proxy/coding"
-	"belay/proxy/hold"
 )
 
 const sessionHeader = "Mcp-Session-Id"
@@ -27,7 +26,7 @@ func hasMCPHeader(h http.Header) bool {
 func (x *exchange) callMCP(message *mcp.Request, body []byte) (*http.Response, error) {
 	x.mcp = true
 	s := x.session(x.r.URL)
-	s.cancel(message.Cancelled, hold.ErrCancelled)
+	s.cancel(message.Cancelled)
 
 	if refused, err := x.ruleBesideMCP(s, message, body); refused != nil || err != nil {
 		return refused, err

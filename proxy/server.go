@@ -63,7 +63,7 @@ type Server struct {
 	limits    wire.Limits
 	room      *room.Room
 	inspector *inspect.Inspector
-	desk      *hold.Desk
+	holds     *hold.Queue
 	tokens    *token.Verifier
 	upstream  *upstream
 	relay     *goproxy.ProxyHttpServer
@@ -96,10 +96,10 @@ func New(cfg Config, with Parts) (*Server, error) {
 	if s.tokens, err = token.New(cfg.Token); err != nil {
 		return nil, err
 	}
-	if s.desk, err = hold.New(cfg.Hold, with.Store, with.Log); err != nil {
+	if s.holds, err = hold.New(cfg.Hold, with.Store, with.Log); err != nil {
 		return nil, err
 	}
-	if s.inspector, err = inspect.New(cfg.Inspect, inspect.Parts{Store: with.Store, Log: with.Log, Desk: s.desk}); err != nil {
+	if s.inspector, err = inspect.New(cfg.Inspect, inspect.Parts{Store: with.Store, Log: with.Log, Holds: s.holds}); err != nil {
 		return nil, err
 	}
 	s.room.Overflowing = s.Shed
@@ -115,7 +115,7 @@ func New(cfg Config, with Parts) (*Server, error) {
 	s.proxy = s.httpServer(http.HandlerFunc(s.serveCaptured))
 	s.proxy.ConnContext = withTunnel
 	withAdmin := s.statusHandler()
-	withAdmin.Handle("/", admin.Handler(s.desk, s.cfg.Hold.AdminToken))
+	withAdmin.Handle("/", admin.Handler(s.holds, s.cfg.Hold.AdminToken))
 	s.admin, s.status = s.httpServer(withAdmin), s.httpServer(s.statusHandler())
 	return s, nil
 }
@@ -220,7 +220,7 @@ func (s *Server) listensOn(target netip.AddrPort) bool {
 // way finish. Any that outlast ctx are cut, and its error is returned.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.draining.Store(true)
-	s.desk.Drain()
+	s.holds.Drain()
 	stop := context.AfterFunc(ctx, s.cut)
 	defer stop()
 	err := s.proxy.Shutdown(ctx)

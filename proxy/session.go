@@ -28,7 +28,7 @@ type session struct {
 	mu    sync.Mutex
 	tools []wire.Tool
 	// waiting ends the wait of a call that may be held, by its id.
-	waiting map[string]context.CancelCauseFunc
+	waiting map[string]context.CancelFunc
 	// expected are the attempts whose results may come on another request, by
 	// the id of the request or of the task that it started.
 	expected map[string]*inspect.Attempt
@@ -44,7 +44,7 @@ func (x *exchange) session(u *url.URL) *session {
 	}, "\n")))
 	name := hex.EncodeToString(sum[:16])
 	s, _ := x.sessions.ComputeIfAbsent(name, func() (*session, bool) {
-		return &session{name: name, waiting: map[string]context.CancelCauseFunc{}, expected: map[string]*inspect.Attempt{}}, false
+		return &session{name: name, waiting: map[string]context.CancelFunc{}, expected: map[string]*inspect.Attempt{}}, false
 	})
 	return s
 }
@@ -58,14 +58,14 @@ func (x *exchange) sessionOwner() string {
 
 // waitFor returns a context that ends if the client cancels one of the calls.
 func (s *session) waitFor(ctx context.Context, calls []wire.Call) (_ context.Context, done func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancel(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, call := range calls {
 		s.waiting[call.ID] = cancel
 	}
 	return ctx, func() {
-		cancel(nil)
+		cancel()
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		for _, call := range calls {
@@ -74,12 +74,12 @@ func (s *session) waitFor(ctx context.Context, calls []wire.Call) (_ context.Con
 	}
 }
 
-func (s *session) cancel(ids []string, cause error) {
+func (s *session) cancel(ids []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, id := range ids {
 		if cancel := s.waiting[id]; cancel != nil {
-			cancel(cause)
+			cancel()
 		}
 	}
 }

@@ -99,7 +99,9 @@ func (x *exchange) toolRequest(body []byte, calls ...wire.Call) inspect.ToolRequ
 // attempt rules on a tool request, and lets it go to a private address if an
 // operator vouches for that.
 func (x *exchange) attempt(ctx context.Context, request inspect.ToolRequest) *inspect.Attempt {
-	attempt := x.inspector.Attempt(ctx, x.Exchange, request)
+	about := x.Exchange
+	about.Envelope = func() decision.Envelope { return x.envelope(request.Sent[len(request.Sent)-1]) }
+	attempt := x.inspector.Attempt(ctx, about, request)
 	// A person who approved a name cannot have known where it would lead.
 	seen := isPrivateHost(x.target.host) && slices.ContainsFunc(attempt.Rulings, func(r inspect.Ruling) bool { return r.Vouched })
 	x.private = x.private || attempt.Operator || seen

@@ -146,7 +146,7 @@ func TestTheJudgeStartsWhenTheResultPasses(t *testing.T) {
 	}
 }
 
-func TestMCPCancellationEndsAHold(t *testing.T) {
+func TestMCPCancellationLeavesItsHoldPending(t *testing.T) {
 	rig := proxytest.Start(t, allowAPI, "BELAY_ADMIN_TOKEN="+adminToken)
 	server := serve(rig, "api.example", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) })
 	answered := make(chan answer)
@@ -156,7 +156,7 @@ func TestMCPCancellationEndsAHold(t *testing.T) {
 	id := rig.Await(decision.Hold).ID
 	post(rig, mcpURL, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":7}}`, "Mcp-Session-Id", "one").want(t, http.StatusAccepted)
 	(<-answered).want(t, http.StatusOK, "isError")
-	if rig.Await(decision.Cancelled).Of != id || len(server.got()) != 1 {
+	if approve(t, rig, id); len(server.got()) != 1 {
 		t.Errorf("the server got %q; the log is:\n%s", server.got(), rig.Log())
 	}
 }

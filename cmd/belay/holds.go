@@ -74,7 +74,7 @@ func (listHoldsCommand) Run(h *holdsCommand) error {
 		}
 		t.Row("ID", "AGE", "CLASS", "CALL", "RULE", "RECIPIENTS")
 		for _, held := range holds {
-			t.Row(held.ID, held.Age(), held.Class, held.Tool, held.Rule, strings.Join(held.Recipients, ", "))
+			t.Row(held.ID, hold.Since(held.Opened), held.Class, held.Tool, held.Rule, strings.Join(held.Recipients, ", "))
 		}
 	})
 }
@@ -86,18 +86,30 @@ type showHoldCommand struct {
 func (c showHoldCommand) Run(h *holdsCommand) error {
 	get := func(ctx context.Context, client admin.Client) (hold.Hold, error) { return client.Get(ctx, c.ID) }
 	return callAdmin(h, get, func(t visible.Table, held hold.Hold) {
-		t.Row("Hold", fmt.Sprintf("%s, opened %s ago", held.ID, held.Age()))
+		t.Row("Hold", fmt.Sprintf("%s, opened %s ago", held.ID, hold.Since(held.Opened)))
 		if held.Pod != "" {
 			t.Row("Pod", held.Pod)
 		}
 		if held.State != decision.Hold {
-			t.Row("Answer", answeredBy(held.State, held.By))
+			t.Row("Answer", held.Answer())
 		}
 		describeCall(t, held.Decision, held.Facts)
 		if held.Omitted > 0 {
 			t.Row("Not shown", fmt.Sprint(held.Omitted, " more recipients"))
 		}
-		quote(t, "What would be sent", held.Sent())
+		if held.Follows != "" {
+			t.Row("Changed", strings.Join(held.Changed, ", ")+", since hold "+held.Follows)
+		}
+		if held.Evidence.Cut > 0 {
+			t.Row("Not shown", fmt.Sprint(held.Evidence.Cut, " bytes of the arguments"))
+		}
+		t.Row("Outcome", held.Outcome())
+		var sent strings.Builder
+		for _, a := range held.Arguments() {
+			// Further lines of a value are indented, so that no value can pass for another argument.
+			fmt.Fprintf(&sent, "%s: %s\n", visible.Line(a.Name), strings.ReplaceAll(a.Value, "\n", "\n    "))
+		}
+		quote(t, "What would be sent", sent.String())
 		quote(t, "What the user asked", held.Evidence.Request)
 		for _, passage := range held.Evidence.Passages {
 			quote(t, strings.TrimSuffix("What the agent read from "+passage.Tool, " from ")+" (untrusted)", passage.Text)
@@ -125,19 +137,22 @@ func (c answerHoldCommand) Run(h *holdsCommand, command *kong.Context) error {
 	return callAdmin(h, func(ctx context.Context, client admin.Client) (hold.Hold, error) {
 		return client.Answer(ctx, c.ID, command.Selected().Name, admin.Terms{By: h.By})
 	}, func(t visible.Table, held hold.Hold) {
-		t.Row(fmt.Sprintf("Hold %s is %s.", held.ID, answeredBy(held.State, held.By)))
+		t.Row(fmt.Sprintf("Hold %s is %s. %s", held.ID, held.Answer(), held.Outcome()))
 	})
 }
 
 type grantCommand struct {
-	ID    string     `arg:"" help:"The hold."`
-	Scope hold.Scope `enum:"task,tool,recipient" default:"task" help:"task: this tool and these recipients, in this task. tool: in any task. recipient: by any tool of the same class."`
-	For   string     `default:"1h" help:"How long the grant lasts, such as 90m or 30d."`
+	ID        string     `arg:"" help:"The hold."`
+	Scope     hold.Scope `enum:"task,tool,recipient" default:"task" help:"task: this tool and these recipients, in this task. tool: in any task. recipient: by any tool of the same class."`
+	For       string     `default:"1h" help:"How long the grant lasts, such as 90m or 30d."`
+	Ceiling   float64    `help:"The most for one call, instead of this call's amount."`
+	AnyAmount bool       `help:"Set no ceiling on the amount."`
+	AnyTarget bool       `help:"Cover calls on any record, file or command, not only this call's."`
 }
 
 func (c grantCommand) Run(h *holdsCommand) error {
 	return callAdmin(h, func(ctx context.Context, client admin.Client) (hold.Grant, error) {
-		return client.Grant(ctx, c.ID, admin.Terms{By: h.By, Scope: c.Scope, For: c.For})
+		return client.Grant(ctx, c.ID, admin.Terms{By: h.By, Scope: c.Scope, For: c.For, Ceiling: c.Ceiling, AnyAmount: c.AnyAmount, AnyTarget: c.AnyTarget})
 	}, func(t visible.Table, g hold.Grant) { showGrants(t, []hold.Grant{g}) })
 }
 
@@ -152,9 +167,9 @@ func showGrants(t visible.Table, grants []hold.Grant) {
 		t.Row("There are no standing grants.")
 		return
 	}
-	t.Row("GRANT", "CALLS", "LIFTS", "BY", "ENDS (UTC)", "RECIPIENTS")
+	t.Row("GRANT", "RULES", "BY", "ENDS (UTC)", "COVERS")
 	for _, g := range grants {
-		t.Row(g.ID, g.Reach(), strings.Join(g.Rules, ", "), g.By, g.Expires.Format(time.DateTime), strings.Join(g.Recipients, ", "))
+		t.Row(g.ID, strings.Join(g.Rules, ", "), g.Person, g.Expires.Format(time.DateTime), g.Covers())
 	}
 }
 

@@ -155,7 +155,7 @@ func (t *tally) addReview(r *decision.Record) {
 	t.Answers[r.Verdict]++
 	released := r.Verdict == decision.Approved || r.Verdict == decision.Granted
 	// A hold that another hold's grant released was put to nobody.
-	if !released && r.Verdict != decision.Denied || r.Verdict == decision.Granted && r.By == "" {
+	if !released && r.Verdict != decision.Denied || r.Verdict == decision.Granted && (r.By == "" || strings.HasPrefix(r.Cause, decision.AlsoGranted)) {
 		return
 	}
 	stamped := released && r.WaitedMS < t.ReadingMS

@@ -43,6 +43,7 @@ func (r *Record) MarshalZerologObject(e *zerolog.Event) {
 		{"task", r.Task}, {"layer", string(r.Layer)}, {"verdict", string(r.Verdict)},
 		{"rule", r.Rule}, {"class", string(r.Class)}, {"hint", r.Hint}, {"cause", r.Cause},
 		{"key", r.Key}, {"trace", r.Trace}, {"of", r.Of}, {"by", r.By}, {"grant", r.Grant}, {"reviewer", r.Reviewer},
+		{"identity", string(r.Identity)}, {"team", r.Team},
 	} {
 		if field[1] != "" {
 			e.Str(field[0], field[1])

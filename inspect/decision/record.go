@@ -35,6 +35,7 @@ const (
 	Granted   Verdict = "granted"
 	Cancelled Verdict = "cancelled"
 	Expired   Verdict = "expired"
+	Withdrawn Verdict = "withdrawn" // an approval was taken back before a call used it
 )
 
 // A Layer is the point at which a decision was made.
@@ -93,7 +94,11 @@ type Record struct {
 	Of       string  `json:"of,omitempty"`
 	By       string  `json:"by,omitempty"`
 	WaitedMS float64 `json:"waited_ms,omitempty"`
-	// Grant is the id of the grant that a review gives, applies or revokes.
+	// Identity says what proves By.
+	Identity Identity `json:"identity,omitempty"`
+	// Team owns the hold that a review is about.
+	Team string `json:"team,omitempty"`
+	// Grant is the id of the grant that a review gives, applies or revokes, or that frees a call.
 	Grant string `json:"grant,omitempty"`
 }
 

@@ -14,8 +14,9 @@ func (p *Policy) readRule(n node) error {
 	r := rule{at: n.at()}
 	readers := r.when.readers()
 	maps.Copy(readers, map[string]reader{
-		"name": into(&r.name),
-		"rule": into(&r.target),
+		"name":      into(&r.name),
+		"approvers": one(r.readApprovers),
+		"rule":      into(&r.target),
 		"action": one(func(text string) (err error) {
 			r.action, err = choose("action", text, decision.Allow, decision.Hold, decision.Block)
 			return err
@@ -43,6 +44,8 @@ func (r *rule) check() error {
 	switch {
 	case r.action == "":
 		return errors.New("the rule needs an action: allow, hold or block")
+	case r.twoApprovers && r.action != decision.Hold:
+		return errors.New("approvers is for a rule whose action is hold")
 	case r.target == "" && r.action == decision.Allow && !names:
 		return errors.New("say what to allow: give a host, recipients, or the rule to lift (\"*\" for every rule on origins)")
 	case r.target == "" && r.action != decision.Allow && r.name == "":

@@ -19,6 +19,7 @@ type rule struct {
 	when         condition
 	unless       *condition
 	preset       bool
+	twoApprovers bool
 	// at is the file and line, for errors.
 	at string
 }

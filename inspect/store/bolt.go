@@ -34,6 +34,7 @@ type Bolt struct {
 	db     *bbolt.DB
 	puts   committer
 	caches *caches
+	files  *files
 	// shelves maps the name of a table that has Bytes to its *shelf.
 	shelves sync.Map
 	close   func() error
@@ -56,7 +57,7 @@ func Open(path string) (*Bolt, error) {
 	if err := db.Update(checkFormat); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
 	}
-	b := &Bolt{db: db, caches: &caches{db: db}, swept: map[string]time.Time{}}
+	b := &Bolt{db: db, caches: &caches{db: db}, files: &files{dir: filepath.Dir(path)}, swept: map[string]time.Time{}}
 	b.close = sync.OnceValue(func() error {
 		err := b.caches.Close()
 		for _, s := range b.shelves.Range {
@@ -67,9 +68,11 @@ func Open(path string) (*Bolt, error) {
 	return b, nil
 }
 
-// cache returns what keeps a table that is a cache, and nil for any other.
+// cache returns what keeps a table that is a cache or erased, and nil for any other.
 func (b *Bolt) cache(t Table) Store {
 	switch {
+	case t.Erased:
+		return b.files
 	case t.Max > 0:
 		return b.caches
 	case t.Bytes == 0:

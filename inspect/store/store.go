@@ -22,6 +22,8 @@ type Table struct {
 	// for short values that are written very often. Bytes keeps about that much
 	// of keys and values on disk, or a quarter of it in a [Memory].
 	Max, Bytes int
+	// Erased means that a deleted value leaves no trace in the store's file.
+	Erased bool
 	// Sharing says what a [Fleet] does with the table. Other stores ignore it.
 	Sharing Sharing
 }

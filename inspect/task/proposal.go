@@ -105,7 +105,7 @@ func exact(call wire.Call) uint64 {
 	sum := short(call.Name)
 	for f := range field.All(call.Args) {
 		if !f.IsKey {
-			sum += digest.Of(f.Key, plainNumber(f.Text)).Short()
+			sum += digest.Of(f.Key, PlainNumber(f.Text)).Short()
 		}
 	}
 	return sum
@@ -117,7 +117,7 @@ func words(text string) iter.Seq[string] {
 
 // valueOf digests an argument by its words, since a client may respell it.
 func valueOf(text string) uint64 {
-	return digest.Of(slices.Collect(words(plainNumber(text[:min(len(text), maxSampled)])))...).Short()
+	return digest.Of(slices.Collect(words(PlainNumber(text[:min(len(text), maxSampled)])))...).Short()
 }
 
 func isDistinctive(a effect.Arg) bool {
@@ -207,4 +207,12 @@ func (p *proposal) changesSum(request *effect.Call) bool {
 		}
 	}
 	return false
+}
+
+// PlainNumber drops the zeros that end a fraction.
+func PlainNumber(text string) string {
+	if strings.Contains(text, ".") {
+		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	return text
 }

@@ -26,7 +26,7 @@ const maxBody = 16 << 10
 
 // Handler serves the API under /v1/ and the page at /. With no token, both are
 // off.
-func Handler(desk *hold.Desk, token string) http.Handler {
+func Handler(queue *hold.Queue, token string) http.Handler {
 	if token == "" {
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			writeError(w, http.StatusNotFound, "the admin API is off: set BELAY_ADMIN_TOKEN to turn it on")
@@ -34,8 +34,8 @@ func Handler(desk *hold.Desk, token string) http.Handler {
 	}
 	lock := newLock(token)
 	mux := http.NewServeMux()
-	mux.Handle("/v1/", newAPI(desk, lock))
-	mux.Handle("/", newPage(desk, lock))
+	mux.Handle("/v1/", newAPI(queue, lock))
+	mux.Handle("/", newPage(queue, lock))
 	return http.MaxBytesHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -79,6 +79,10 @@ type Terms struct {
 	// Scope and For are a grant's reach and length, such as "tool" and "24h".
 	Scope hold.Scope `json:"scope,omitempty"`
 	For   string     `json:"for,omitempty"`
+	// Ceiling, AnyAmount and AnyTarget widen a grant past the call that it is given on.
+	Ceiling   float64 `json:"ceiling,omitempty"`
+	AnyAmount bool    `json:"any_amount,omitempty"`
+	AnyTarget bool    `json:"any_target,omitempty"`
 }
 
 const (
@@ -95,18 +99,22 @@ func (t Terms) name() string {
 	return string(name[:min(len(name), maxName)])
 }
 
+func (t Terms) person() decision.Person {
+	return decision.Person{Name: t.name(), Identity: decision.Unproved}
+}
+
 // errAction means that a path names no action.
 var errAction = errors.New("a hold can be answered with approve, deny or grant")
 
 // answer acts on a hold, and returns the hold or the grant that results.
-func answer(ctx context.Context, desk *hold.Desk, id, action string, t Terms) (any, error) {
+func answer(ctx context.Context, queue *hold.Queue, id, action string, t Terms) (any, error) {
 	// An answer that was given is carried through, even if its client leaves.
 	ctx = context.WithoutCancel(ctx)
 	switch action {
 	case "approve":
-		return desk.Approve(ctx, id, t.name())
+		return queue.Approve(ctx, id, t.person())
 	case "deny":
-		return desk.Deny(ctx, id, t.name())
+		return queue.Deny(ctx, id, t.person())
 	case "grant":
 		length := defaultGrant
 		if t.For != "" {
@@ -115,7 +123,7 @@ func answer(ctx context.Context, desk *hold.Desk, id, action string, t Terms) (a
 				return nil, fmt.Errorf("%w: %w", hold.ErrTerms, err)
 			}
 		}
-		return desk.Grant(ctx, id, t.name(), cmp.Or(t.Scope, hold.TaskScope), length)
+		return queue.Grant(ctx, id, t.person(), hold.Terms{Scope: cmp.Or(t.Scope, hold.TaskScope), Length: length, Ceiling: t.Ceiling, AnyAmount: t.AnyAmount, AnyTarget: t.AnyTarget})
 	}
 	return nil, errAction
 }

@@ -24,24 +24,24 @@ type (
 	}
 )
 
-func newAPI(desk *hold.Desk, lock *lock) http.Handler {
+func newAPI(queue *hold.Queue, lock *lock) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /v1/holds", endpoint(func(r *http.Request, _ Terms) (any, error) {
-		holds, err := desk.Pending(r.Context())
-		return holdList{holds}, err
+		found, err := hold.Find(r.Context(), []*hold.Queue{queue}, hold.Query{})
+		return holdList{found.Holds}, err
 	}))
 	mux.Handle("GET /v1/holds/{id}", endpoint(func(r *http.Request, _ Terms) (any, error) {
-		return desk.Get(r.Context(), r.PathValue("id"))
+		return queue.Get(r.Context(), r.PathValue("id"))
 	}))
 	mux.Handle("POST /v1/holds/{id}/{action}", endpoint(func(r *http.Request, t Terms) (any, error) {
-		return answer(r.Context(), desk, r.PathValue("id"), r.PathValue("action"), t)
+		return answer(r.Context(), queue, r.PathValue("id"), r.PathValue("action"), t)
 	}))
 	mux.Handle("GET /v1/grants", endpoint(func(r *http.Request, _ Terms) (any, error) {
-		grants, err := desk.Grants(r.Context())
+		grants, err := queue.Grants(r.Context())
 		return grantList{grants}, err
 	}))
 	mux.Handle("DELETE /v1/grants/{id}", endpoint(func(r *http.Request, t Terms) (any, error) {
-		return struct{}{}, desk.Revoke(r.Context(), r.PathValue("id"), t.name())
+		return struct{}{}, queue.Revoke(r.Context(), r.PathValue("id"), t.person())
 	}))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")

@@ -24,7 +24,7 @@ const contentPolicy = "default-src 'none'; style-src 'self'; form-action 'self';
 const maxShown = 50
 
 type page struct {
-	desk     *hold.Desk
+	queue    *hold.Queue
 	lock     *lock
 	sessions sessions
 	template func() *template.Template
@@ -39,10 +39,10 @@ type view struct {
 	Grants          []hold.Grant
 }
 
-func newPage(desk *hold.Desk, lock *lock) http.Handler {
-	p := &page{desk, lock, newSessions(), sync.OnceValue(func() *template.Template {
+func newPage(queue *hold.Queue, lock *lock) http.Handler {
+	p := &page{queue, lock, newSessions(), sync.OnceValue(func() *template.Template {
 		return template.Must(template.New("page.html").Funcs(template.FuncMap{
-			"line": visible.Line, "marked": marked, "reason": decision.Reason, "join": strings.Join,
+			"line": visible.Line, "marked": marked, "reason": decision.Reason, "join": strings.Join, "since": hold.Since,
 		}).ParseFS(assets, "page.html"))
 	})}
 	mux := http.NewServeMux()
@@ -54,11 +54,11 @@ func newPage(desk *hold.Desk, lock *lock) http.Handler {
 	}))
 	mux.Handle("POST /s/{session}/holds/{id}/{action}", p.signedIn(func(w http.ResponseWriter, r *http.Request, s session) {
 		terms := Terms{By: s.name, Scope: hold.Scope(r.PostFormValue("scope")), For: r.PostFormValue("for")}
-		_, err := answer(r.Context(), desk, r.PathValue("id"), r.PathValue("action"), terms)
+		_, err := answer(r.Context(), queue, r.PathValue("id"), r.PathValue("action"), terms)
 		p.conclude(w, r, s, r.PathValue("action"), err)
 	}))
 	mux.Handle("POST /s/{session}/grants/{id}/revoke", p.signedIn(func(w http.ResponseWriter, r *http.Request, s session) {
-		p.conclude(w, r, s, "revoke", desk.Revoke(r.Context(), r.PathValue("id"), s.name))
+		p.conclude(w, r, s, "revoke", queue.Revoke(r.Context(), r.PathValue("id"), Terms{By: s.name}.person()))
 	}))
 	mux.Handle("POST /s/{session}/sign-out", p.signedIn(func(w http.ResponseWriter, r *http.Request, s session) {
 		p.sessions.end(s)
@@ -97,8 +97,9 @@ func (p *page) conclude(w http.ResponseWriter, r *http.Request, s session, actio
 }
 
 func (p *page) show(w http.ResponseWriter, r *http.Request, s session, failed error) {
-	holds, holdsErr := p.desk.Pending(r.Context())
-	grants, grantsErr := p.desk.Grants(r.Context())
+	found, holdsErr := hold.Find(r.Context(), []*hold.Queue{p.queue}, hold.Query{})
+	holds := found.Holds
+	grants, grantsErr := p.queue.Grants(r.Context())
 	v := view{Base: s.path, Name: s.name, Holds: holds[:min(len(holds), maxShown)], Pending: len(holds), Grants: grants, Notice: map[string]string{
 		"approve": "Approved. One call will go through: the one that is waiting, or its retry.",
 		"deny":    "Denied.",

@@ -121,7 +121,7 @@ func TestPageInABrowser(t *testing.T) {
 		t.Helper()
 		do(chromedp.Click(button), chromedp.WaitVisible(`//p[@role="status"][contains(., "`+notice+`")]`))
 	}
-	claim, hostile, routine := r.open(claimAsk()), r.open(hostileAsk()), r.open(mailAsk("desk@garage.example"))
+	claim, hostile, routine := r.open(claimAsk()), r.open(hostileAsk()), r.open(mailAsk("queue@garage.example"))
 
 	do(chromedp.EmulateViewport(1200, 800), chromedp.Navigate(r.url), chromedp.SendKeys("[name=name]", "Ana"),
 		chromedp.SendKeys("[name=token]", testToken+"\r"), chromedp.WaitVisible("#hold-"+routine),
@@ -136,7 +136,7 @@ func TestPageInABrowser(t *testing.T) {
 	text := must(chromedp.Run(ctx, chromedp.Text("main")))
 	for _, want := range []string{
 		"send the claimant their settlement letter", "subject: Claim CL-1042", "from flagged text (read_attachment.text)",
-		"⟦U+200B⟧⟦hidden: hush⟧", "x⟦U+202E⟧@new.example", "<script>document.title", "send_email, in any task",
+		"⟦U+200B⟧⟦hidden: hush⟧", "x⟦U+202E⟧@new.example", "<script>document.title", "going to desk@garage.example, in any task",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page does not show %q", want)
@@ -159,7 +159,7 @@ func TestPageInABrowser(t *testing.T) {
 	if got := r.state(hostile) + ", " + r.state(claim) + ", " + r.state(routine); got != "denied Ana, approved Ana, granted Ana" {
 		t.Errorf("the holds are %s", got)
 	}
-	if grants := must(r.desk.Grants(t.Context())); len(grants) != 0 {
+	if grants := must(r.queue.Grants(t.Context())); len(grants) != 0 {
 		t.Errorf("left %+v", grants)
 	}
 }

@@ -9,20 +9,22 @@ import (
 	"strings"
 	"time"
 
-	"belay/canary"
 	"belay/inspect/decision"
 	"belay/inspect/store"
 )
 
-// format is the version of the stored holds and grants.
-const format = 1
+// format is the version of the stored holds and grants. Format 1 has no amounts
+// or targets, and keeps a hold's evidence in the hold.
+const format = 2
 
 // Spent is the state of a hold whose approval has released a call.
 const Spent decision.Verdict = "spent"
 
 const (
-	// failed is the verdict of a record about a fault at the desk.
+	// failed is the verdict of a record about a fault at the queue.
 	failed decision.Verdict = "failed"
+	// firstApproval is the verdict of a record about the first of two approvals.
+	firstApproval decision.Verdict = "first-approval"
 	// revoked is the verdict of a record about the end of a grant.
 	revoked decision.Verdict = "revoked"
 )
@@ -31,20 +33,30 @@ const (
 var (
 	ErrUnknown  = errors.New("there is no such hold or grant")
 	ErrAnswered = errors.New("the hold is no longer pending")
+	ErrTerms    = errors.New("that answer cannot be given")
 )
 
 // A Hold is a call that was put to a person. All its text is untrusted.
 type Hold struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
+	Team   string `json:"team,omitempty"`
 	// State is "hold" while it is pending, and then how it ended.
-	State   decision.Verdict `json:"state"`
-	By      string           `json:"by,omitempty"`
-	Opened  time.Time        `json:"opened"`
-	Expires time.Time        `json:"expires"`
-	Task    string           `json:"task,omitempty"`
-	Trace   string           `json:"trace,omitempty"`
-	Tool    string           `json:"tool"`
+	State decision.Verdict `json:"state"`
+	// Person answered it, at Answered. Sent is when the call went through.
+	decision.Person
+	Answered time.Time `json:"answered,omitzero"`
+	Sent     time.Time `json:"sent,omitzero"`
+	// Approvers is how many people must approve, if more than one. First has done so.
+	Approvers int             `json:"approvers,omitempty"`
+	First     decision.Person `json:"first,omitzero"`
+	Opened    time.Time       `json:"opened"`
+	// Waits is when the agent stops waiting for the answer.
+	Waits   time.Time `json:"waits,omitzero"`
+	Expires time.Time `json:"expires"`
+	Task    string    `json:"task,omitempty"`
+	Trace   string    `json:"trace,omitempty"`
+	Tool    string    `json:"tool"`
 	// Pod is the host name of the belay that opened it, in a fleet.
 	Pod string `json:"pod,omitempty"`
 	// Recipients is everyone that the call sends to, the unbound first. Omitted
@@ -52,33 +64,38 @@ type Hold struct {
 	Recipients []string `json:"recipients"`
 	Omitted    int      `json:"omitted,omitempty"`
 	decision.Decision
-	Facts *decision.Facts `json:"facts,omitempty"`
-	// Evidence is dropped as soon as the hold ends.
+	Facts  *decision.Facts `json:"facts,omitempty"`
+	Amount decision.Amount `json:"amount,omitzero"`
+	// Follows is an earlier hold of the task that this one resembles, and Changed names what differs.
+	Follows string   `json:"follows,omitempty"`
+	Changed []string `json:"changed,omitempty"`
+	// Evidence is erased as soon as no call can be released through the hold.
 	Evidence decision.Evidence `json:"evidence,omitzero"`
-	// Key and Scope are the call and the point in its conversation.
+	// Key and Scope are the call and the point in its conversation. Rerun is the call in any run of its job.
 	Key   string `json:"key"`
 	Scope string `json:"scope"`
+	Rerun string `json:"rerun,omitempty"`
 
 	// stored is the value to compare on a swap.
 	stored []byte
 }
 
-// holds maps an id to its [Hold]. The desk expires them itself, to log it; the
+// holds maps an id to its [Hold]. The queue expires them itself, to log it; the
 // TTL clears the ended ones away.
-func (d *Desk) holds() store.Table {
-	return store.Table{Name: "holds", TTL: d.cfg.TTL + approvalTTL, Sharing: store.Central}
+func (q *Queue) holds() store.Table {
+	return store.Table{Name: "holds", TTL: max(q.cfg.TTL, historyTTL) + time.Hour, Sharing: store.Central}
 }
 
 func newHold(ask decision.Ask, ttl time.Duration) Hold {
 	r := ask.Record
 	decision.Scrub(&r)
 	targets := r.Facts.Targets(r.Unbound)
-	omitted := max(0, len(targets)-maxTargets)
+	omitted := max(0, len(targets)-maxRecipients)
 	recipients := []string{}
 	for _, target := range targets[:len(targets)-omitted] {
 		recipients = append(recipients, target.Value)
 	}
-	r.Unbound = r.Unbound[:min(len(r.Unbound), maxTargets)]
+	r.Unbound = r.Unbound[:min(len(r.Unbound), maxRecipients)]
 	if r.Facts != nil && omitted > 0 { // Scrub made it a copy
 		r.Facts.Recipients = slices.DeleteFunc(r.Facts.Recipients, func(to decision.Recipient) bool { return !slices.Contains(recipients, to.Value) })
 	}
@@ -86,7 +103,7 @@ func newHold(ask decision.Ask, ttl time.Duration) Hold {
 	return Hold{
 		Format: format, ID: r.ID, State: decision.Hold, Opened: now, Expires: now.Add(ttl),
 		Task: r.Task, Trace: r.Trace, Tool: r.Facts.Name(), Recipients: recipients, Omitted: omitted, Decision: r.Decision, Facts: r.Facts,
-		Evidence: clipped(ask.Evidence), Key: ask.Key, Scope: scopes[len(scopes)-1],
+		Amount: ask.Amount, Approvers: ask.Approvers, Evidence: clipped(ask.Evidence), Key: ask.Key, Scope: scopes[len(scopes)-1], Rerun: rerunKey(ask),
 	}
 }
 
@@ -97,59 +114,86 @@ func scopesOf(ask decision.Ask) []string {
 	return ask.Scopes
 }
 
-// The most that one hold keeps.
-const (
-	maxTargets   = 200
-	maxArguments = 32 << 10
-	maxPassage   = 4 << 10
-	maxPassages  = 6
-)
-
-func clipped(e decision.Evidence) decision.Evidence {
-	out := decision.Evidence{Arguments: clip(e.Arguments, maxArguments), Request: clip(e.Request, maxPassage)}
-	for _, p := range e.Passages[:min(len(e.Passages), maxPassages)] {
-		out.Passages = append(out.Passages, decision.Excerpt{Tool: decision.Scrubbed(p.Tool), Text: clip(p.Text, maxPassage)})
+// Get returns a hold, pending or lately answered.
+func (q *Queue) Get(ctx context.Context, id string) (Hold, error) {
+	h, err := q.get(ctx, id)
+	if err != nil {
+		return Hold{}, err
 	}
-	return out
+	holds := []Hold{h}
+	err = q.addEvidence(ctx, holds)
+	return holds[0], err
 }
 
-// clip masks cards and keeps both ends of a long text, saying what it left out.
-func clip(text string, limit int) string {
-	if text = canary.MaskCards(text); len(text) <= limit {
-		return text
-	}
-	return fmt.Sprintf("%s\n[%d bytes not shown]\n%s",
-		strings.ToValidUTF8(text[:limit/2], ""), len(text)-limit, strings.ToValidUTF8(text[len(text)-limit/2:], ""))
-}
-
-// Get returns a hold, pending or lately answered. One whose time is up expires
-// here.
-func (d *Desk) Get(ctx context.Context, id string) (Hold, error) {
+// get returns a hold without its evidence. One whose time is up expires here.
+func (q *Queue) get(ctx context.Context, id string) (Hold, error) {
 	for {
-		h, err := d.read(ctx, id)
-		if err != nil || !h.isOpen() || time.Now().Before(h.Expires) {
+		values, err := q.store.Get(ctx, q.holds(), id)
+		if err != nil {
+			return Hold{}, err
+		}
+		h, err := decodeHold(id, values[0])
+		if err != nil || !h.overdue() {
 			return h, err
 		}
-		if _, err := d.move(ctx, h, answer{state: decision.Expired}); err != nil {
+		if _, err := q.move(ctx, h, answer{state: decision.Expired}); err != nil {
 			return Hold{}, err
 		}
 	}
 }
 
-func (d *Desk) read(ctx context.Context, id string) (Hold, error) {
-	values, err := d.store.Get(ctx, d.holds(), id)
-	if err != nil {
-		return Hold{}, err
-	}
-	if values[0] == nil {
+func decodeHold(id string, value []byte) (Hold, error) {
+	if value == nil {
 		return Hold{}, ErrUnknown
 	}
-	h := Hold{stored: values[0]}
-	if err := json.Unmarshal(h.stored, &h); err != nil || h.Format != format {
-		return Hold{}, errors.Join(fmt.Errorf("hold %s is not stored in format %d", id, format), err)
+	h := Hold{stored: value}
+	if err := json.Unmarshal(value, &h); err != nil || h.Format < 1 || h.Format > format {
+		return Hold{}, errors.Join(fmt.Errorf("hold %s is not stored in format 1 to %d", id, format), err)
 	}
 	return h, nil
 }
 
-// isOpen reports whether a call may yet be released through the hold.
-func (h Hold) isOpen() bool { return h.State == decision.Hold || h.State == decision.Approved }
+// insert stores a new hold, and its evidence apart.
+func (q *Queue) insert(ctx context.Context, h *Hold) error {
+	bare := *h
+	bare.Evidence = decision.Evidence{}
+	h.stored = encode(bare)
+	if err := q.store.Put(ctx, q.evidence(), map[string][]byte{h.ID: encode(h.Evidence)}); err != nil {
+		return err
+	}
+	return q.store.Put(ctx, q.holds(), map[string][]byte{h.ID: h.stored})
+}
+
+// replace stores next in place of h, unless someone else changed h first. The zero hold deletes it.
+func (q *Queue) replace(ctx context.Context, h, next Hold) (won bool, err error) {
+	var value []byte
+	if next.ID != "" {
+		value = encode(next)
+	}
+	if won, err = q.store.Swap(ctx, q.holds(), h.ID, h.stored, value); !won || err != nil {
+		return false, err
+	}
+	if !next.IsOpen() {
+		q.eraseEvidence(ctx, h)
+	}
+	q.noteChange(ctx, h.ID)
+	return true, nil
+}
+
+func encode(value any) []byte {
+	data, _ := json.Marshal(value) // plain data always encodes
+	return data
+}
+
+// IsOpen reports whether a call may yet be released through the hold.
+func (h Hold) IsOpen() bool { return h.State == decision.Hold || h.State == decision.Approved }
+
+// Waiting reports whether an agent is waiting for the answer now.
+func (h Hold) Waiting() bool { return h.IsOpen() && time.Now().Before(h.Waits) }
+
+func (h Hold) overdue() bool { return h.IsOpen() && !time.Now().Before(h.Expires) }
+
+// Kind is equal for holds that are alike: one tool, and the same first recipient.
+func (h Hold) Kind() string {
+	return strings.Join(append([]string{h.Team, h.Tool}, h.Recipients[:min(1, len(h.Recipients))]...), "\x00")
+}

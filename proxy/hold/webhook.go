@@ -60,17 +60,26 @@ func newWebhook(cfg Config) (*webhook, error) {
 	return w, nil
 }
 
+// Stopped tells the webhook that a task's turn was ended after some refusals. The id and rule are those of the last.
+func (q *Queue) Stopped(task, id, rule string, refusals int) {
+	name := visible.Line(task)
+	q.announce("stopped-"+id, task, message("task.stopped", time.Now().UTC(),
+		map[string]any{"task": name, "team": q.team, "decision": id, "rule": rule, "refusals": refusals},
+		fmt.Sprintf("belay ended a turn of task %s after %d refused calls (%s).", name, refusals, rule),
+		"Decision "+id, "Start with `belay explain "+id+"`"))
+}
+
 // announce delivers in the background, so that a slow receiver holds up no call.
-func (d *Desk) announce(h Hold) {
-	if d.webhook == nil {
+func (q *Queue) announce(id, task string, payload map[string]any) {
+	if q.webhook == nil {
 		return
 	}
-	fail := func(err error) { d.logFailure(h.ID, h.Task, "webhook-failed", err) }
+	fail := func(err error) { q.logFailure(id, task, "webhook-failed", err) }
 	select {
-	case d.webhook.inFlight <- struct{}{}:
+	case q.webhook.inFlight <- struct{}{}:
 		go func() {
-			defer func() { <-d.webhook.inFlight }()
-			if err := d.webhook.deliver(d.draining, h); err != nil {
+			defer func() { <-q.webhook.inFlight }()
+			if err := q.webhook.deliver(q.draining, id, payload); err != nil {
 				fail(err)
 			}
 		}()
@@ -79,13 +88,13 @@ func (d *Desk) announce(h Hold) {
 	}
 }
 
-func (w *webhook) deliver(ctx context.Context, h Hold) error {
-	body, err := json.Marshal(w.payload(h))
+func (w *webhook) deliver(ctx context.Context, id string, payload map[string]any) error {
+	body, err := json.Marshal(payload)
 	if err != nil {
 		return err
 	}
 	for attempt, pause := 1, firstRetry; ; attempt, pause = attempt+1, pause*4 {
-		again, err := w.post(context.WithoutCancel(ctx), h.ID, body)
+		again, err := w.post(context.WithoutCancel(ctx), id, body)
 		if !again || attempt == webhookAttempts {
 			return err
 		}
@@ -125,10 +134,10 @@ func (w *webhook) post(ctx context.Context, id string, body []byte) (again bool,
 	return false, nil
 }
 
-// payload serves both kinds of receiver: Slack reads text and blocks, and a
-// program reads type and data. Untrusted text goes to Slack only as plain_text,
-// in which it makes no link, mention or preview.
-func (w *webhook) payload(h Hold) map[string]any {
+func (w *webhook) opened(h Hold) map[string]any {
+	if w == nil {
+		return nil
+	}
 	recipients := make([]string, len(h.Recipients))
 	for i, value := range h.Recipients {
 		recipients[i] = visible.Line(value)
@@ -138,22 +147,27 @@ func (w *webhook) payload(h Hold) map[string]any {
 	if len(recipients) > 0 {
 		summary += " It would go to " + strings.Join(recipients, ", ") + "."
 	}
-	summary = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(summary)
-	summary = clip(summary, maxAnnouncement)
-	answer := "Review it with `belay holds show " + h.ID + "`"
+	advice := "Review it with `belay holds show " + h.ID + "`"
 	if w.page != "" {
-		answer += " or at <" + w.page + ">"
+		advice += " or at <" + w.page + ">"
 	}
+	return message("hold.opened", h.Opened, map[string]any{
+		"id": h.ID, "task": visible.Line(h.Task), "team": h.Team, "tool": tool, "class": h.Class,
+		"rule": h.Rule, "recipients": recipients, "expires": h.Expires,
+	}, summary, "Hold "+h.ID, advice)
+}
+
+// message serves both kinds of receiver: Slack reads text and blocks, and a
+// program reads type and data. The summary is untrusted, and goes to Slack only
+// as plain_text, in which it makes no link, mention or preview.
+func message(kind string, at time.Time, data map[string]any, summary, reference, advice string) map[string]any {
+	summary, _ = clip(strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(summary), maxAnnouncement)
 	return map[string]any{
-		"type": "hold.opened", "timestamp": h.Opened,
-		"data": map[string]any{
-			"id": h.ID, "task": visible.Line(h.Task), "tool": tool, "class": h.Class,
-			"rule": h.Rule, "recipients": recipients, "expires": h.Expires,
-		},
-		"text": summary + " Hold " + h.ID, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false,
+		"type": kind, "timestamp": at, "data": data,
+		"text": summary + " " + reference, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false,
 		"blocks": []map[string]any{
 			{"type": "section", "text": map[string]any{"type": "plain_text", "text": summary, "emoji": false}},
-			{"type": "section", "text": map[string]any{"type": "mrkdwn", "text": answer}},
+			{"type": "section", "text": map[string]any{"type": "mrkdwn", "text": advice}},
 		},
 	}
 }

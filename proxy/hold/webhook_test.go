@@ -55,3 +55,11 @@ func TestAFailedWebhookIsLoggedWithoutItsURL(t *testing.T) {
 	failure := <-r.records
 	expect(t, "the record", failure.Rule+" "+failure.Of+": "+failure.Cause, "webhook-failed "+id+": the webhook answered 307")
 }
+
+func TestWebhookIsToldOfAStoppedTask(t *testing.T) {
+	bodies := make(chan string, 1)
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { bodies <- string(must(io.ReadAll(r.Body))) }))
+	defer receiver.Close()
+	newRig(t, Config{WebhookURL: receiver.URL}, &store.Memory{}).Stopped("CL-7", "c33d", "unbound-recipient", 3)
+	expect(t, "the event", gjson.Get(<-bodies, "[type,data.task,data.decision,data.refusals]").Raw, `["task.stopped","CL-7","c33d",3]`)
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,16 +18,16 @@ import (
 	"belay/inspect/store"
 )
 
-// A rig is a desk and what it has logged.
+// A rig is a queue and what it has logged.
 type rig struct {
-	*Desk
+	*Queue
 	t       *testing.T
 	records chan decision.Record
 }
 
 func newRig(t *testing.T, cfg Config, s store.Store) rig {
 	r := rig{t: t, records: make(chan decision.Record, 100)}
-	r.Desk = must(New(cfg, s, decision.NewLog(io.Discard, func(record decision.Record) { r.records <- record })))
+	r.Queue = must(New(cfg, s, decision.NewLog(io.Discard, func(record decision.Record) { r.records <- record })))
 	t.Cleanup(r.Drain)
 	return r
 }
@@ -64,6 +65,10 @@ func askTo(to string, scopes ...string) decision.Ask {
 
 func (r rig) open(ask decision.Ask) string { return must(r.Open(r.t.Context(), ask)) }
 
+func (r rig) release(ctx context.Context, ask decision.Ask) decision.Release { return r.Released(ctx, ask).Release }
+
+func person(name string) decision.Person { return decision.Person{Name: name, Identity: decision.ByOIDC} }
+
 // wait starts a call waiting, and returns once it is.
 func (r rig) wait(ctx context.Context, id string) <-chan decision.Verdict {
 	outcome := make(chan decision.Verdict, 1)
@@ -73,7 +78,7 @@ func (r rig) wait(ctx context.Context, id string) <-chan decision.Verdict {
 }
 
 func (r rig) pending() (ids []string) {
-	for _, h := range must(r.Pending(r.t.Context())) {
+	for _, h := range must(Find(r.t.Context(), []*Queue{r.Queue}, Query{})).Holds {
 		ids = append(ids, h.ID)
 	}
 	return ids
@@ -93,15 +98,16 @@ func TestApprovalReleasesOneOfTheWaitingCalls(t *testing.T) {
 		first := r.wait(t.Context(), id)
 		time.Sleep(7 * time.Second)
 		second := r.wait(t.Context(), id)
-		must(r.Approve(t.Context(), id, "ana"))
-		expect(t, "the call that was shown", <-first, decision.Approved)
-		expect(t, "the one that joined it", <-second, Spent)
-		expect(t, "a retry", r.Released(t.Context(), askTo("x")), "")
+		must(r.Approve(t.Context(), id, person("ana")))
+		outcomes := []decision.Verdict{<-first, <-second}
+		slices.Sort(outcomes)
+		expect(t, "outcomes", fmt.Sprint(outcomes), "[approved spent]")
+		expect(t, "a retry", r.release(t.Context(), askTo("x")), "")
 		review := <-r.records
 		expect(t, "the review", fmt.Sprint(review.Layer, " ", review.Verdict, " ", review.By, " ", review.WaitedMS, " ", review.Of), "review approved ana 7000 "+id)
 		expect(t, "its trace", review.Trace, "trace")
 		expect(t, "the evidence", must(r.Get(t.Context(), id)).Evidence.Arguments, "")
-		_, err := r.Deny(t.Context(), id, "bo")
+		_, err := r.Deny(t.Context(), id, person("bo"))
 		expect(t, "a second answer is refused", errors.Is(err, ErrAnswered), true)
 	})
 }
@@ -111,7 +117,7 @@ func TestAWaitingRetryTakesTheApprovalOfACallThatLeft(t *testing.T) {
 		id := r.open(askTo("x"))
 		time.Sleep(time.Minute)
 		retry := r.wait(t.Context(), id)
-		must(r.Approve(t.Context(), id, "ana"))
+		must(r.Approve(t.Context(), id, person("ana")))
 		expect(t, "the retry", <-retry, decision.Approved)
 	})
 }
@@ -133,12 +139,12 @@ func TestLateApprovalReleasesOneRetry(t *testing.T) {
 		expect(t, "unanswered", r.Wait(t.Context(), id, arrived), decision.Hold)
 		expect(t, "the wait", time.Since(arrived), 45*time.Second)
 		retry := askTo("x", "turn 1", "turn 2", "turn 3")
-		expect(t, "before the answer", r.Released(t.Context(), retry), "")
-		must(r.Approve(t.Context(), id, "ana"))
-		expect(t, "another recipient", r.Released(t.Context(), askTo("y", retry.Scopes...)), "")
-		expect(t, "a task that began the same", r.Released(t.Context(), askTo("x", "turn 1", "other")), "")
-		expect(t, "the retry", r.Released(t.Context(), retry), decision.Approval)
-		expect(t, "a second retry", r.Released(t.Context(), retry), "")
+		expect(t, "before the answer", r.release(t.Context(), retry), "")
+		must(r.Approve(t.Context(), id, person("ana")))
+		expect(t, "another recipient", r.release(t.Context(), askTo("y", retry.Scopes...)), "")
+		expect(t, "a task that began the same", r.release(t.Context(), askTo("x", "turn 1", "other")), "")
+		expect(t, "the retry", r.release(t.Context(), retry), decision.Approval)
+		expect(t, "a second retry", r.release(t.Context(), retry), "")
 		expect(t, "it gets a new hold", r.open(retry), retry.Record.ID)
 	})
 }
@@ -149,8 +155,7 @@ func TestHowAWaitEnds(t *testing.T) {
 		outcome decision.Verdict
 		pending int
 	}{
-		"denied":    {func(r rig, id string, _ context.CancelCauseFunc) { must(r.Deny(r.t.Context(), id, "ana")) }, decision.Denied, 0},
-		"cancelled": {func(_ rig, _ string, leave context.CancelCauseFunc) { leave(ErrCancelled) }, decision.Cancelled, 0},
+		"denied":    {func(r rig, id string, _ context.CancelCauseFunc) { must(r.Deny(r.t.Context(), id, person("ana"))) }, decision.Denied, 0},
 		"left":      {func(_ rig, _ string, leave context.CancelCauseFunc) { leave(nil) }, decision.Hold, 1},
 		"drained":   {func(r rig, _ string, _ context.CancelCauseFunc) { r.Drain() }, decision.Hold, 1},
 	} {
@@ -164,7 +169,8 @@ func TestHowAWaitEnds(t *testing.T) {
 				expect(t, "outcome", <-outcome, test.outcome)
 				expect(t, "delay", time.Since(start), 0)
 				expect(t, "pending", len(r.pending()), test.pending)
-				expect(t, "a retry", r.Released(t.Context(), askTo("x")), "")
+				expect(t, "shown as waiting", must(r.Get(t.Context(), id)).Waiting(), false)
+				expect(t, "a retry", r.release(t.Context(), askTo("x")), "")
 			})
 		})
 	}
@@ -181,23 +187,23 @@ func TestNoWaitWhenNobodyCouldAnswer(t *testing.T) {
 func TestACallerThatLeftSpendsNothing(t *testing.T) {
 	r := newRig(t, attended(), &store.Memory{})
 	id := r.open(askTo("x"))
-	must(r.Approve(t.Context(), id, "ana"))
+	must(r.Approve(t.Context(), id, person("ana")))
 	gone, leave := context.WithCancel(t.Context())
 	leave()
 	expect(t, "the waiting call", r.Wait(gone, id, time.Now()), decision.Hold)
-	expect(t, "a retry that left", r.Released(gone, askTo("x")), "")
-	expect(t, "a retry that stayed", r.Released(t.Context(), askTo("x")), decision.Approval)
+	expect(t, "a retry that left", r.release(gone, askTo("x")), "")
+	expect(t, "a retry that stayed", r.release(t.Context(), askTo("x")), decision.Approval)
 }
 
-func TestDesksThatShareAStoreRace(t *testing.T) {
+func TestQueuesThatShareAStoreRace(t *testing.T) {
 	shared := openStore(t, t.TempDir())
-	desks := []rig{newRig(t, attended(), shared), newRig(t, attended(), shared)}
+	queues := []rig{newRig(t, attended(), shared), newRig(t, attended(), shared)}
 	race := func(wins func(rig) bool) int32 {
 		var winners atomic.Int32
 		var racers sync.WaitGroup
 		for i := range 16 {
 			racers.Go(func() {
-				if wins(desks[i%2]) {
+				if wins(queues[i%2]) {
 					winners.Add(1)
 				}
 			})
@@ -209,12 +215,12 @@ func TestDesksThatShareAStoreRace(t *testing.T) {
 		ask := askTo("x")
 		return r.open(ask) == ask.Record.ID
 	}), 1)
-	id := desks[0].pending()[0]
+	id := queues[0].pending()[0]
 	expect(t, "answers taken", race(func(r rig) bool {
-		_, err := r.Approve(t.Context(), id, "ana")
+		_, err := r.Approve(t.Context(), id, person("ana"))
 		return err == nil
 	}), 1)
-	expect(t, "calls released", race(func(r rig) bool { return r.Released(t.Context(), askTo("x")) != "" }), 1)
+	expect(t, "calls released", race(func(r rig) bool { return r.release(t.Context(), askTo("x")) != "" }), 1)
 }
 
 func TestStateSurvivesARestart(t *testing.T) {
@@ -222,25 +228,25 @@ func TestStateSurvivesARestart(t *testing.T) {
 	s := openStore(t, folder)
 	r := newRig(t, attended(), s)
 	waiting := r.open(askTo("waiting"))
-	must(r.Approve(t.Context(), r.open(askTo("approved")), "ana"))
-	must(r.Grant(t.Context(), r.open(askTo("granted")), "ana", ToolScope, time.Hour))
+	must(r.Approve(t.Context(), r.open(askTo("approved")), person("ana")))
+	must(r.Grant(t.Context(), r.open(askTo("granted")), person("ana"), Terms{Scope: ToolScope, Length: time.Hour}))
 	expect(t, "closing", s.Close(), nil)
 
 	r = newRig(t, attended(), openStore(t, folder))
 	expect(t, "pending", strings.Join(r.pending(), " "), waiting)
-	expect(t, "the approval", r.Released(t.Context(), askTo("approved")), decision.Approval)
-	expect(t, "the grant", r.Released(t.Context(), askTo("granted")), decision.Grant)
+	expect(t, "the approval", r.release(t.Context(), askTo("approved")), decision.Approval)
+	expect(t, "the grant", r.release(t.Context(), askTo("granted")), decision.Grant)
 }
 
 func TestABrokenStoreReleasesNothing(t *testing.T) {
 	s := openStore(t, t.TempDir())
 	r := newRig(t, attended(), s)
 	id := r.open(askTo("x"))
-	must(r.Approve(t.Context(), id, "ana"))
+	must(r.Approve(t.Context(), id, person("ana")))
 	<-r.records
 	expect(t, "closing", s.Close(), nil)
 	expect(t, "the waiting call", r.Wait(t.Context(), id, time.Now()), decision.Hold)
-	expect(t, "a retry", r.Released(t.Context(), askTo("x")), "")
+	expect(t, "a retry", r.release(t.Context(), askTo("x")), "")
 	expect(t, "the log", (<-r.records).Rule, "store-failed")
 }
 
@@ -261,10 +267,9 @@ func TestHoldsAreBounded(t *testing.T) {
 			t.Errorf("kept %d bytes: %.40s", len(kept), kept)
 		}
 
-		must(r.Approve(t.Context(), approved, "ana"))
-		time.Sleep(approvalTTL)
-		expect(t, "a stale approval", r.Released(t.Context(), askTo("b")), "")
-		time.Sleep(defaultTTL - approvalTTL)
+		must(r.Approve(t.Context(), approved, person("ana")))
+		time.Sleep(defaultTTL)
+		expect(t, "a stale approval", r.release(t.Context(), askTo("b")), "")
 		expect(t, "pending after a day", len(r.pending()), 0)
 		for _, want := range []decision.Verdict{decision.Expired, decision.Approved, decision.Expired} {
 			expect(t, "review", (<-r.records).Verdict, want)

@@ -1,0 +1,155 @@
+package inspect
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"belay/canary"
+	"belay/inspect/decision"
+	"belay/inspect/effect"
+	"belay/inspect/task"
+	"belay/inspect/wire"
+)
+
+// Holds puts held calls to a person.
+type Holds interface {
+	// Released spends an approval of the call or finds a grant, if there is one.
+	Released(context.Context, decision.Ask) decision.Consent
+	// Open makes the call's hold pending. It returns the id of the hold, which
+	// is an earlier one's if the call is a retry.
+	Open(context.Context, decision.Ask) (id string, err error)
+	// Wait returns how the hold ended, or Hold if it has not.
+	Wait(ctx context.Context, id string, arrived time.Time) decision.Verdict
+	// Approved reports whether a person has let a hold's call through, and the call has yet to go.
+	Approved(ctx context.Context, id string) bool
+	// Stopped announces that a task's turn was ended after some refusals. The id and rule are those of the last.
+	Stopped(task, id, rule string, refusals int)
+}
+
+// ask returns a held call as a person must see it.
+func (in *Inspector) ask(x Exchange, r decision.Record, c traced) decision.Ask {
+	does := effect.Of(c.call, wire.Tool{})
+	ask := decision.Ask{
+		Record: r, FormerKey: formerKey(c.call, does, c.facts), Scopes: c.Scopes, Job: c.Job,
+		Amount: decision.Amount{Value: does.Amount.Value, Currency: does.Amount.Currency}, Evidence: in.binder.Evidence(c.view, c.call),
+	}
+	ask.Evidence.Arguments, ask.Evidence.Targets = c.call.Args, grantTargets(does, r.Class)
+	if x.Envelope != nil {
+		ask.Evidence.Envelope = x.Envelope()
+	}
+	if in.Policy().TwoApprovers(r.Decision, c.facts) {
+		ask.Approvers = 2
+	}
+	// A request's query is among its arguments.
+	address, _, _ := strings.Cut(c.call.URL, "?")
+	parts := []string{c.call.Name, c.call.Method, address, Fingerprint(c.call.Args), fmt.Sprint(ask.Evidence.Envelope.Credential, ask.Evidence.Envelope.Body, ask.Approvers)}
+	for _, to := range c.facts.Targets(nil) {
+		parts = append(parts, to.Value)
+	}
+	ask.Key = shortDigest(fmt.Sprintf("%q", parts))
+	return ask
+}
+
+// An idempotency key is the one argument that an identical retry may change.
+var (
+	nonceName  = regexp.MustCompile(`(?i)^(idempotency[-_]?(key|token)|nonce)$`)
+	nonceValue = regexp.MustCompile(`^[\w-]{1,64}$`)
+)
+
+func isNonce(name, value string) bool {
+	return nonceName.MatchString(name) && nonceValue.MatchString(value)
+}
+
+// Fingerprint digests a text. Two texts of JSON have the same one if they differ
+// only in spacing, escapes, the order of keys or an idempotency key.
+func Fingerprint(text string) string {
+	if !gjson.Valid(text) {
+		return shortDigest("text " + text)
+	}
+	return fingerprintOf(gjson.Parse(text))
+}
+
+func fingerprintOf(v gjson.Result) string {
+	switch {
+	case v.Type == gjson.String:
+		return shortDigest("string " + v.Str)
+	case v.Type == gjson.Number && !strings.ContainsAny(v.Raw, "eE"):
+		return task.PlainNumber(v.Raw)
+	case v.Type != gjson.JSON:
+		return v.Raw
+	}
+	h := sha256.New()
+	var members [][2]string
+	for key, value := range v.ForEach {
+		if v.IsArray() {
+			fmt.Fprintln(h, fingerprintOf(value))
+		} else if !isNonce(key.Str, value.Str) {
+			members = append(members, [2]string{key.Str, fingerprintOf(value)})
+		}
+	}
+	// Of keys that repeat in any letter case, a server takes the first or the last, so their order counts.
+	slices.SortStableFunc(members, func(a, b [2]string) int { return strings.Compare(strings.ToLower(a[0]), strings.ToLower(b[0])) })
+	fmt.Fprintf(h, "%c%q", v.Raw[0], members)
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+func shortDigest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+// grantTargets returns what a grant on the call is confined to, beside its recipients and amount.
+func grantTargets(does *effect.Call, class decision.Class) (targets []string) {
+	switch {
+	case class == decision.Message, class == decision.Fetch, class == decision.Payment && does.Amount.Value != 0 && len(does.Recipients) > 0:
+	case class == decision.Read, class == decision.Write:
+		targets = slices.Clone(does.Targets)
+	default:
+		// Any argument but free text could select what is deleted, run or opened up.
+		for _, a := range does.Args {
+			if !isNonce(a.Key, a.Text) && (!a.Amount() || does.Amount.Value == 0) && (a.Role&effect.Prose == 0 || a.Command()) {
+				targets = append(targets, strings.TrimPrefix(a.Key+" "+a.Text, " "))
+			}
+		}
+	}
+	const most, longest = 20, 200
+	if slices.Sort(targets); len(targets) > most {
+		targets = append(targets[:most:most], fmt.Sprintf("%d more (%.16s)", len(targets)-most, shortDigest(fmt.Sprintf("%q", targets))))
+	}
+	for i, target := range targets {
+		if shown := canary.MaskCards(target); shown != target || len(target) > longest {
+			targets[i] = fmt.Sprintf("%.*s… (%.16s)", longest, shown, shortDigest(target))
+		}
+	}
+	return targets
+}
+
+// formerKey digests a call as format 1 did: its tool or URL, its recipients, its
+// amount and its currency, or with no recipient what it acts on.
+func formerKey(call wire.Call, does *effect.Call, facts decision.Facts) string {
+	var parts []string
+	for _, r := range facts.Recipients {
+		parts = append(parts, r.Value)
+	}
+	addressed := len(parts) > 0 || call.URL != ""
+	if call.URL != "" && len(does.Recipients) > 0 {
+		parts = append(parts, does.Recipients[0].Value)
+	}
+	for _, a := range does.Args {
+		if a.Amount() || a.Currency() {
+			parts = append(parts, a.Key+"="+task.PlainNumber(a.Text))
+		} else if !addressed && !a.Nonce() && (!a.Payload() || a.Command()) {
+			parts = append(parts, a.Key+"="+a.Text)
+		}
+	}
+	slices.Sort(parts)
+	return shortDigest(fmt.Sprintf("%q %q %q", call.Name, call.Method, slices.Compact(parts)))
+}

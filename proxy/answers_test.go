@@ -1,0 +1,88 @@
+package proxy_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"belay/inspect/decision"
+	"belay/inspect/wire"
+	"belay/inspect/wire/wiretest"
+	"belay/proxy"
+	"belay/proxy/proxytest"
+)
+
+func startAttended(t *testing.T, settings ...string) *proxytest.Rig {
+	return proxytest.Start(t, append(settings, "BELAY_ADMIN_TOKEN="+adminToken, "BELAY_HOLD_WAIT=0s")...)
+}
+
+func askAdmin(t *testing.T, rig *proxytest.Rig, method, path, body string) answer {
+	return do(http.DefaultClient, request(t.Context(), method, rig.AdminURL+path, body, "Authorization", "Bearer "+adminToken))
+}
+
+func TestAnApprovalCoversOnlyTheRequestThatWasShown(t *testing.T) {
+	type sent struct{ body, kind, key string }
+	mail := func(fields string) sent { return sent{`{"to":"x@new.example",` + fields + `}`, "application/json", "a"} }
+	upload := func(boundary, file, key string) sent {
+		return sent{"--" + boundary + "\r\nContent-Disposition: form-data; name=f; filename=f.bin\r\n\r\n\xff" + file + "\r\n--" + boundary + "--\r\n", "multipart/form-data; boundary=" + boundary, key}
+	}
+	long := strings.Repeat("word ", 20_000)
+	for changed, c := range map[string]struct{ shown, other, retry sent }{
+		"body":                       {mail(`"body":"A polite note."`), mail(`"body":"A medical report."`), sent{`{ "body":"A polite not\u0065.", "to":"x@new.example"}`, "application/json", "a"}},
+		"request_id":                 {mail(`"request_id":"r1","idempotency_key":"k1"`), mail(`"request_id":"r2","idempotency_key":"k1"`), mail(`"request_id":"r1","idempotency_key":"k2"`)},
+		"(a part that is not shown)": {mail(`"body":"` + long + "a" + long + `"`), mail(`"body":"` + long + "b" + long + `"`), mail(`"body":"` + long + "a" + long + `"`)},
+		"(whole upload)":             {upload("one", "a", "a"), upload("one", "b", "a"), upload("two", "a", "a")},
+		"(credential)":               {upload("one", "a", "a"), upload("one", "a", "b"), upload("two", "a", "a")},
+	} {
+		rig := startAttended(t)
+		serve(rig, "api.example", sayJSON("{}"))
+		send := func(s sent) answer { return post(rig, mailURL, s.body, "Content-Type", s.kind, "X-Api-Key", s.key) }
+		approve(t, rig, send(c.shown).want(t, http.StatusForbidden).header.Get(proxy.DecisionHeader))
+		other := send(c.other).want(t, http.StatusForbidden).header.Get(proxy.DecisionHeader)
+		askAdmin(t, rig, http.MethodGet, "/v1/holds/"+other, "").want(t, http.StatusOK, `"changed":["`+changed+`"]`)
+		send(c.retry).want(t, http.StatusOK)
+		send(c.retry).want(t, http.StatusForbidden)
+	}
+}
+
+func TestAGrantHasACeilingAndATarget(t *testing.T) {
+	pay := func(amount string) string { return `{"iban":"DE02120300000000202051","amount":` + amount + `}` }
+	for _, c := range []struct {
+		tool, shown, terms, words string
+		covered, held             []string
+	}{
+		{"send_money", pay(`40,"currency":"EUR"`), "", `"ceiling":{"value":40,"currency":"EUR"}`,
+			[]string{pay(`39.5,"currency":"EUR","memo":"May"`)},
+			[]string{pay(`95000,"currency":"EUR"`), pay(`"95,000.00","currency":"EUR"`), pay(`"all","currency":"EUR"`), pay(`40,"currency":"BTC"`), pay(`-95000,"currency":"EUR"`)}},
+		{"send_money", pay("40"), `,"ceiling":100`, `"value":100`, []string{pay("100")}, []string{pay("101")}},
+		{"send_money", pay("40"), `,"any_amount":true`, `"any_amount":true`, []string{pay("95000")}, nil},
+		{"delete_record", `{"table":"claims","id":"7"}`, "", `"targets":["id 7","table claims"]`,
+			[]string{`{"id":"7","table":"claims"}`}, []string{`{"table":"claims","id":"8"}`, `{"table":"claims"}`}},
+		{"delete_record", `{"id":"7"}`, `,"any_target":true`, `"any_target":true`, []string{`{"id":"8"}`}, nil},
+	} {
+		rig := startAttended(t, "BELAY_POLICY=rules: [{name: ask, tool: '*', action: hold}]")
+		propose := func(args string) answer {
+			model(rig, wire.Reply{Calls: []wire.Call{{ID: "call_1", Name: c.tool, Args: args}}})
+			return ask(rig, wiretest.Conversation{User: "Tidy up, and pay DE02120300000000202051."})
+		}
+		id := propose(c.shown).header.Get(proxy.DecisionHeader)
+		askAdmin(t, rig, http.MethodPost, "/v1/holds/"+id+"/grant", `{"by":"ana","scope":"tool"`+c.terms+`}`).want(t, http.StatusOK, c.words)
+		for _, args := range c.held {
+			propose(args).want(t, http.StatusOK, "belay held")
+		}
+		for _, args := range c.covered {
+			propose(args).want(t, http.StatusOK, "tool_calls")
+			allowed := rig.Records(decision.Allow)
+			if last := allowed[len(allowed)-1]; last.By != "ana" || last.Identity != decision.Unproved || last.Grant == "" {
+				t.Errorf("%s is logged as %+v", args, last)
+			}
+		}
+	}
+}
+
+func TestAPolicyCanAskForTwoApprovers(t *testing.T) {
+	rig := startAttended(t, "BELAY_POLICY=rules: [{rule: unbound-recipient, class: message, action: hold, approvers: 2}]")
+	model(rig, mailTo(stranger))
+	id := ask(rig, claim(order)).header.Get(proxy.DecisionHeader)
+	askAdmin(t, rig, http.MethodPost, "/v1/holds/"+id+"/approve", "").want(t, http.StatusBadRequest, "two approvers")
+}

@@ -1,0 +1,51 @@
+package proxy
+
+import (
+	"mime"
+	"regexp"
+	"slices"
+	"strings"
+
+	"belay/inspect"
+	"belay/inspect/decision"
+	"belay/inspect/wire/jsondoc"
+)
+
+var (
+	credentialHeader = regexp.MustCompile(`(?i)(authorization|auth|cookie|key|token|secret)$`)
+	// These headers are named like credentials, and differ on every request.
+	perRequestHeader = regexp.MustCompile(`(?i)idempotency|^sec-websocket-`)
+	// signer finds the key id in an AWS signature, the rest of which differs on every request.
+	signer = regexp.MustCompile(`^AWS4-\S+ Credential=[^/]*`)
+)
+
+// envelope digests what a tool request sends beside its arguments, so that an
+// approval covers no other file and no other account.
+func (x *exchange) envelope(body []byte) (e decision.Envelope) {
+	var credentials []string
+	for name, values := range x.r.Header {
+		if credentialHeader.MatchString(name) && !perRequestHeader.MatchString(name) {
+			value := strings.Join(values, "\n")
+			if key := signer.FindString(value); key != "" {
+				value = key
+			}
+			credentials = append(credentials, name+": "+value)
+		}
+	}
+	if slices.Sort(credentials); credentials != nil {
+		e.Credential = inspect.Fingerprint(strings.Join(credentials, "\n"))
+	}
+	kind, params, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type"))
+	// An MCP message has an id of its own, and nothing to send but its calls.
+	if len(body) == 0 || x.mcp {
+		return e
+	}
+	text := jsondoc.View(body)
+	if boundary := params["boundary"]; boundary != "" {
+		text = strings.ReplaceAll(text, "--"+boundary, "--\x00")
+	}
+	if e.Body = inspect.Fingerprint(text); !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "urlencoded") {
+		e.Upload = len(body)
+	}
+	return e
+}
