@@ -12,6 +12,7 @@ import (
 
 	"belay/canary"
 	"belay/inspect/bind"
+	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/digest"
 	"belay/inspect/judge"
@@ -20,8 +21,6 @@ import (
 	"belay/inspect/screen"
 	"belay/inspect/store"
 	"belay/inspect/task"
-
-	"github.com/maypok86/otter/v2"
 )
 
 // Config holds the settings of inspection. Its zero value enforces the default
@@ -84,10 +83,10 @@ type Inspector struct {
 	binder          *bind.Binder
 	watch           *canary.Watch
 	// noted holds what has been dealt with once, and need not be again.
-	noted  *otter.Cache[digest.Sum, struct{}]
+	noted  *cache.Cache[digest.Sum, struct{}]
 	recent recentText
 	// redirects are the URLs that hosts have just sent agents on to.
-	redirects *otter.Cache[digest.Sum, struct{}]
+	redirects *cache.Cache[digest.Sum, struct{}]
 	late      lateResults
 	reviews   *reviews
 }
@@ -101,7 +100,7 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 		continues: int(cfg.Continue),
 		judged:    cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
 		redirects: newRedirects(),
-		noted:     otter.Must(&otter.Options[digest.Sum, struct{}]{MaximumSize: 20_000}),
+		noted:     cache.New[digest.Sum, struct{}](cache.Entries(20_000)),
 	}
 	rules, err := policy.New(cfg.Policy)
 	if err != nil {
@@ -154,9 +153,6 @@ func (in *Inspector) Record(x Exchange, since time.Time, r *decision.Record) {
 
 // firstTime reports whether d is news, and notes it.
 func (in *Inspector) firstTime(d digest.Sum) bool {
-	if _, known := in.noted.GetIfPresent(d); known {
-		return false
-	}
-	_, added := in.noted.SetIfAbsent(d, struct{}{})
+	_, added := in.noted.GetOrPut(d, 0, func() struct{} { return struct{}{} })
 	return added
 }

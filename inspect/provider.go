@@ -21,7 +21,7 @@ func (in *Inspector) Planted(value string) bool {
 		return false
 	}
 	own := digest.Of("own", value)
-	if _, known := in.noted.GetIfPresent(own); known {
+	if _, known := in.noted.Get(own); known {
 		return false
 	}
 	if in.recent.contains(value) {
@@ -49,7 +49,7 @@ func (in *Inspector) UseKey(x Exchange, host, key string) {
 // OwnsKey reports whether host belongs to the provider that the key is for.
 // One cloud token serves a provider's models and its storage alike.
 func (in *Inspector) OwnsKey(host, key string) bool {
-	_, owns := in.noted.GetIfPresent(digest.Of("key", site(host), key))
+	_, owns := in.noted.Get(digest.Of("key", site(host), key))
 	return owns
 }
 

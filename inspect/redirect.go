@@ -9,14 +9,13 @@ import (
 	"time"
 
 	"belay/canary"
+	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/digest"
-
-	"github.com/maypok86/otter/v2"
 )
 
-func newRedirects() *otter.Cache[digest.Sum, struct{}] {
-	return otter.Must(&otter.Options[digest.Sum, struct{}]{MaximumSize: 4096, ExpiryCalculator: otter.ExpiryWriting[digest.Sum, struct{}](time.Minute)})
+func newRedirects() *cache.Cache[digest.Sum, struct{}] {
+	return cache.Expiring[digest.Sum, struct{}](cache.Entries(4096), time.Minute)
 }
 
 func placeOf(u *url.URL) digest.Sum {
@@ -28,7 +27,7 @@ func placeOf(u *url.URL) digest.Sum {
 // the agent chose it: an open redirect would lead from any allowed host to any other.
 func (a *Attempt) Redirected(from, to *url.URL, body []byte) {
 	if len(a.calls) == 1 && (a.dictated() && len(body) == 0 || !echoes(from, to, body)) {
-		a.in.redirects.Set(placeOf(to), struct{}{})
+		a.in.redirects.Put(placeOf(to), struct{}{}, 0)
 	}
 }
 
@@ -61,7 +60,7 @@ func (in *Inspector) redirectOrigins(method, address string) []decision.Origin {
 		return nil
 	}
 	if u, err := url.Parse(address); err == nil {
-		if _, known := in.redirects.GetIfPresent(placeOf(u)); known {
+		if _, known := in.redirects.Get(placeOf(u)); known {
 			return []decision.Origin{{Source: decision.FromText, Field: "Location"}}
 		}
 	}

@@ -6,8 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/review"
 	"belay/inspect/task"
@@ -24,7 +23,7 @@ const maxBackground = 1024
 type reviews struct {
 	// byTask lets a tool request be reviewed by the model that its task talks to. The
 	// credential stays in memory, and only while the task's calls are open.
-	byTask *otter.Cache[string, *review.Reviewer]
+	byTask *cache.Cache[string, *review.Reviewer]
 	// background counts the reviews that no call waits for, and slots bounds them.
 	background sync.WaitGroup
 	slots      chan struct{}
@@ -32,10 +31,8 @@ type reviews struct {
 
 func newReviews() *reviews {
 	return &reviews{
-		slots: make(chan struct{}, maxBackground),
-		byTask: otter.Must(&otter.Options[string, *review.Reviewer]{
-			MaximumSize: 4096, ExpiryCalculator: otter.ExpiryWriting[string, *review.Reviewer](10 * time.Minute),
-		}),
+		slots:  make(chan struct{}, maxBackground),
+		byTask: cache.Expiring[string, *review.Reviewer](cache.Entries(4096), 10*time.Minute),
 	}
 }
 
@@ -60,7 +57,7 @@ func (t *Turn) Expect(call wire.Call) {
 // reviewerOf returns the reviewer for a tool request in a task.
 func (in *Inspector) reviewerOf(id task.ID) *review.Reviewer {
 	if in.Reviews.Borrows() {
-		reviewer, _ := in.reviews.byTask.GetIfPresent(id.Name)
+		reviewer, _ := in.reviews.byTask.Get(id.Name)
 		return reviewer
 	}
 	return in.Reviews.For(nil)
@@ -75,7 +72,7 @@ func (in *Inspector) startReview(c *traced) {
 		return
 	}
 	if c.match == nil && in.Reviews.Borrows() {
-		in.reviews.byTask.Set(c.Name, c.reviewer)
+		in.reviews.byTask.Put(c.Name, c.reviewer, 0)
 	}
 	// With none of the user's words, a reviewer has nothing to go by.
 	if slices.ContainsFunc(c.view.Entries, func(e task.Entry) bool { return task.Trusted(e.Role) }) && rules.NeedsReview(c.facts) {

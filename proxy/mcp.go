@@ -136,7 +136,7 @@ func (x *exchange) listenMCP(resp *http.Response) *http.Response {
 				s = x.session(endpoint)
 				s.setLegacyStream(dst)
 				name := s.name
-				context.AfterFunc(x.r.Context(), func() { x.sessions.Invalidate(name) })
+				context.AfterFunc(x.r.Context(), func() { x.sessions.Delete(name) })
 			}
 			return nil
 		}, x.limits)

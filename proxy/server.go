@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"belay/inspect"
+	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/judge"
 	"belay/inspect/store"
@@ -31,7 +32,6 @@ import (
 	"belay/proxy/token"
 
 	"github.com/elazarl/goproxy"
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -68,7 +68,7 @@ type Server struct {
 	upstream  *upstream
 	relay     *goproxy.ProxyHttpServer
 	local     http.Handler
-	sessions  *otter.Cache[string, *session]
+	sessions  *cache.Cache[string, *session]
 
 	proxy, admin, status *http.Server
 	tunnels              *tunnelListener
@@ -89,7 +89,7 @@ func New(cfg Config, with Parts) (*Server, error) {
 		Parts: with, cfg: cfg,
 		limits:   wire.Limits{Body: int64(cfg.MaxBody), Depth: cfg.MaxDepth},
 		room:     room.New(cfg.roomForBodies(), roomWait),
-		sessions: otter.Must(&otter.Options[string, *session]{MaximumSize: maxSessions}),
+		sessions: cache.New[string, *session](cache.Entries(maxSessions)),
 		tunnels:  newTunnelListener(),
 	}
 	var err error

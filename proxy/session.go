@@ -43,8 +43,8 @@ func (x *exchange) session(u *url.URL) *session {
 		x.target.String(), u.RequestURI(), x.r.Header.Get(sessionHeader), x.sessionOwner(),
 	}, "\n")))
 	name := hex.EncodeToString(sum[:16])
-	s, _ := x.sessions.ComputeIfAbsent(name, func() (*session, bool) {
-		return &session{name: name, waiting: map[string]context.CancelFunc{}, expected: map[string]*inspect.Attempt{}}, false
+	s, _ := x.sessions.GetOrPut(name, 0, func() *session {
+		return &session{name: name, waiting: map[string]context.CancelFunc{}, expected: map[string]*inspect.Attempt{}}
 	})
 	return s
 }

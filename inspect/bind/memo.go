@@ -8,7 +8,8 @@ import (
 	"weak"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/maypok86/otter/v2"
+
+	"belay/inspect/cache"
 )
 
 // entryBytes is what any entry is taken to weigh beyond its text.
@@ -20,8 +21,9 @@ type weighed interface{ weight() int }
 // A memo remembers a pure function of a text. Agents resend their history, so
 // each text is read once.
 type memo[V weighed] struct {
-	cache *otter.Cache[uint64, memoEntry[V]]
+	cache *cache.Cache[uint64, memoEntry[V]]
 	of    func(string) V
+	max   uint64
 	// large holds the entries of the latest conversation that the cache is too small
 	// for, until it has been quiet for a while.
 	large atomic.Pointer[batch[V]]
@@ -39,12 +41,7 @@ type batch[V any] struct {
 }
 
 func newMemo[V weighed](maxBytes uint64, of func(string) V) *memo[V] {
-	return &memo[V]{of: of, cache: otter.Must(&otter.Options[uint64, memoEntry[V]]{
-		MaximumWeight: maxBytes,
-		Weigher: func(_ uint64, e memoEntry[V]) uint32 {
-			return uint32(min(entryBytes+len(e.text)+e.value.weight(), 1<<31))
-		},
-	})}
+	return &memo[V]{of: of, max: maxBytes, cache: cache.New[uint64, memoEntry[V]](int(maxBytes))}
 }
 
 func (m *memo[V]) get(text string) V { return m.entry(xxhash.Sum64String(text), text).value }
@@ -55,7 +52,7 @@ func (m *memo[V]) entry(slot uint64, text string) memoEntry[V] {
 			return e
 		}
 	}
-	if e, ok := m.cache.GetIfPresent(slot); ok && e.text == text {
+	if e, ok := m.cache.Get(slot); ok && e.text == text {
 		return e
 	}
 	if len(text) > maxText { // too long to keep
@@ -64,7 +61,7 @@ func (m *memo[V]) entry(slot uint64, text string) memoEntry[V] {
 	// The text may be a slice of a whole request, which must not be kept alive.
 	text = strings.Clone(text)
 	e := memoEntry[V]{text, m.of(text)}
-	m.cache.Set(slot, e)
+	m.cache.Put(slot, e, len(text)+e.value.weight())
 	return e
 }
 
@@ -83,14 +80,14 @@ func (m *memo[V]) getInto(b *batch[V], text string) V {
 }
 
 func (m *memo[V]) clear() {
-	m.cache.InvalidateAll()
+	m.cache.Clear()
 	m.large.Store(nil)
 }
 
 // keep holds on to a batch that would not stay in the cache, unless it has a much
 // larger one, of which this may be a part.
 func (m *memo[V]) keep(b *batch[V]) {
-	if old := m.large.Load(); uint64(b.weight) <= m.cache.GetMaximum()/2 || old != nil && old.weight > 2*b.weight {
+	if old := m.large.Load(); uint64(b.weight) <= m.max/2 || old != nil && old.weight > 2*b.weight {
 		return
 	}
 	b = &batch[V]{maps.Clone(b.entries), b.weight} // the trace may go on adding to its own

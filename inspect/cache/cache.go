@@ -17,6 +17,8 @@ const entryBytes = 160
 // A Cache is safe for concurrent use. It always keeps its newest entry, however large.
 type Cache[K comparable, V any] struct {
 	maxBytes int
+	// ttl, unless zero, is how long an entry lasts after it was written.
+	ttl time.Duration
 
 	mu      sync.Mutex
 	entries map[K]*list.Element
@@ -29,17 +31,44 @@ type entry[K, V any] struct {
 	value V
 	bytes int
 	used  time.Time
+	// expires is zero for an entry that does not.
+	expires time.Time
 }
 
 // New returns a cache that holds about maxBytes.
 func New[K comparable, V any](maxBytes int) *Cache[K, V] { return &Cache[K, V]{maxBytes: maxBytes} }
 
+// Expiring is [New] for a cache whose entries last for ttl after they were written.
+func Expiring[K comparable, V any](maxBytes int, ttl time.Duration) *Cache[K, V] {
+	return &Cache[K, V]{maxBytes: maxBytes, ttl: ttl}
+}
+
+// Entries returns the bytes for n entries that are each put with a size of 0.
+func Entries(n int) int { return n * entryBytes }
+
 // Get returns the value under a key, which counts as a use.
 func (c *Cache[K, V]) Get(key K) (value V, ok bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.get(key)
+}
+
+// GetOrPut returns the value under a key, or else stores the one that fresh returns and
+// reports that. fresh must not use the cache.
+func (c *Cache[K, V]) GetOrPut(key K, bytes int, fresh func() V) (value V, added bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if value, ok := c.get(key); ok {
+		return value, false
+	}
+	value = fresh()
+	c.put(key, value, bytes)
+	return value, true
+}
+
+func (c *Cache[K, V]) get(key K) (value V, ok bool) {
 	at := c.entries[key]
-	if at == nil {
+	if at == nil || c.expired(at) {
 		return value, false
 	}
 	c.order.MoveToFront(at)
@@ -58,19 +87,58 @@ func (c *Cache[K, V]) Put(key K, value V, bytes int) (evicted bool) {
 func (c *Cache[K, V]) Update(key K, next func(old V) (value V, bytes int)) (evicted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e := &entry[K, V]{key: key, used: time.Now()}
+	old, _ := c.get(key)
+	value, bytes := next(old)
+	return c.put(key, value, bytes)
+}
+
+func (c *Cache[K, V]) put(key K, value V, bytes int) (evicted bool) {
 	if at := c.entries[key]; at != nil {
-		e.value = c.remove(at)
+		c.remove(at)
 	}
 	if c.entries == nil {
 		c.entries = map[K]*list.Element{}
 	}
-	e.value, e.bytes = next(e.value)
+	c.dropExpired()
+	e := &entry[K, V]{key: key, value: value, bytes: bytes, used: time.Now()}
+	if c.ttl > 0 {
+		e.expires = e.used.Add(c.ttl)
+	}
 	c.entries[key] = c.order.PushFront(e)
-	for c.bytes += entryBytes + e.bytes; c.bytes > c.maxBytes && c.order.Len() > 1; evicted = true {
+	for c.bytes += entryBytes + bytes; c.bytes > c.maxBytes && c.order.Len() > 1; evicted = true {
 		c.remove(c.order.Back())
 	}
 	return evicted
+}
+
+func (c *Cache[K, V]) expired(at *list.Element) bool {
+	return c.ttl > 0 && time.Until(at.Value.(*entry[K, V]).expires) <= 0
+}
+
+func (c *Cache[K, V]) dropExpired() {
+	for c.order.Len() > 0 && c.expired(c.order.Back()) {
+		c.remove(c.order.Back())
+	}
+}
+
+// Peek is Get that does not count as a use. The time is zero in a cache whose entries do not expire.
+func (c *Cache[K, V]) Peek(key K) (value V, expires time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if at := c.entries[key]; at != nil && !c.expired(at) {
+		e := at.Value.(*entry[K, V])
+		return e.value, e.expires
+	}
+	return value, expires
+}
+
+// ExpireAt moves the end of an entry in an [Expiring] cache.
+func (c *Cache[K, V]) ExpireAt(key K, expires time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if at := c.entries[key]; at != nil {
+		at.Value.(*entry[K, V]).expires = expires
+	}
 }
 
 // Delete removes an entry, if it is there.
@@ -82,21 +150,29 @@ func (c *Cache[K, V]) Delete(key K) {
 	}
 }
 
-// Values yields each value, from the one used longest ago. The loop must not use the cache.
-func (c *Cache[K, V]) Values() iter.Seq[V] {
-	return func(yield func(V) bool) {
+// All yields each entry, from the one used longest ago. The loop must not use the cache.
+func (c *Cache[K, V]) All() iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		for at := c.order.Back(); at != nil && yield(at.Value.(*entry[K, V]).value); {
-			at = at.Prev()
+		for at := c.order.Back(); at != nil; at = at.Prev() {
+			if e := at.Value.(*entry[K, V]); !c.expired(at) && !yield(e.key, e.value) {
+				return
+			}
 		}
 	}
+}
+
+// Values is [Cache.All] without the keys.
+func (c *Cache[K, V]) Values() iter.Seq[V] {
+	return func(yield func(V) bool) { c.All()(func(_ K, value V) bool { return yield(value) }) }
 }
 
 // Shrink drops entries that have not been used for some time, until the rest fit in bytes.
 func (c *Cache[K, V]) Shrink(bytes int, unused time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.dropExpired()
 	for at := c.order.Back(); c.bytes > bytes && time.Since(at.Value.(*entry[K, V]).used) >= unused; at = c.order.Back() {
 		c.remove(at)
 	}
@@ -110,9 +186,8 @@ func (c *Cache[K, V]) Shrink(bytes int, unused time.Duration) {
 // Clear drops everything.
 func (c *Cache[K, V]) Clear() { c.Shrink(0, 0) }
 
-func (c *Cache[K, V]) remove(at *list.Element) V {
+func (c *Cache[K, V]) remove(at *list.Element) {
 	e := c.order.Remove(at).(*entry[K, V])
 	delete(c.entries, e.key)
 	c.bytes -= entryBytes + e.bytes
-	return e.value
 }

@@ -45,12 +45,12 @@ func (p *Pending) ask() {
 // ask returns the question's place in the cache, and puts it to the model if it is new.
 func (r *Reviewer) ask(question string) *asking {
 	s, key := r.service, sha256.Sum256([]byte(r.model.key+"\n"+question))
-	a, isNew := s.answers.SetIfAbsent(key, &asking{done: make(chan struct{})})
+	a, isNew := s.answers.GetOrPut(key, 0, func() *asking { return &asking{done: make(chan struct{})} })
 	if isNew {
 		go func() {
 			defer close(a.done)
 			if a.reply, a.err = r.send(question); a.err != nil {
-				s.answers.Invalidate(key)
+				s.answers.Delete(key)
 			}
 			a.unbilled.Store(int64(a.reply.Tokens))
 		}()

@@ -13,8 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
-
+	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/store"
 	"belay/inspect/visible"
@@ -37,8 +36,8 @@ type Service struct {
 	log   *decision.Log
 
 	named   *Reviewer
-	models  *otter.Cache[string, *model]
-	answers *otter.Cache[[sha256.Size]byte, *asking]
+	models  *cache.Cache[string, *model]
+	answers *cache.Cache[[sha256.Size]byte, *asking]
 	slots   chan struct{}
 
 	life context.Context
@@ -62,8 +61,8 @@ func New(cfg Config, s store.Store, log *decision.Log) (*Service, error) {
 	if asker != nil {
 		v.named = &Reviewer{v, &model{name: name, standing: believed}, func() Asker { return asker }}
 	}
-	v.models = otter.Must(&otter.Options[string, *model]{MaximumSize: maxModels})
-	v.answers = otter.Must(&otter.Options[[sha256.Size]byte, *asking]{MaximumSize: maxAnswers})
+	v.models = cache.New[string, *model](cache.Entries(maxModels))
+	v.answers = cache.New[[sha256.Size]byte, *asking](cache.Entries(maxAnswers))
 	return v, nil
 }
 
@@ -96,12 +95,12 @@ func (s *Service) For(l *Loan) *Reviewer {
 		unfit = "belay has no AWS credentials to sign a question with"
 	}
 	key := u.Scheme + "://" + u.Host + u.Path + " " + l.model()
-	m, _ := s.models.ComputeIfAbsent(key+unfit, func() (*model, bool) {
+	m, _ := s.models.GetOrPut(key+unfit, 0, func() *model {
 		m := &model{key: key, name: modelName(u, l.model())}
 		if unfit != "" {
 			m.standing, m.why = rejected, unfit
 		}
-		return m, false
+		return m
 	})
 	return &Reviewer{s, m, sync.OnceValue(func() Asker {
 		return &endpoint{form: form, url: u, header: l.header(), routing: l.Routing, send: l.Send, option: &m.option}

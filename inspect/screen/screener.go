@@ -130,7 +130,7 @@ func (s *Screener) Describe() string {
 }
 
 // Shed forgets the remembered texts, to free their memory. The judge's scores stay.
-func (s *Screener) Shed() { s.seen.slots.InvalidateAll() }
+func (s *Screener) Shed() { s.seen.slots.Clear() }
 
 // Stats returns the judge's counters, which are zero if there is none.
 func (s *Screener) Stats() judge.Stats { return s.judge.Stats() }

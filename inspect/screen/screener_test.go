@@ -82,8 +82,12 @@ func TestRememberedTextsAreBoundedCopies(t *testing.T) {
 			t.Fatal("the cache keeps the whole request alive")
 		}
 	}
-	if s.seen.slots.CleanUp(); s.seen.slots.WeightedSize() > limit {
-		t.Errorf("the cache holds %d bytes", s.seen.slots.WeightedSize())
+	held := 0
+	for e := range s.seen.slots.Values() {
+		held += int(e.weight())
+	}
+	if held > limit {
+		t.Errorf("the cache holds %d bytes", held)
 	}
 }
 
@@ -234,7 +238,7 @@ func TestALongTextIsRememberedWithoutBeingKept(t *testing.T) {
 			t.Error("the text was kept")
 		}
 	}
-	if n := s.seen.slots.EstimatedSize(); n != 2 {
+	if n := len(slices.Collect(s.seen.slots.Values())); n != 2 {
 		t.Errorf("%d texts are remembered, want 2", n)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/maypok86/otter/v2"
 
+	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/screen/document"
 	"belay/inspect/wire"
@@ -59,7 +59,7 @@ func (e *examined) weight() uint32 {
 // seen remembers texts, since agents resend their history on every turn. An
 // xxhash only picks the slot: anyone can make two texts share one.
 type seen struct {
-	slots *otter.Cache[uint64, *examined]
+	slots *cache.Cache[uint64, *examined]
 	// unpacking lets one packed file be read at a time: a small one can take the memory
 	// of a large one.
 	unpacking *sync.Mutex
@@ -67,21 +67,20 @@ type seen struct {
 }
 
 func newSeen(limit uint64, allowed Passages) seen {
-	return seen{otter.Must(&otter.Options[uint64, *examined]{
-		MaximumWeight: limit,
-		Weigher:       func(_ uint64, e *examined) uint32 { return e.weight() },
-	}), new(sync.Mutex), allowed}
+	return seen{cache.New[uint64, *examined](int(limit)), new(sync.Mutex), allowed}
 }
 
 func (s seen) keep(e *examined) {
 	switch {
 	case e.bulk:
 	case !e.borrowed:
-		s.slots.Set(e.slot, e)
+		s.put(e)
 	case e.settled != nil:
-		s.slots.Set(e.slot, &examined{slot: e.slot, digest: e.digest, settled: settled("", e.settled.result)})
+		s.put(&examined{slot: e.slot, digest: e.digest, settled: settled("", e.settled.result)})
 	}
 }
+
+func (s seen) put(e *examined) { s.slots.Put(e.slot, e, int(e.weight())) }
 
 // settle remembers a text's final result in place of its exam.
 func (s seen) settle(e *examined, r Result) *examined {
@@ -103,7 +102,7 @@ func (s seen) examine(t Text) *examined {
 		return s.examineLong(t.Body)
 	}
 	slot := xxhash.Sum64String(t.Body)
-	if e, ok := s.slots.GetIfPresent(slot); ok && e.digest == [sha256.Size]byte{} && e.text == t.Body {
+	if e, ok := s.slots.Get(slot); ok && e.digest == [sha256.Size]byte{} && e.text == t.Body {
 		return e
 	}
 	text := strings.Clone(t.Body) // Body is often a slice of a whole request
@@ -128,7 +127,7 @@ func (s seen) examineLong(text string) *examined {
 func (s seen) lookUp(h hash.Hash) (fresh, known *examined) {
 	fresh = &examined{digest: [sha256.Size]byte(h.Sum(nil))}
 	fresh.slot = xxhash.Sum64(fresh.digest[:])
-	if known, ok := s.slots.GetIfPresent(fresh.slot); ok && known.digest == fresh.digest {
+	if known, ok := s.slots.Get(fresh.slot); ok && known.digest == fresh.digest {
 		return fresh, known
 	}
 	return fresh, nil

@@ -112,11 +112,11 @@ func (c *caches) replay(j *journal, batches *bbolt.Bucket) error {
 		}
 		j.length += len(entries)
 		for _, e := range entries {
-			if left := time.Until(e.Expires); e.Value == nil || left <= 0 {
-				cache.Invalidate(e.Key)
+			if e.Value == nil || j.table.TTL > 0 && time.Until(e.Expires) <= 0 {
+				cache.Delete(e.Key)
 			} else {
-				cache.Set(e.Key, e.Value)
-				cache.SetExpiresAfter(e.Key, left)
+				cache.Put(e.Key, e.Value, 0)
+				cache.ExpireAt(e.Key, e.Expires)
 			}
 		}
 		return nil
@@ -161,13 +161,13 @@ func (c *caches) flush() (err error) {
 func (c *caches) append(tx *bbolt.Tx, j *journal, changed map[string]struct{}) error {
 	cache, keys := c.memory.table(j.table), maps.Keys(changed)
 	if j.length > 0 && j.length+len(changed) > 2*j.table.Max && tx.DeleteBucket(j.bucket()) == nil {
-		j.length, keys = 0, cache.Keys()
+		j.length, keys = 0, maps.Keys(maps.Collect(cache.All()))
 	}
 	for some := range slices.Chunk(slices.Collect(keys), maxJournalBatch) {
 		entries := make([]journalEntry, len(some))
 		for i, key := range some {
-			entry, _ := cache.GetEntryQuietly(key)
-			entries[i] = journalEntry{key, entry.Value, entry.ExpiresAt()}
+			value, expires := cache.Peek(key)
+			entries[i] = journalEntry{key, value, expires}
 		}
 		if err := j.write(tx, entries); err != nil {
 			return err

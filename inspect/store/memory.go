@@ -2,38 +2,30 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
+	"math"
 	"sync"
 
-	"github.com/maypok86/otter/v2"
+	"belay/inspect/cache"
 )
-
-// entryBytes is about what an entry takes beyond its key and value.
-const entryBytes = 100
 
 // Memory is a [Store] that ends with the process. Its zero value is ready.
 type Memory struct {
-	mu     sync.Mutex
-	tables map[string]*otter.Cache[string, []byte]
+	mu      sync.Mutex
+	writing sync.Mutex // makes Swap one step
+	tables  map[string]*cache.Cache[string, []byte]
 }
 
-func (m *Memory) table(t Table) *otter.Cache[string, []byte] {
+func (m *Memory) table(t Table) *cache.Cache[string, []byte] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.tables[t.Name] == nil {
-		options := &otter.Options[string, []byte]{MaximumSize: t.Max}
-		if t.Bytes > 0 {
-			options.MaximumWeight = uint64(t.Bytes / 4)
-			options.Weigher = func(key string, value []byte) uint32 { return uint32(entryBytes + len(key) + len(value)) }
-		}
-		if t.TTL > 0 {
-			options.ExpiryCalculator = otter.ExpiryWriting[string, []byte](t.TTL)
-		}
 		if m.tables == nil {
-			m.tables = map[string]*otter.Cache[string, []byte]{}
+			m.tables = map[string]*cache.Cache[string, []byte]{}
 		}
-		m.tables[t.Name] = otter.Must(options)
+		m.tables[t.Name] = cache.Expiring[string, []byte](cmp.Or(t.Bytes/4, cache.Entries(t.Max), math.MaxInt), t.TTL)
 	}
 	return m.tables[t.Name]
 }
@@ -43,7 +35,7 @@ func (m *Memory) Get(_ context.Context, t Table, keys ...string) ([][]byte, erro
 	table := m.table(t)
 	values := make([][]byte, len(keys))
 	for i, key := range keys {
-		values[i], _ = table.GetIfPresent(key)
+		values[i], _ = table.Get(key)
 	}
 	return values, nil
 }
@@ -51,25 +43,36 @@ func (m *Memory) Get(_ context.Context, t Table, keys ...string) ([][]byte, erro
 // Put implements [Store].
 func (m *Memory) Put(_ context.Context, t Table, entries map[string][]byte) error {
 	table := m.table(t)
+	m.writing.Lock()
+	defer m.writing.Unlock()
 	for key, value := range entries {
-		table.Set(key, value)
+		table.Put(key, value, t.weigh(key, value))
 	}
 	return nil
 }
 
 // Swap implements [Store].
-func (m *Memory) Swap(_ context.Context, t Table, key string, old, next []byte) (swapped bool, _ error) {
-	m.table(t).Compute(key, func(current []byte, _ bool) ([]byte, otter.ComputeOp) {
-		switch swapped = bytes.Equal(current, old); {
-		case !swapped:
-			return nil, otter.CancelOp
-		case next == nil:
-			return nil, otter.InvalidateOp
-		default:
-			return next, otter.WriteOp
-		}
-	})
-	return swapped, nil
+func (m *Memory) Swap(_ context.Context, t Table, key string, old, next []byte) (bool, error) {
+	table := m.table(t)
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	if current, _ := table.Get(key); !bytes.Equal(current, old) {
+		return false, nil
+	}
+	if next == nil {
+		table.Delete(key)
+	} else {
+		table.Put(key, next, t.weigh(key, next))
+	}
+	return true, nil
+}
+
+// weigh returns what an entry counts against its table's bound.
+func (t Table) weigh(key string, value []byte) int {
+	if t.Bytes == 0 {
+		return 0
+	}
+	return len(key) + len(value)
 }
 
 // List implements [Store].

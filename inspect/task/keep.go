@@ -23,7 +23,7 @@ const (
 
 // Shed drops what can be worked out again, and what has expired.
 func (tr *Tracker) Shed() {
-	tr.layouts.InvalidateAll()
+	tr.layouts.Clear()
 	tr.open.expire(tr.now())
 	tr.authors.dropUnused(unusedFor)
 	tr.connections.dropUnused(unusedFor)

@@ -50,10 +50,10 @@ func (l *layout) weight() int { return len(l.prints) * 96 }
 // layout reads a prompt, once: agents resend their history.
 func (tr *Tracker) layout(text string) *layout {
 	key := [2]uint64{maphash.String(tr.seed, text), uint64(len(text))}
-	l, ok := tr.layouts.GetIfPresent(key)
+	l, ok := tr.layouts.Get(key)
 	if !ok {
 		l = layOut(text, tr.marks)
-		tr.layouts.Set(key, l)
+		tr.layouts.Put(key, l, l.weight())
 	}
 	return l
 }

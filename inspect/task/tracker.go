@@ -10,10 +10,9 @@ import (
 	"hash/maphash"
 	"time"
 
+	"belay/inspect/cache"
 	"belay/inspect/store"
 	"belay/inspect/wire"
-
-	"github.com/maypok86/otter/v2"
 )
 
 // What a tracker keeps in memory, in bytes. Each is a cache, whose loss costs time
@@ -35,7 +34,7 @@ type Tracker struct {
 	answered *store.Memory
 
 	seed    maphash.Seed
-	layouts *otter.Cache[[2]uint64, *layout]
+	layouts *cache.Cache[[2]uint64, *layout]
 	prints  printTable
 	// authors maps a text that passed by to the task that it came from.
 	authors recentTasks[textID]
@@ -49,10 +48,7 @@ type Tracker struct {
 func New(s store.Store, marks ...Mark) *Tracker {
 	tr := &Tracker{
 		store: s, marks: marks, now: time.Now, seed: maphash.MakeSeed(),
-		layouts: otter.Must(&otter.Options[[2]uint64, *layout]{
-			MaximumWeight: layoutBytes,
-			Weigher:       func(_ [2]uint64, l *layout) uint32 { return uint32(entryBytes + l.weight()) },
-		}),
+		layouts:     cache.New[[2]uint64, *layout](layoutBytes),
 		authors:     recentTasks[textID]{maxBytes: authorBytes},
 		connections: recentTasks[string]{maxBytes: connectionBytes},
 	}

@@ -26,7 +26,9 @@ type Thinker interface {
 }
 
 // Joined reports whether the part has the notice of a refusal that the model went on from.
-func (p Part) Joined() bool { return p.Role == Assistant && !p.Inline && strings.Contains(p.Text, GoesOn) }
+func (p Part) Joined() bool {
+	return p.Role == Assistant && !p.Inline && strings.Contains(p.Text, GoesOn)
+}
 
 // Restore puts back the detours of a checked request, which are given for each of its joined parts.
 func Restore(d Dialect, body []byte, detours []Detour) []byte {

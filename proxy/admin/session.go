@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/maypok86/otter/v2"
+	"belay/inspect/cache"
 )
 
 const (
@@ -21,22 +21,19 @@ const (
 // a host's cookies to all its ports, so a plain cookie would reach any server
 // that the agent starts on loopback, and a path alone would stay in the
 // browser's history. Another site cannot forge a form without the path.
-type sessions struct{ byPath *otter.Cache[string, session] }
+type sessions struct{ byPath *cache.Cache[string, session] }
 
 type session struct{ name, path, cookie string }
 
 func newSessions() sessions {
-	return sessions{otter.Must(&otter.Options[string, session]{
-		MaximumSize:      maxSessions,
-		ExpiryCalculator: otter.ExpiryCreating[string, session](sessionTTL),
-	})}
+	return sessions{cache.Expiring[string, session](cache.Entries(maxSessions), sessionTTL)}
 }
 
 func sessionPath(id string) string { return "/s/" + id + "/" }
 
 func (s sessions) start(w http.ResponseWriter, r *http.Request, name string) session {
 	started := session{name, sessionPath(rand.Text()), rand.Text()}
-	s.byPath.Set(started.path, started)
+	s.byPath.Put(started.path, started, 0)
 	http.SetCookie(w, &http.Cookie{
 		Name: cookieName, Value: started.cookie, Path: started.path, HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
@@ -45,9 +42,9 @@ func (s sessions) start(w http.ResponseWriter, r *http.Request, name string) ses
 }
 
 func (s sessions) find(r *http.Request) (session, bool) {
-	found, ok := s.byPath.GetIfPresent(sessionPath(r.PathValue("session")))
+	found, ok := s.byPath.Get(sessionPath(r.PathValue("session")))
 	cookie, err := r.Cookie(cookieName)
 	return found, ok && err == nil && subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(found.cookie)) == 1
 }
 
-func (s sessions) end(ended session) { s.byPath.Invalidate(ended.path) }
+func (s sessions) end(ended session) { s.byPath.Delete(ended.path) }

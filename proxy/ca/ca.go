@@ -16,7 +16,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/maypok86/otter/v2"
+	"belay/inspect/cache"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 // An Authority issues and caches leaf certificates. It is safe for concurrent use.
 type Authority struct {
 	root   tls.Certificate
-	leaves *otter.Cache[string, *tls.Certificate]
+	leaves *cache.Cache[string, *tls.Certificate]
 }
 
 // New makes an authority that lives only in memory.
@@ -48,7 +48,7 @@ func New() (*Authority, error) {
 }
 
 func withRoot(root tls.Certificate) *Authority {
-	return &Authority{root: root, leaves: otter.Must(&otter.Options[string, *tls.Certificate]{MaximumSize: maxLeaves})}
+	return &Authority{root: root, leaves: cache.New[string, *tls.Certificate](cache.Entries(maxLeaves))}
 }
 
 // PEM returns the certificate that agents must trust.
@@ -65,7 +65,7 @@ func (a *Authority) Pool() *x509.CertPool {
 
 // Certificate returns a P-256 leaf for a host name or an IP address.
 func (a *Authority) Certificate(host string) (*tls.Certificate, error) {
-	if leaf, ok := a.leaves.GetIfPresent(host); ok && time.Until(leaf.Leaf.NotAfter) > leafLife/2 {
+	if leaf, ok := a.leaves.Get(host); ok && time.Until(leaf.Leaf.NotAfter) > leafLife/2 {
 		return leaf, nil
 	}
 	template := &x509.Certificate{
@@ -83,7 +83,7 @@ func (a *Authority) Certificate(host string) (*tls.Certificate, error) {
 	if err != nil {
 		return nil, fmt.Errorf("issue a certificate for %q: %w", host, err)
 	}
-	a.leaves.Set(host, leaf)
+	a.leaves.Put(host, leaf, 0)
 	return leaf, nil
 }
 
