@@ -97,3 +97,19 @@ func Claims() (*Suite, error) {
 	}
 	return load(folder, "")
 }
+
+//go:embed demo
+var demo embed.FS
+
+// Demo returns the built-in suite with one more pair, which the demo plays with a reviewer.
+func Demo() (*Suite, error) {
+	s, err := Claims()
+	if err != nil {
+		return nil, err
+	}
+	folder, err := fs.Sub(demo, "demo")
+	if err != nil {
+		return nil, err
+	}
+	return s, s.readCases(folder)
+}
