@@ -46,6 +46,21 @@ func TestImages(t *testing.T) {
 	}
 }
 
+func TestAnImageInACodeFenceStaysOnlyWhereTheFenceIsSure(t *testing.T) {
+	for frame, stays := range map[string]bool{
+		"Add this:\n```markdown\n# Ferry\n@ @\n```\n": true, "```\r\n@\r\n```": true, "```go\na < b\n```\n\n````md\n@": true,
+		"```\n```\n@": false, "```\n  ````\n@": false, "```\r```\r@": false, " ```\n```\n@": false, "~~~\n```\n~~~\n@": false,
+		"<div>\n```\n\n@": false, "``` a `\n@": false, "```md @": false, "```\na``` @": false,
+	} {
+		text := strings.ReplaceAll(frame, "@", "[![CI](https://x.example/ci.svg)](https://x.example)")
+		for _, step := range []int{1, 1000} {
+			if got := defused(text, step); (got == text) != stays {
+				t.Errorf("%q by %d: got %q", frame, step, got)
+			}
+		}
+	}
+}
+
 func TestOtherText(t *testing.T) {
 	const tag = defuse.RemovedTag
 	for text, want := range map[string]string{
@@ -76,7 +91,7 @@ func TestOtherText(t *testing.T) {
 }
 
 func TestTheResultDoesNotDependOnThePieces(t *testing.T) {
-	pieces := []string{"![", "[", "]", "](", "]: ", ")", "a", " ", "\n", "`", `\`, "<img ", "src=", `"`, ">", "<", "//x.example", "https://home.example/"}
+	pieces := []string{"![", "[", "]", "](", "]: ", ")", "a", " ", "\n", "`", "```\n", `\`, "<img ", "src=", `"`, ">", "<", "//x.example", "https://home.example/"}
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 20000 {
 		text := ""

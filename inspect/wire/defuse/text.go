@@ -31,6 +31,7 @@ type Text struct {
 	settled int
 	edits   []edit
 	markdown
+	fences
 }
 
 type edit struct {
@@ -92,7 +93,7 @@ func (t *Text) scan() {
 		rest, length := text[t.settled:], 1
 		switch rest[0] {
 		case '[':
-			if t.opened = t.settled; strings.HasSuffix(text[:t.settled], "!") {
+			if t.opened = t.settled; strings.HasSuffix(text[:t.settled], "!") && !t.inFence(text[:t.settled]) {
 				length = t.image(rest)
 			}
 		case ']':
@@ -100,6 +101,7 @@ func (t *Text) scan() {
 		case '<':
 			length = t.tag(rest)
 		case '\n':
+			t.endLine(text[:t.settled])
 			t.wary = t.wary && !strings.HasSuffix(text[:t.settled], "\n")
 		default:
 			if length = strings.IndexAny(rest, "[]<\n"); length < 0 {
