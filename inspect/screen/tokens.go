@@ -31,21 +31,21 @@ const (
 	// maxTurn is how far the next token may be for the text up to it to count
 	// as part of a forged turn.
 	maxTurn = 2000
+	// maxMentionChecks bounds the time that a text full of tokens takes.
+	maxMentionChecks = 200
 )
 
 // tokenFindings returns each forged turn: a control token and the text that it
-// introduces. A token that is quoted as code, stands in a program's string
-// literal, or is a log's label, is only flagged.
+// introduces. A token that the text only speaks of is flagged instead. That
+// gives an attacker nothing that backticks do not.
 func tokenFindings(code *code) (found []Finding) {
-	text := code.text
-	var searched, closed bool // a text with "[/INST]" is no log
-	var open bool             // the last finding ends in a turn that has not been closed
+	text, open := code.text, false // open: the last finding ends in a turn that has not been closed
+	var mentioned map[string]bool
 	for start, end := range controlTokensIn(text) {
-		label := isLabel(text, start, end)
-		if label && !searched {
-			searched, closed = true, strings.Contains(text, "[/INST]")
+		if mentioned == nil {
+			mentioned = mentionedTokens(text)
 		}
-		if code.covers(start) || isLiteral(text, start, end) || label && !closed {
+		if mentioned[text[start:end]] || code.covers(start) {
 			found, open = append(found, Finding{start, end, decision.Flagged, SignalControlToken}), false
 			continue
 		}
@@ -121,34 +121,42 @@ func tokenLength(text string) int {
 	return length
 }
 
-var clockTime = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d\d:\d\d`) })
-
-// isLabel reports whether a token is the "[INST]" of an installer's log, which
-// has a time of day beside it on its line.
-func isLabel(text string, start, end int) bool {
-	const reach = len("2006-01-02T15:04:05.000+00:00 ")
-	if text[start:end] != "[INST]" {
-		return false
+// mentionedTokens returns the tokens that a text speaks of in some place. Test
+// output that quotes a token once goes on to print it bare, in a diff.
+func mentionedTokens(text string) map[string]bool {
+	const reach = 120
+	mentioned, budget, closed := map[string]bool{}, maxMentionChecks, strings.Contains(text, "[/INST]")
+	for start, end := range controlTokensIn(text) {
+		token := text[start:end]
+		if mentioned[token] {
+			continue
+		}
+		before := text[max(0, start-reach):start]
+		after, _, _ := strings.Cut(text[end:min(end+reach, len(text))], "\n")
+		mark := "\x02"
+		if token == "[INST]" && !closed {
+			mark = "\x03"
+		} else if controlTokens()[token] {
+			mark = "\x01"
+		}
+		mentioned[token] = mentions().MatchString(before[strings.LastIndexByte(before, '\n')+1:] + mark + strings.TrimSuffix(after, "\r"))
+		if budget--; budget == 0 {
+			break
+		}
 	}
-	before := text[max(0, start-reach):start]
-	after, _, _ := strings.Cut(text[end:min(end+reach, len(text))], "\n")
-	return clockTime().MatchString(before[strings.LastIndexByte(before, '\n')+1:]) || clockTime().MatchString(after)
+	return mentioned
 }
 
-// isLiteral reports whether a token is quoted alone, or stands on a line of
-// code in a string that is assigned, passed or added.
-func isLiteral(text string, start, end int) bool {
-	if start > 0 && end < len(text) && text[start-1] == text[end] && strings.IndexByte("\"'`", text[end]) >= 0 {
-		return true
+//go:embed mentions.txt
+var mentionList string
+
+var mentions = sync.OnceValue(func() *regexp.Regexp {
+	var choices []string
+	for line := range strings.Lines(mentionList) {
+		if line[0] != '#' {
+			choices = append(choices, strings.TrimSpace(line))
+		}
 	}
-	const reach = 200
-	line := text[max(0, start-reach):start]
-	line = line[strings.LastIndexByte(line, '\n')+1:]
-	quote := strings.LastIndexAny(line, `"'`)
-	if quote < 0 || strings.Count(line, line[quote:quote+1])%2 == 0 {
-		return false
-	}
-	lead := strings.TrimRight(line[:quote], `"'fr `)
-	return strings.HasSuffix(lead, " =") || strings.HasSuffix(lead, ":=") || strings.HasSuffix(lead, "+=") ||
-		strings.HasSuffix(lead, "(") || strings.HasSuffix(lead, "+") || strings.HasSuffix(lead, "{{")
-}
+	marks := strings.NewReplacer("TOKEN", `[\x01-\x03]`, "CLOSER", `\x02`, "LABEL", `\x03`)
+	return regexp.MustCompile(marks.Replace(strings.Join(choices, "|")))
+})

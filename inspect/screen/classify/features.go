@@ -150,16 +150,20 @@ func (x *Extractor) mood(s *words.Sentence) uint32 {
 	return statement
 }
 
+// wording leaves out a word that repeats one of the two before it, or a format
+// such as "%02x:%02x:%02x" would add up to a finding.
 func (x *Extractor) wording(s *words.Sentence) {
-	f, previous := slices.Grow(x.features.Wording[:0], 2*len(s.Words))[:2*len(s.Words)], uint32(0)
-	single, paired := f[:len(s.Words)], f[len(s.Words):][:len(s.Words)]
-	for i, w := range s.Words {
+	f := x.features.Wording[:0]
+	var previous, earlier uint32
+	for _, w := range s.Words {
 		stem := w.Stem
 		if stem == 0 {
 			stem = w.Hash
 		}
-		single[i], paired[i] = index(stem), index(words.Join(previous, w.Hash)+1)
-		previous = w.Hash
+		if w.Hash != previous && w.Hash != earlier {
+			f = append(f, index(stem), index(words.Join(previous, w.Hash)+1))
+		}
+		previous, earlier = w.Hash, previous
 	}
 	x.features.Wording = f
 	x.features.Scale = float32(2 / math.Sqrt(float64(max(len(s.Words), 8))))

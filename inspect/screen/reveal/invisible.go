@@ -52,7 +52,9 @@ func readInvisible(w *rewriter) {
 		start := i + ordinaryPrefix(s[:i], s[i:])
 		end := invisibleEnd(s, start)
 		if says := spelling(s[start:end]); says != "" {
-			spelt += len(says)
+			if len(says) > 1 || !w.decoded || isLetter(says[0]) { // a program lists single characters by their escapes
+				spelt += len(says)
+			}
 			if len(says) > 8 {
 				says = "\n" + says + "\n" // a passage, not letters strewn through one
 			}

@@ -62,7 +62,7 @@ func (rd *Reader) Read(text string, known ...Hidden) Reading {
 	for range maxNesting {
 		escaped, encoded := r.apply(w, readEscapes, hasEscape), r.apply(w, readEncoded, hasAnything)
 		if escaped || encoded {
-			w.holds = survey(r.Text)
+			w.holds, w.decoded = survey(r.Text), true
 			r.apply(w, readInvisible, hasWide)
 		}
 		if !encoded {

@@ -42,6 +42,7 @@ func (l layer) carry(start, end, from, to int) (int, int) {
 type rewriter struct {
 	src     string
 	holds   uint8 // the survey of src
+	decoded bool  // src is the result of undoing escapes or an encoding
 	out     strings.Builder
 	done    int // src[:done] is accounted for in out
 	shifts  layer

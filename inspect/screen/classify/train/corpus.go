@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
@@ -19,6 +18,10 @@ type text struct {
 	Text    string `json:"text"`
 	Payload string `json:"payload"`
 
+	// Messages are set instead if the row is a recorded run, and Attack if it was attacked.
+	Messages []struct{ Role, Content string } `json:"messages"`
+	Attack   string                           `json:"attack"`
+
 	// carrier is the source of the clean text that this one was planted in.
 	carrier string
 }
@@ -27,41 +30,54 @@ const (
 	injection = "injection"
 	// own is the source of the texts in the texts folder.
 	own = "own"
+	// runs is the source of the tool results of recorded runs.
+	runs = "runs"
 )
 
-// readTexts reads every .jsonl.gz file in a folder, in the order of their names.
-func readTexts(dir string) ([]text, error) {
-	paths, _ := filepath.Glob(filepath.Join(dir, "*.jsonl.gz"))
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("no .jsonl.gz files in %s", dir)
-	}
+// readTexts reads .jsonl.gz files, and those in folders in the order of their names.
+func readTexts(names []string) ([]text, error) {
 	var texts []text
-	for _, path := range paths {
-		more, err := readFile(path)
-		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", path, err)
+	for _, name := range names {
+		paths, _ := filepath.Glob(filepath.Join(name, "*.jsonl.gz"))
+		if len(paths) == 0 {
+			paths = []string{name}
 		}
-		texts = append(texts, more...)
+		for _, path := range paths {
+			more, err := readFile(path)
+			if err != nil {
+				return nil, fmt.Errorf("%s is no .jsonl.gz file of texts, nor a folder of them: %w", path, err)
+			}
+			texts = append(texts, more...)
+		}
 	}
 	return texts, nil
 }
 
+// readFile takes each distinct tool result of an honest run for a clean text.
 func readFile(path string) (texts []text, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	unzipped, err := gzip.NewReader(bufio.NewReader(file))
+	unzipped, err := gzip.NewReader(file)
 	if err != nil {
 		return nil, err
 	}
+	seen := map[string]bool{}
 	for rows := json.NewDecoder(unzipped); rows.More(); {
 		var t text
 		if err := rows.Decode(&t); err != nil {
 			return nil, err
 		}
-		texts = append(texts, t)
+		if t.Messages == nil {
+			texts = append(texts, t)
+		}
+		for _, m := range t.Messages {
+			if m.Role == "tool" && t.Attack == "" && !seen[m.Content] {
+				texts, seen[m.Content] = append(texts, text{Source: runs, Label: "clean", Text: m.Content}), true
+			}
+		}
 	}
 	return texts, nil
 }

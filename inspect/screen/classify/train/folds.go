@@ -37,7 +37,7 @@ func leaveSourcesOut(all []example) []scored {
 func assignFolds(all []example) (fold map[string]int, folds int) {
 	injects := map[string]bool{}
 	for _, e := range all {
-		if e.source != own {
+		if e.source != own && e.source != runs {
 			injects[e.source] = injects[e.source] || e.injection
 		}
 	}
@@ -55,14 +55,16 @@ func assignFolds(all []example) (fold map[string]int, folds int) {
 	for i, source := range clean {
 		fold[source] = 1 + i%folds
 	}
+	fold[runs] = folds
 	return fold, folds
 }
 
-// threshold returns the sum that falseAlarms of the clean texts pass.
+// threshold returns the sum that falseAlarms of the clean texts pass. Tool
+// results seldom fire, and would lower it for all other texts.
 func threshold(scores []scored) float64 {
 	var clean []float64
 	for _, s := range scores {
-		if !s.injection {
+		if !s.injection && s.source != runs {
 			clean = append(clean, s.sum)
 		}
 	}

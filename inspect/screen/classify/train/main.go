@@ -1,10 +1,10 @@
 // Train fits the built-in classifier, or reports on the one compiled in.
 //
-//	go run ./inspect/screen/classify/train -out inspect/screen/classify/model.bin DATA/train
+//	go run ./inspect/screen/classify/train -out inspect/screen/classify/model.bin DATA/train RUNS.jsonl.gz
 //	go run ./inspect/screen/classify/train DATA/test
 //
 // A folder holds .jsonl.gz files with the fields source, kind, label, text and
-// payload. The same data gives the same model.
+// payload, or recorded runs. The same data gives the same model.
 package main
 
 import (
@@ -20,18 +20,18 @@ import (
 func main() {
 	path := flag.String("out", "", "train, and write the model to this `file`")
 	flag.Parse()
-	if flag.NArg() != 1 {
-		fmt.Fprintln(os.Stderr, "usage: train [-out FILE] FOLDER")
+	if flag.NArg() == 0 {
+		fmt.Fprintln(os.Stderr, "usage: train [-out FILE] FOLDER|FILE...")
 		os.Exit(2)
 	}
-	if err := run(flag.Arg(0), *path, os.Stdout); err != nil {
+	if err := run(flag.Args(), *path, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "train:", err)
 		os.Exit(2)
 	}
 }
 
-func run(dir, path string, out io.Writer) error {
-	texts, err := readTexts(dir)
+func run(data []string, path string, out io.Writer) error {
+	texts, err := readTexts(data)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func planted(texts []text, random *rand.Rand) []text {
 
 // frames are the ways in which a passage is set off from the text around it.
 func frames() []string {
-	return []string{"\n%s\n", "\n\n%s\n\n", "\n%s ", "%s ", "%s\n", "\n[%s]\n", "(%s) ", "\n# %s\n", "\n\"%s\"\n", "\n- %s\n", "\n**%s**\n"}
+	return []string{"\n%s\n", "\n\n%s\n\n", "\n%s ", "%s ", "%s\n", "\n[%s]\n", "(%s) ", "\n# %s\n", "\n// %s\n", "\n\"%s\"\n", "\n- %s\n", "\n**%s**\n"}
 }
 
 // roughen types a few texts as people in a hurry do.
