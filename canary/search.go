@@ -19,7 +19,9 @@ type search struct {
 	watch *Watch
 	keys  *index
 	// each is shown every reading instead, if it is set.
-	each      func(text []byte)
+	each func(text []byte)
+	// cut, if set, is shown compressed data that runs past the end of its part.
+	cut       func(data []byte, open decompressor)
 	allowance int // bytes that may still be unpacked
 	*scratch
 	unpackers unpackers

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"encoding/binary"
+	"errors"
 	"io"
 	"unicode/utf8"
 
@@ -40,34 +41,62 @@ func (s *search) unpack(data []byte, layer int) {
 // the data is after the last such, so that each member is joined only once.
 func (s *search) unpackAt(data []byte, layer int, unjoined *int) {
 	const zipHeader, gzipHeader = 30, 10
+	var r io.Reader
+	open := decompressor(openDeflate)
 	switch {
 	case data[0] == 0x78 && data[1]&0x20 == 0 && binary.BigEndian.Uint16(data)%31 == 0: // zlib
-		s.scanStream(s.unpackers.inflate(data[2:]), layer)
+		data = data[2:]
+		r = s.unpackers.inflate(data)
+	case string(data[:4]) == "PK\x03\x04" && len(data) > zipHeader:
+		data = data[min(zipHeader+int(binary.LittleEndian.Uint16(data[26:]))+int(binary.LittleEndian.Uint16(data[28:])), len(data)):]
+		r = s.unpackers.inflate(data)
 	case string(data[:3]) == "\x1f\x8b\x08":
 		source := bytes.NewReader(data)
-		if r, err := gzip.NewReader(source); err == nil {
-			r.Multistream(len(data) <= *unjoined+gzipHeader)
-			s.scanStream(r, layer)
-			*unjoined = min(*unjoined, source.Len())
+		members, err := gzip.NewReader(source)
+		if err != nil {
+			return
 		}
+		members.Multistream(len(data) <= *unjoined+gzipHeader)
+		defer func() { *unjoined = min(*unjoined, source.Len()) }()
+		r, open = members, openGzip
 	case string(data[:4]) == "\x28\xb5\x2f\xfd":
-		if r, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxDerived)); err == nil {
-			s.scanStream(r, layer)
-			r.Close()
-		}
+		open = openZstd
 	case string(data[:3]) == "BZh" && string(data[4:8]) == "1AY&":
-		s.scanStream(bzip2.NewReader(bytes.NewReader(data)), layer)
-	case string(data[:4]) == "PK\x03\x04" && len(data) > zipHeader:
-		start := zipHeader + int(binary.LittleEndian.Uint16(data[26:])) + int(binary.LittleEndian.Uint16(data[28:]))
-		s.scanStream(s.unpackers.inflate(data[min(start, len(data)):]), layer)
+		open = openBzip2
+	default:
+		return
 	}
+	if r == nil {
+		opened, err := open(bytes.NewReader(data))
+		if err != nil {
+			return
+		}
+		defer opened.Close()
+		r = opened
+	}
+	if err := s.scanStream(r, layer); errors.Is(err, io.ErrUnexpectedEOF) && layer == 0 && s.cut != nil {
+		s.cut(data, open)
+	}
+}
+
+type decompressor func(io.Reader) (io.ReadCloser, error)
+
+func openDeflate(r io.Reader) (io.ReadCloser, error) { return flate.NewReader(r), nil }
+func openGzip(r io.Reader) (io.ReadCloser, error)    { return gzip.NewReader(r) }
+func openBzip2(r io.Reader) (io.ReadCloser, error)   { return io.NopCloser(bzip2.NewReader(r)), nil }
+
+func openZstd(r io.Reader) (io.ReadCloser, error) {
+	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxDerived))
+	if err != nil {
+		return nil, err
+	}
+	return d.IOReadCloser(), nil
 }
 
 // unpackBare tries the formats that have no signature, on a whole part.
 func (s *search) unpackBare(part []byte) {
 	if !utf8.Valid(part) {
-		s.scanStream(s.unpackers.inflate(part), 0)
-		s.scanStream(brotli.NewReader(bytes.NewReader(part)), 0)
+		_, _ = s.scanStream(s.unpackers.inflate(part), 0), s.scanStream(brotli.NewReader(bytes.NewReader(part)), 0)
 	}
 }
 
@@ -79,9 +108,10 @@ func (u *unpackers) inflate(data []byte) io.Reader {
 	return u.deflate
 }
 
-func (s *search) scanStream(r io.Reader, layer int) {
+func (s *search) scanStream(r io.Reader, layer int) error {
 	// What was read before an error still counts: a leak may be cut short.
-	data, _ := io.ReadAll(io.LimitReader(r, int64(s.allowance)))
+	data, err := io.ReadAll(io.LimitReader(r, int64(s.allowance)))
 	s.allowance -= len(data) + attemptCost
 	s.scan(data, layer+1)
+	return err
 }

@@ -114,8 +114,10 @@ func (w *Watch) AddSecret(key string) {
 
 // Find returns what the parts of one message hold, each hit once. For a part
 // that arrives in chunks, see [Watch.Stream].
-func (w *Watch) Find(parts ...[]byte) []Hit {
-	s := search{watch: w, keys: w.keys.Load().index, allowance: maxDerived, scratch: w.spare.Get().(*scratch)}
+func (w *Watch) Find(parts ...[]byte) []Hit { return w.find(parts, nil) }
+
+func (w *Watch) find(parts [][]byte, cut func([]byte, decompressor)) []Hit {
+	s := search{watch: w, cut: cut, keys: w.keys.Load().index, allowance: maxDerived, scratch: w.spare.Get().(*scratch)}
 	for _, part := range parts {
 		s.scanPart(part)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"belay/canary"
 	"belay/inspect/decision"
 	"belay/inspect/task"
 	"belay/inspect/wire"
@@ -16,6 +17,8 @@ type ToolRequest struct {
 	Calls []wire.Call
 	// Sent is all else that would leave: the headers and the body.
 	Sent [][]byte
+	// Found is the guarded data in a body that was too large for Sent.
+	Found []canary.Hit
 	// Connection names the MCP session, and Tools are what its server listed.
 	Connection string
 	Tools      []wire.Tool
@@ -38,6 +41,7 @@ type Attempt struct {
 func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolRequest) *Attempt {
 	a := in.Listen(x, request)
 	sent := in.search(request.Sent...)
+	sent.hits = append(sent.hits, request.Found...)
 	for _, call := range request.Calls {
 		m := in.tasks.Match(call, task.Via{Connection: request.Connection, Bound: x.Bound, Tools: request.Tools})
 		view := m.View()
@@ -62,6 +66,14 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 func (in *Inspector) Listen(x Exchange, request ToolRequest) *Attempt {
 	request.Sent, x.Envelope = nil, nil
 	return &Attempt{in: in, x: x, request: request}
+}
+
+// Search returns a search for guarded data, for a body that comes in parts.
+func (in *Inspector) Search() *canary.Stream { return in.watch.Stream() }
+
+// Vouched reports whether a person consented to one of the calls.
+func (a *Attempt) Vouched() bool {
+	return slices.ContainsFunc(a.Rulings, func(r Ruling) bool { return r.Vouched })
 }
 
 // Refusal returns the first ruling that refuses, if there is one.

@@ -30,8 +30,12 @@ func (s *Server) capture(conn net.Conn, to redirect.Destination) {
 		passed, ok = s.passedAs(address, nil)
 	}
 	for _, alias := range to.Aliases {
+		named := authority{alias, port}
 		if !ok {
-			passed, ok = s.passedAs(authority{alias, port}, nil)
+			passed, ok = s.passedAs(named, nil)
+		}
+		if s.isNamed(named.String()) && !s.isNamed(target.String()) {
+			target = named
 		}
 	}
 	if !ok {

@@ -146,9 +146,12 @@ func TestUpgrades(t *testing.T) {
 		return do(rig.NewClient(false), request(t.Context(), http.MethodGet, url, "", "Connection", "Upgrade", "Upgrade", protocol))
 	}
 	upgrade("https://api.openai.com/v1/responses", "websocket").want(t, http.StatusUpgradeRequired)
-	upgrade("https://api.example/", "websocket").want(t, http.StatusUpgradeRequired)
+	upgrade("https://api.example/", "SPDY/3.1").want(t, http.StatusUpgradeRequired)
 	if blocked := rig.Records(decision.Block); blocked[0].Hint != "" || blocked[1].Hint != "BELAY_PASS_HOSTS=api.example:443" {
 		t.Errorf("only a tool's host may be passed, but the log is:\n%s", rig.Log())
+	}
+	for _, url := range []string{"https://api.example/v1/responses", "https://api.openai.com/v1/realtime", "https://api.openai.com/v1/other"} {
+		upgrade(url, "websocket").want(t, http.StatusUpgradeRequired)
 	}
 	upgrade("http://api.example/", "h2c").want(t, http.StatusOK)
 	if r, _ := api.last(); len(api.got()) != 1 || r.Header.Get("Upgrade") != "" {

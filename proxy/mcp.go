@@ -93,11 +93,7 @@ func (x *exchange) ruleBesideMCP(s *session, message *mcp.Request, body []byte) 
 
 // refuseMCP answers a message in the server's place.
 func (x *exchange) refuseMCP(s *session, message *mcp.Request, attempt *inspect.Attempt, id string) *http.Response {
-	texts := make([]string, len(attempt.Rulings))
-	for i, ruling := range attempt.Rulings {
-		texts[i] = ruling.Refusal
-	}
-	header := http.Header{DecisionHeader: {id}}
+	texts, header := refusals(attempt), http.Header{DecisionHeader: {id}}
 	if stream := s.legacyStream(); stream != nil {
 		_, _ = stream.Write(message.RefuseOnStream(texts)) // a closed stream has nobody to tell
 		return x.answer(http.StatusAccepted, header, nil)
@@ -108,6 +104,13 @@ func (x *exchange) refuseMCP(s *session, message *mcp.Request, attempt *inspect.
 	}
 	header.Set("Content-Type", "application/json")
 	return x.answer(http.StatusOK, header, body)
+}
+
+func refusals(attempt *inspect.Attempt) (texts []string) {
+	for _, ruling := range attempt.Rulings {
+		texts = append(texts, ruling.Refusal)
+	}
+	return texts
 }
 
 // listenMCP guards the stream that a GET has opened, on which a server sends

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -32,14 +33,18 @@ func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt) {
 	resp.Body = &overheardBody{ReadCloser: resp.Body, share: limit.Share, most: most, heard: func(raw []byte) error {
 		// What decodes of a body that is cut short is what the agent gets too.
 		body, err := limit.Decode(resp.Header, raw)
-		if len(raw) > most || len(body) > most {
-			body = body[:min(len(body), opening)]
-		}
-		if isText(body) {
-			attempt.Result(x.r.Context(), []wire.Part{{Role: wire.Result, Text: string(body)}}, nil)
-		}
+		hearText(x.r.Context(), attempt, body, len(raw) > most || len(body) > most)
 		return err
 	}}
+}
+
+func hearText(ctx context.Context, attempt *inspect.Attempt, body []byte, large bool) {
+	if large {
+		body = body[:min(len(body), opening)]
+	}
+	if isText(body) {
+		attempt.Result(ctx, []wire.Part{{Role: wire.Result, Text: string(body)}}, nil)
+	}
 }
 
 // An overheardBody breaks if there is no room for it: a text that passed

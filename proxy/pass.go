@@ -19,7 +19,7 @@ import (
 // pass relays a connection unread, once target has answered. It returns an
 // error only if target did not.
 func (s *Server) pass(ctx context.Context, target authority, accept func() (net.Conn, error)) error {
-	server, err := s.dialThrough(ctx, target)
+	server, err := s.dialThrough(ctx, target, true)
 	if err != nil {
 		s.recordConnection(target.String(), err.Error(), decision.Decision{Verdict: decision.Allow, Rule: ruleUpstream})
 		return err
@@ -34,14 +34,22 @@ func (s *Server) pass(ctx context.Context, target authority, accept func() (net.
 
 // relayObserved relays what enforcing would refuse for not being HTTP.
 func (s *Server) relayObserved(client net.Conn, t *tunnel) {
-	server, err := s.dialThrough(s.life, t.target)
-	if err != nil {
-		return
+	if server, err := s.dialLike(s.life, t, true); err == nil {
+		s.join(client, server)
 	}
-	if t.secure {
-		server = tls.Client(server, &tls.Config{ServerName: t.target.host, RootCAs: s.upstream.Roots, MinVersion: tls.VersionTLS12})
+}
+
+// dialLike connects to t's target, with TLS if t has it.
+func (s *Server) dialLike(ctx context.Context, t *tunnel, private bool) (net.Conn, error) {
+	server, err := s.dialThrough(ctx, t.target, private)
+	if err != nil || !t.secure {
+		return server, err
 	}
-	s.join(client, server)
+	return s.upstream.secure(server, t.target), nil
+}
+
+func (u *upstream) secure(conn net.Conn, target authority) *tls.Conn {
+	return tls.Client(conn, &tls.Config{ServerName: target.host, RootCAs: u.Roots, MinVersion: tls.VersionTLS12})
 }
 
 // join copies each way until both have ended, or the server is cut.
@@ -72,13 +80,16 @@ func (s *Server) recordConnection(host, cause string, d decision.Decision) {
 }
 
 // dialThrough connects to target, by way of the upstream proxy if it has one.
-func (s *Server) dialThrough(ctx context.Context, target authority) (net.Conn, error) {
+func (s *Server) dialThrough(ctx context.Context, target authority, private bool) (net.Conn, error) {
+	if !private && isPrivateHost(target.host) {
+		return nil, errPrivate
+	}
 	via, err := s.upstream.Proxy(&url.URL{Scheme: "https", Host: target.String()})
 	if err != nil {
 		return nil, err
 	}
 	if via == nil {
-		return s.upstream.dial(ctx, target.String(), true)
+		return s.upstream.dial(ctx, target.String(), private)
 	}
 	dial := s.relay.NewConnectDialToProxyWithHandler(via.String(), func(connect *http.Request) {
 		if password, _ := via.User.Password(); via.User != nil {

@@ -44,14 +44,18 @@ func (x *exchange) send(ctx context.Context, edited []byte) (*http.Response, err
 	}
 	resp, err := x.upstream.send(out, x.private)
 	if errors.Is(err, errPrivate) {
-		f := unsent(http.StatusForbidden, "private-address", errPrivate.Error())
-		f.hint = "BELAY_ALLOW_HOSTS=" + x.target.String()
-		return nil, f
+		return nil, x.privateAddress()
 	}
 	if errors.Is(err, errOwn) {
 		return nil, &refusal{status: http.StatusForbidden, rule: "own-address", cause: errOwn.Error()}
 	}
 	return resp, err
+}
+
+func (x *exchange) privateAddress() *refusal {
+	f := unsent(http.StatusForbidden, "private-address", errPrivate.Error())
+	f.hint = "BELAY_ALLOW_HOSTS=" + x.target.String()
+	return f
 }
 
 func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, error) {

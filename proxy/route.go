@@ -62,7 +62,7 @@ func (x *exchange) route() (*http.Response, error) {
 	if x.dialect = route.Dialect; route.Use == provider.Inference || route.Use == provider.Unsupported {
 		x.layer = decision.ModelRequest
 	}
-	if err := x.refuseUpgrade(); err != nil {
+	if err := x.refuseUpgrade(route); err != nil {
 		return nil, err
 	}
 	var err error
@@ -118,13 +118,22 @@ func (s *Server) passHint(target authority) string {
 	return "BELAY_PASS_HOSTS=" + target.String()
 }
 
-func (x *exchange) refuseUpgrade() error {
+// mayReachModel reports whether a WebSocket could carry a model's calls. Codex
+// tries one at /responses on any host, and falls back to HTTP on a 426.
+func (x *exchange) mayReachModel(route provider.Route) bool {
+	modelsOnly := x.passHint(x.target) == "" && !x.inspector.Policy().NamesHost(x.target.String())
+	return route.Use != provider.Other || modelsOnly || path.Base(x.r.URL.Path) == "responses"
+}
+
+func (x *exchange) refuseUpgrade(route provider.Route) error {
 	switch upgrade := x.r.Header.Get("Upgrade"); {
 	case upgrade == "":
 	case strings.EqualFold(upgrade, "h2c"):
 		// Only an offer, which some clients make on every request.
 		x.r.Header.Del("Upgrade")
 		x.r.Header.Del("Connection")
+	case isWebSocket(x.r.Header) && !x.mayReachModel(route):
+		x.r.Header.Del("Sec-Websocket-Extensions") // so that messages come uncompressed
 	default:
 		f := unsent(http.StatusUpgradeRequired, "upgrade", fmt.Sprintf("belay cannot inspect a connection upgraded to %.20q; use plain HTTP", upgrade))
 		f.hint = x.passHint(x.target)

@@ -69,6 +69,8 @@ type Server struct {
 	relay     *goproxy.ProxyHttpServer
 	local     http.Handler
 	sessions  *cache.Cache[string, *session]
+	// mailServers have greeted on an unusual port: true if inside TLS.
+	mailServers *cache.Cache[authority, bool]
 
 	proxy, admin, status *http.Server
 	tunnels              *tunnelListener
@@ -91,6 +93,8 @@ func New(cfg Config, with Parts) (*Server, error) {
 		room:     room.New(cfg.roomForBodies(), roomWait),
 		sessions: cache.New[string, *session](cache.Entries(maxSessions)),
 		tunnels:  newTunnelListener(),
+
+		mailServers: cache.New[authority, bool](cache.Entries(64)),
 	}
 	var err error
 	if s.tokens, err = token.New(cfg.Token); err != nil {

@@ -31,21 +31,26 @@ func (c *peeked) CloseWrite() error { return closeWrite(c.Conn) }
 var errNotHTTP = errors.New("the client does not speak HTTP")
 
 // observedSilence is how long observe mode keeps a client waiting for a server
-// that speaks first, as MySQL's and SMTP's do.
+// that speaks first, as MySQL's does.
 const observedSilence = time.Second
 
-// sniff tells TLS from HTTP by the client's first bytes. It returns errNotHTTP
-// for any other protocol, and io.EOF for a connection that was never used.
-func (s *Server) sniff(c *peeked, target authority) (isTLS bool, err error) {
+// sniff tells TLS from HTTP by the client's first bytes. It returns errMail for
+// SMTP, errNotHTTP for any other protocol, and io.EOF for a connection that was never used.
+func (s *Server) sniff(c *peeked, t *tunnel) (isTLS bool, err error) {
 	const handshakeRecord = 0x16
 	// HTTP clients open spare connections, so there silence is no protocol.
+	target := t.target
 	web := target.port == "80" || target.port == "443"
 	wait := s.cfg.HeaderWait
 	if s.inspector.Observing() && !web {
 		wait = min(wait, observedSilence)
 	}
-	_ = c.SetReadDeadline(time.Now().Add(wait))
 	defer func() { _ = c.SetReadDeadline(time.Time{}) }()
+	deadline := time.Now().Add(wait)
+	if !web && s.awaitsMailServer(c, t, deadline) {
+		return false, errMail
+	}
+	_ = c.SetReadDeadline(deadline)
 	first, err := c.buffered.Peek(1)
 	switch silent := errors.Is(err, os.ErrDeadlineExceeded); {
 	case silent && !web && (s.inspector.Observing() || !s.isNamed(target.String())):

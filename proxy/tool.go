@@ -22,6 +22,9 @@ func (x *exchange) callTool() (*http.Response, error) {
 		return x.callGRPC()
 	}
 	x.mcp = hasMCPHeader(x.r.Header)
+	if upload := x.readUpload(); upload != nil {
+		return upload.relay()
+	}
 	body, err := x.readBody()
 	if err != nil {
 		return nil, err
@@ -53,12 +56,20 @@ func (x *exchange) callTool() (*http.Response, error) {
 		x.dialect, x.layer = dialect, decision.ModelRequest
 		return x.askModel(body)
 	}
+	return x.sendTool(attempt, body)
+}
+
+// sendTool sends a request that has been allowed, and shows the attempt its response.
+func (x *exchange) sendTool(attempt *inspect.Attempt, body []byte) (*http.Response, error) {
 	resp, err := x.send(x.r.Context(), nil)
 	if err != nil {
 		return nil, err
 	}
-	x.layer = decision.ToolResponse
+	if resp.StatusCode == http.StatusSwitchingProtocols {
+		return x.relaySocket(resp, attempt)
+	}
 	if x.r.Method == http.MethodGet && isEventStream(resp.Header) {
+		x.layer = decision.ToolResponse
 		return x.listenMCP(resp), nil
 	}
 	if location, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
@@ -102,10 +113,13 @@ func (x *exchange) attempt(ctx context.Context, request inspect.ToolRequest) *in
 	about := x.Exchange
 	about.Envelope = func() decision.Envelope { return x.envelope(request.Sent[len(request.Sent)-1]) }
 	attempt := x.inspector.Attempt(ctx, about, request)
-	// A person who approved a name cannot have known where it would lead.
-	seen := isPrivateHost(x.target.host) && slices.ContainsFunc(attempt.Rulings, func(r inspect.Ruling) bool { return r.Vouched })
-	x.private = x.private || attempt.Operator || seen
+	x.allowPrivate(attempt)
 	return attempt
+}
+
+func (x *exchange) allowPrivate(attempt *inspect.Attempt) {
+	// A person who approved a name cannot have known where it would lead.
+	x.private = x.private || attempt.Operator || isPrivateHost(x.target.host) && attempt.Vouched()
 }
 
 func mediaType(h http.Header) string {

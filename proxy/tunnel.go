@@ -22,6 +22,8 @@ type tunnel struct {
 	// captured means that the target is only where the connection was going.
 	// The name that the client goes on to give replaces it.
 	captured bool
+	// greeting is a connection to the target, on which a mail server has begun to greet.
+	greeting net.Conn
 }
 
 func closeWrite(conn net.Conn) error {
@@ -82,7 +84,7 @@ func accept(w http.ResponseWriter, target authority) (*tunnel, error) {
 	return &tunnel{peeked: peeked{conn, buffered.Reader}, target: target}, nil
 }
 
-// serveTunnel hands t to the HTTP server, or refuses what it speaks.
+// serveTunnel hands t to the HTTP server or the mail relay, or refuses what it speaks.
 func (s *Server) serveTunnel(t *tunnel) {
 	conn, err := s.open(t)
 	if err == nil {
@@ -93,6 +95,10 @@ func (s *Server) serveTunnel(t *tunnel) {
 	if err == io.EOF { //nolint:errorlint // only a client that left without a word
 		return
 	}
+	if errors.Is(err, errMail) {
+		s.relayMail(conn, t)
+		return
+	}
 	s.recordConnection(t.target.String(), err.Error(), decision.Decision{Verdict: decision.Block, Rule: ruleUnreadable, Hint: s.passHint(t.target)})
 	if errors.Is(err, errNotHTTP) && s.inspector.Observing() {
 		s.relayObserved(conn, t)
@@ -100,9 +106,9 @@ func (s *Server) serveTunnel(t *tunnel) {
 }
 
 // open returns the connection on which the tunnel's client speaks: HTTP, or
-// with errNotHTTP something else.
+// with errMail or errNotHTTP something else.
 func (s *Server) open(t *tunnel) (net.Conn, error) {
-	switch isTLS, err := s.sniff(&t.peeked, t.target); {
+	switch isTLS, err := s.sniff(&t.peeked, t); {
 	case err != nil:
 		return t, err
 	case !isTLS:
@@ -119,7 +125,7 @@ func (s *Server) open(t *tunnel) (net.Conn, error) {
 		return &headConn{Conn: conn, wait: s.cfg.HeaderWait}, nil
 	}
 	inner := new(peek(conn))
-	if isTLS, err := s.sniff(inner, t.target); err != nil {
+	if isTLS, err := s.sniff(inner, t); err != nil {
 		return inner, err
 	} else if isTLS {
 		return inner, errNotHTTP

@@ -76,10 +76,14 @@ func New(watch *canary.Watch, record func(Entry) error) *Sinks {
 func (s *Sinks) take(e Entry, envelope string, body io.Reader) ([]byte, error) {
 	stream := s.watch.Stream()
 	kept, _ := io.ReadAll(io.LimitReader(body, maxWhole))
-	_, _ = stream.Write(kept) // at once, since compressed data cannot be searched in pieces
-	rest, _ := io.Copy(stream, body)
+	var rest int64
+	if len(kept) == maxWhole {
+		_, _ = stream.Write(kept)
+		rest, _ = io.Copy(stream, body)
+		_ = stream.Close()
+	}
 	e.Format, e.Time, e.Size = Format, time.Now().UTC(), int64(len(kept))+rest
-	e.Canaries = stream.Hits([]byte(envelope))
+	e.Canaries = stream.Hits([]byte(envelope), kept)
 	if utf8.Valid(kept) {
 		e.Body = string(kept)
 	} else {

@@ -51,6 +51,28 @@ func (a *arguments) mail(data []byte) bool {
 	if !a.recipients(jsondoc.View(data)) {
 		return false
 	}
+	return a.message(data)
+}
+
+// ReadMail returns the call that a message makes over SMTP, where the envelope
+// says who gets it.
+func ReadMail(envelope []string, data []byte, lim wire.Limits) (wire.Call, error) {
+	a := &arguments{limits: lim, object: []byte("{")}
+	a.recipients(jsondoc.View(data))
+	inHeader := strings.ToLower(string(a.object))
+	for _, address := range envelope {
+		if !strings.Contains(inHeader, ":"+jsondoc.Quote(strings.ToLower(address))) {
+			a.addText("bcc", address)
+		}
+	}
+	if !a.message(data) {
+		a.addText("body", jsondoc.View(data))
+	}
+	return wire.Call{Args: jsondoc.View(append(a.object, '}')), Kind: Mail}, a.err
+}
+
+// message adds a message's subject and text, and reports whether it could be read to its end.
+func (a *arguments) message(data []byte) bool {
 	a.kind = Mail
 	entity, _ := message.Read(bytes.NewReader(data))
 	if entity == nil {
