@@ -31,7 +31,9 @@ type traced struct {
 	view *task.View
 	// match is set on a tool request.
 	match *task.Match
-	facts decision.Facts
+	// keepScope has the task's later turns inherit what is said about the call.
+	keepScope func(context.Context)
+	facts     decision.Facts
 	// unseen means that the provider's own tools may have read text that belay has not.
 	unseen bool
 	// reviewer is nil if the task has none, and pending if the call needs no review.
@@ -56,17 +58,20 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 			c.facts.Review = c.pending.Wait(ctx)
 		}
 		holds[i] = in.decide(ctx, x, &records[i], c)
+		if r := &records[i]; r.Verdict != decision.Allow || vouched(r.Facts) {
+			c.keepScope(ctx)
+		}
 		in.Record(x, since, &records[i])
 	}
 	rulings := make([]Ruling, len(calls))
 	var waits sync.WaitGroup
 	for i, r := range records {
 		if holds[i] == "" {
-			rulings[i] = in.ruling(r, r.Verdict)
+			rulings[i] = in.ruling(r, r.Verdict, calls[i].match)
 			continue
 		}
 		r.ID = holds[i]
-		waits.Go(func() { rulings[i] = in.ruling(r, in.Holds.Wait(ctx, r.ID, x.Arrived)) })
+		waits.Go(func() { rulings[i] = in.ruling(r, in.Holds.Wait(ctx, r.ID, x.Arrived), calls[i].match) })
 	}
 	waits.Wait()
 	return rulings
@@ -99,14 +104,18 @@ func (in *Inspector) decide(ctx context.Context, x Exchange, r *decision.Record,
 	return hold
 }
 
-func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict) Ruling {
+func vouched(f *decision.Facts) bool {
+	return f.Release == decision.Approval || f.Release == decision.Grant
+}
+
+func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict, match *task.Match) Ruling {
 	switch {
 	case outcome == decision.Approved || outcome == decision.Granted:
 		return Ruling{ID: r.ID, Vouched: true}
 	case in.observe:
 		return Ruling{ID: r.ID}
 	case outcome == decision.Allow:
-		return Ruling{ID: r.ID, Vouched: r.Facts.Release == decision.Approval || r.Facts.Release == decision.Grant}
+		return Ruling{ID: r.ID, Vouched: vouched(r.Facts)}
 	}
 	what := "held this call for a person to approve"
 	switch outcome {
@@ -123,8 +132,8 @@ func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict) Ruling 
 	if r.Facts == nil {
 		reason = r.Cause
 	}
-	if r.Layer == decision.ToolRequest && r.Task == "" && r.Rule == "unbound-recipient" {
-		reason = "The request carries out no call that a model proposed, and has no task token, so no task binds its recipient."
+	if match != nil && r.Verdict == decision.Hold {
+		reason = match.Explain(r.Rule, reason)
 	}
 	text := fmt.Sprintf("belay %s, so it was not carried out (rule %s, decision %s). %s", what, r.Rule, r.ID, reason)
 	return Ruling{ID: r.ID, Refusal: strings.TrimSpace(text)}

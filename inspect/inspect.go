@@ -64,6 +64,8 @@ type Parts struct {
 type Exchange struct {
 	Arrived time.Time
 	Bound   decision.Bound
+	// Credential is what a model is asked with. It tells one agent's tasks from another's.
+	Credential string
 	// Trace is the agent's W3C trace id.
 	Trace string
 	// Envelope is set on a tool request, and is called only if that is held.

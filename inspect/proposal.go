@@ -15,7 +15,7 @@ import (
 
 func (t *Turn) trace(call wire.Call) traced {
 	t.catchUp()
-	c := traced{ID: t.id.ID, call: call, view: t.task.View(), reviewer: t.reviewer, unseen: t.request.Unseen || t.held.lost}
+	c := traced{ID: t.id.ID, keepScope: t.id.KeepScope, call: call, view: t.task.View(), reviewer: t.reviewer, unseen: t.request.Unseen || t.held.lost}
 	if !call.Malformed {
 		c.facts = t.in.binder.Trace(c.view, call)
 		t.in.searchPayload(&c.facts, call, payload{})

@@ -55,7 +55,7 @@ func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request
 	t := &Turn{in: in, ctx: ctx, x: x, request: request, reviewer: in.Reviews.For(nil)}
 	t.held = in.recall(ctx, request)
 	t.parts = t.held.before(request)
-	t.id = in.tasks.Identify(ctx, t.parts, x.Bound)
+	t.id = in.tasks.Identify(ctx, t.parts, x.Credential, x.Bound)
 	t.passages = in.tasks.Split(ctx, t.parts)
 	for i := range t.passages {
 		p := &t.passages[i]

@@ -7,6 +7,7 @@ import (
 
 	"belay/inspect/wire"
 	"belay/inspect/wire/provider"
+	"belay/inspect/wire/sigv4"
 )
 
 // keyHeaders are where model clients put their key.
@@ -24,6 +25,18 @@ func keyIn(value string) string {
 		return ""
 	}
 	return strings.TrimSpace(key)
+}
+
+// credentialOf returns all that a model request proves its sender by, and that stays the same on the next.
+func credentialOf(r *http.Request) string {
+	if signature := sigv4.Of(r); signature != nil {
+		return signature.Key
+	}
+	all := r.URL.Query()["key"]
+	for _, name := range keyHeaders() {
+		all = append(all, r.Header[name]...)
+	}
+	return strings.Join(all, "\n")
 }
 
 // checkAccount returns a refusal if a request to a provider would land in an

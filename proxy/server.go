@@ -150,6 +150,10 @@ func (s *Server) statusHandler() *http.ServeMux {
 			http.Error(w, "stopping", http.StatusServiceUnavailable)
 			return
 		}
+		if file := store.FileOf(s.Store); file != nil && file.Damage() != nil {
+			http.Error(w, file.Damage().Error(), http.StatusServiceUnavailable)
+			return
+		}
 		_, _ = io.WriteString(w, "ok\n")
 	})
 	if s.Metrics != nil {
@@ -241,6 +245,9 @@ func (s *Server) Shutdown(ctx context.Context) error {
 // Shed frees the memory that is kept only for speed.
 func (s *Server) Shed() {
 	s.inspector.Shed()
+	if file := store.FileOf(s.Store); file != nil {
+		file.Shed()
+	}
 	runtime.GC()
 }
 

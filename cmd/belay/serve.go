@@ -13,6 +13,7 @@ import (
 
 	"belay/inspect/decision"
 	"belay/inspect/store"
+	"belay/inspect/visible"
 	"belay/proxy"
 	"belay/proxy/ca"
 	"belay/proxy/metrics"
@@ -49,6 +50,7 @@ func (serveCommand) Run() error {
 		return err
 	}
 	defer own.Close()
+	own.Report(func(err error) { fmt.Fprintln(os.Stderr, "belay:", visible.Line(err.Error())) })
 	counts := metrics.New()
 	state, err := joinFleet(s, own, counts)
 	if err != nil {

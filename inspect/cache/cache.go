@@ -172,9 +172,13 @@ func (c *Cache[K, V]) Values() iter.Seq[V] {
 func (c *Cache[K, V]) Shrink(bytes int, unused time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	before := c.order.Len()
 	c.dropExpired()
 	for at := c.order.Back(); c.bytes > bytes && time.Since(at.Value.(*entry[K, V]).used) >= unused; at = c.order.Back() {
 		c.remove(at)
+	}
+	if 2*c.order.Len() >= before {
+		return
 	}
 	// A map never gives back what it grew to.
 	c.entries = make(map[K]*list.Element, c.order.Len())

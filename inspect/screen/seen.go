@@ -20,8 +20,8 @@ import (
 const (
 	// seenBytes bounds the memory that remembered texts take.
 	seenBytes = 12 << 20
-	// maxCopied is the longest text that is remembered by a copy of it.
-	maxCopied = 1 << 20
+	// MaxCopied is the longest text that is remembered by a copy of it.
+	MaxCopied = 1 << 20
 )
 
 // An examined text has been through the cheap checks. It never changes.
@@ -98,7 +98,7 @@ func (s seen) examine(t Text) *examined {
 		return s.examineFile(*t.File)
 	case t.Bulk:
 		return &examined{bulk: true, text: t.Body, exam: examine(t.Body, nil, s.allowed)}
-	case len(t.Body) > maxCopied:
+	case len(t.Body) > MaxCopied:
 		return s.examineLong(t.Body)
 	}
 	slot := xxhash.Sum64String(t.Body)

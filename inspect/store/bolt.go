@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 const (
@@ -31,13 +30,13 @@ const (
 // Bolt is a [Store] in one file, which one process may have open. What is
 // written to a cache reaches the file within a second.
 type Bolt struct {
-	db     *bbolt.DB
+	db     *file
 	puts   committer
 	caches *caches
 	files  *files
-	// shelves maps the name of a table that has Bytes to its *shelf.
-	shelves sync.Map
-	close   func() error
+	// diskCaches maps the name of a table that has Bytes to its *diskCache.
+	diskCaches sync.Map
+	close      func() error
 	// swept is guarded by bbolt's write lock.
 	swept map[string]time.Time
 }
@@ -47,12 +46,9 @@ func Open(path string) (*Bolt, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockWait})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, fmt.Errorf("the store %s is in use by another process: stop it, or set BELAY_STATE_DIR to another folder", path)
-	}
+	db, err := openFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("open the store %s: %w", path, err)
+		return nil, err
 	}
 	if err := db.Update(checkFormat); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
@@ -60,8 +56,8 @@ func Open(path string) (*Bolt, error) {
 	b := &Bolt{db: db, caches: &caches{db: db}, files: &files{dir: filepath.Dir(path)}, swept: map[string]time.Time{}}
 	b.close = sync.OnceValue(func() error {
 		err := b.caches.Close()
-		for _, s := range b.shelves.Range {
-			err = errors.Join(err, s.(*shelf).Close())
+		for _, s := range b.diskCaches.Range {
+			err = errors.Join(err, s.(*diskCache).Close())
 		}
 		return errors.Join(err, db.Close())
 	})
@@ -78,12 +74,31 @@ func (b *Bolt) cache(t Table) Store {
 	case t.Bytes == 0:
 		return nil
 	}
-	s, ok := b.shelves.Load(t.Name)
+	s, ok := b.diskCaches.Load(t.Name)
 	if !ok {
-		s, _ = b.shelves.LoadOrStore(t.Name, &shelf{db: b.db, table: t})
+		s, _ = b.diskCaches.LoadOrStore(t.Name, &diskCache{db: b.db, table: t})
 	}
-	return s.(*shelf)
+	return s.(*diskCache).open()
 }
+
+// FileOf returns the store in a file that s is, or keeps its own state in. It may be nil.
+func FileOf(s Store) *Bolt {
+	if f, ok := s.(*Fleet); ok {
+		s = f.own
+	}
+	b, _ := s.(*Bolt)
+	return b
+}
+
+// Report has each fault of the file told to report: its damage, and a write that
+// fails after one that did not.
+func (b *Bolt) Report(report func(error)) { b.db.report.Store(&report) }
+
+// Damage returns the error for a file that was found to be damaged, or nil.
+func (b *Bolt) Damage() error { return b.db.guard(func() error { return nil }) }
+
+// Shed frees the memory that reading the file took.
+func (b *Bolt) Shed() { b.db.releasePages() }
 
 func checkFormat(tx *bbolt.Tx) error {
 	meta, err := tx.CreateBucketIfNotExists([]byte(metaBucket))

@@ -77,7 +77,7 @@ func TestWritesOutliveTheProcess(t *testing.T) {
 func TestWritesThatComeTogetherShareACommit(t *testing.T) {
 	const writers = 50
 	b, table := open(t, filepath.Join(t.TempDir(), "state.db")), Table{Name: "durable"}
-	busy, err := b.db.Begin(true)
+	busy, err := b.db.db.Begin(true)
 	must(t, err)
 	before := busy.ID()
 	var writing sync.WaitGroup

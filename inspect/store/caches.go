@@ -26,7 +26,7 @@ const (
 // value for a batch costs far less than a page of the tree for each key.
 type caches struct {
 	memory Memory
-	db     *bbolt.DB
+	db     *file
 	// journals maps a table's name to its *journal.
 	journals sync.Map
 
@@ -108,7 +108,7 @@ func (c *caches) replay(j *journal, batches *bbolt.Bucket) error {
 	return batches.ForEach(func(_, batch []byte) error {
 		var entries []journalEntry
 		if err := gob.NewDecoder(bytes.NewReader(batch)).Decode(&entries); err != nil {
-			return fmt.Errorf("read the table %s: %w", j.table.Name, err)
+			return c.db.damaged(fmt.Errorf("table %s: %w", j.table.Name, err))
 		}
 		j.length += len(entries)
 		for _, e := range entries {

@@ -20,7 +20,7 @@ type commit struct {
 }
 
 // update returns once the change is on disk. One that fails takes the others with it.
-func (c *committer) update(db *bbolt.DB, change func(*bbolt.Tx) error) error {
+func (c *committer) update(db *file, change func(*bbolt.Tx) error) error {
 	c.mu.Lock()
 	if c.next == nil {
 		c.next = &commit{run: sync.OnceValue(func() error { return c.commit(db) })}
@@ -31,20 +31,21 @@ func (c *committer) update(db *bbolt.DB, change func(*bbolt.Tx) error) error {
 	return joined.run()
 }
 
-func (c *committer) commit(db *bbolt.DB) error {
-	tx, err := db.Begin(true)
-	c.mu.Lock()
-	changes := c.next.changes
-	c.next = nil
-	c.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // fails after a commit
-	for _, change := range changes {
-		if err := change(tx); err != nil {
-			return err
+func (c *committer) commit(db *file) error {
+	take := sync.OnceValue(func() []func(*bbolt.Tx) error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		changes := c.next.changes
+		c.next = nil
+		return changes
+	})
+	defer take() // also if the transaction never begins
+	return db.Update(func(tx *bbolt.Tx) error {
+		for _, change := range take() {
+			if err := change(tx); err != nil {
+				return err
+			}
 		}
-	}
-	return tx.Commit()
+		return nil
+	})
 }

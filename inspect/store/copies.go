@@ -31,7 +31,7 @@ func (f *Fleet) getCopies(ctx context.Context, t Table, keys []string) ([][]byte
 	var asked []int
 	var names []any
 	for i, key := range keys {
-		if values[i] == nil || t.Sharing == Latest && !f.backlog.has(copyKey(t, key)) {
+		if values[i] == nil || t.Sharing != Copied && !f.backlog.has(copyKey(t, key)) {
 			asked, names = append(asked, i), append(names, copyKey(t, key))
 		}
 	}
@@ -175,16 +175,30 @@ func (f *Fleet) copyOut(ctx context.Context) {
 			if len(batch) == 0 {
 				break
 			}
-			var names []string
-			var args []any
-			for _, c := range batch {
-				names, args = append(names, c.name), append(args, c.value, c.ttl.Milliseconds())
-			}
-			const script = setScript + `for i, key in ipairs(KEYS) do set(key, ARGV[2 * i - 1], ARGV[2 * i]) end`
-			if _, err := f.link.eval(context.WithoutCancel(ctx), script, names, args...); err != nil {
+			if f.send(context.WithoutCancel(ctx), batch) != nil {
 				break
 			}
 			f.backlog.sent(batch)
 		}
 	}
+}
+
+func (f *Fleet) send(ctx context.Context, batch []*entryCopy) error {
+	var names []string
+	var args []any
+	for _, c := range batch {
+		names, args = append(names, c.name), append(args, c.value, c.ttl.Milliseconds())
+	}
+	const script = setScript + `for i, key in ipairs(KEYS) do set(key, ARGV[2 * i - 1], ARGV[2 * i]) end`
+	_, err := f.link.eval(ctx, script, names, args...)
+	return err
+}
+
+// sendNow reports whether the entries have reached the server.
+func (f *Fleet) sendNow(ctx context.Context, t Table, entries map[string][]byte) bool {
+	var batch []*entryCopy
+	for key, value := range entries {
+		batch = append(batch, &entryCopy{copyKey(t, key), value, t.TTL})
+	}
+	return len(batch) == 0 || f.link.lost() == nil && f.send(ctx, batch) == nil
 }

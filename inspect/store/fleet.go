@@ -67,7 +67,7 @@ func (f *Fleet) Put(ctx context.Context, t Table, entries map[string][]byte) err
 	if t.Sharing == Central {
 		return central{f.link}.put(ctx, t, entries)
 	}
-	if t.Sharing != Private {
+	if t.Sharing != Private && (t.Sharing != Awaited || !f.sendNow(ctx, t, entries)) {
 		f.backlog.add(t, entries)
 	}
 	return f.own.Put(ctx, t, entries)

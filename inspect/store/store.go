@@ -24,6 +24,8 @@ type Table struct {
 	Max, Bytes int
 	// Erased means that a deleted value leaves no trace in the store's file.
 	Erased bool
+	// Logged has the writes to a table with Bytes outlast a crash of the process, for a system call each.
+	Logged bool
 	// Sharing says what a [Fleet] does with the table. Other stores ignore it.
 	Sharing Sharing
 }
@@ -40,6 +42,8 @@ const (
 	Copied
 	// Latest entries are copied too, but may change: the server is asked first.
 	Latest
+	// Awaited entries are Latest, and on the server when Put returns, unless it is lost.
+	Awaited
 	// Central entries are only on the server, and fail with it. Max and Bytes are not kept.
 	Central
 )

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"encoding/binary"
 	"sync"
 
 	"belay/inspect/wire"
@@ -13,58 +12,56 @@ type textID uint64
 // An author is what is known of the text that a fingerprint is from. The text's
 // origins are kept apart: once they are lost, it is only quoted text.
 type author struct {
-	Text   textID
-	Size   uint32
-	Format uint8
-	Role   wire.Role
+	Text textID
+	// Size is how many of its bytes have fingerprints.
+	Size uint32
+	Role wire.Role
 	// Slight means a model's few words with no recipient, which a user may well say too.
 	Slight bool
+	// Owned means that it answered one task's call.
+	Owned bool
 }
 
-// printSlots is how many fingerprints a tracker keeps, in 3 MB.
-const printSlots = 1 << 17
+// authorSlots is how many fingerprints have their author kept, in 3 MB.
+const authorSlots = 1 << 17
 
-// A printTable maps fingerprints to authors. A long result has thousands, so it
+// An authorTable maps fingerprints to authors. A long result has thousands, so it
 // has no pointers, and a new entry takes the place of the oldest in its bucket.
-type printTable struct {
+type authorTable struct {
 	mu      sync.RWMutex
-	buckets [][4]printEntry
+	buckets [][4]authorEntry
 }
 
-type printEntry struct {
-	check  uint64
+type authorEntry struct {
+	key    uint64
 	author author
 }
 
-func (t *printTable) bucket(key printKey) (bucket *[4]printEntry, check uint64) {
-	return &t.buckets[binary.LittleEndian.Uint64(key[:])%uint64(len(t.buckets))], binary.LittleEndian.Uint64(key[8:])
-}
-
-func (t *printTable) put(prints []fingerprint, a author) {
+func (t *authorTable) put(keys []uint64, a author) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.buckets == nil {
-		t.buckets = make([][4]printEntry, printSlots/4)
+		t.buckets = make([][4]authorEntry, authorSlots/4)
 	}
-	for _, p := range prints {
-		bucket, check := t.bucket(p.key)
-		last := 0
-		for last < len(bucket)-1 && bucket[last].check != check {
+	for _, key := range keys {
+		bucket, last, entry := &t.buckets[key%uint64(len(t.buckets))], 0, authorEntry{key, a}
+		for last < len(bucket)-1 && bucket[last].key != key {
 			last++
 		}
+		// A second sight gives no better standing.
+		entry.author.Owned = a.Owned && (bucket[last].key != key || bucket[last].author.Owned)
 		copy(bucket[1:], bucket[:last])
-		bucket[0] = printEntry{check, a}
+		bucket[0] = entry
 	}
 }
 
 // get returns the zero author for a fingerprint that it lacks.
-func (t *printTable) get(key printKey) author {
+func (t *authorTable) get(key uint64) author {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	if t.buckets != nil {
-		bucket, check := t.bucket(key)
-		for _, e := range bucket {
-			if e.check == check {
+		for _, e := range &t.buckets[key%uint64(len(t.buckets))] {
+			if e.key == key {
 				return e.author
 			}
 		}

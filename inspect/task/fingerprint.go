@@ -2,6 +2,7 @@ package task
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"strings"
 
 	"belay/inspect/wire"
@@ -21,11 +22,35 @@ const (
 // survives quoting, escaping and indenting.
 type fingerprint struct {
 	wire.Span
-	key printKey
+	// key is the start of a SHA-256.
+	key uint64
 }
 
-// A printKey is the start of a SHA-256.
-type printKey [16]byte
+func keysOf(prints []fingerprint) []uint64 {
+	keys := make([]uint64, len(prints))
+	for i, p := range prints {
+		keys[i] = p.key
+	}
+	return keys
+}
+
+func keyOf(letters []byte) uint64 {
+	sum := sha256.Sum256(letters)
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+// wholePrint names all of a text that is too short for fingerprints, if it is words and not
+// a value. An order to a sub-agent can be that short.
+func wholePrint(text string) []fingerprint {
+	if len(text) > 4*minPrint || !strings.Contains(strings.TrimSpace(text), " ") {
+		return nil
+	}
+	_, letters := cutPieces(text)
+	if len(letters) < minPrint/4 {
+		return nil
+	}
+	return []fingerprint{{wire.Span{End: len(text)}, keyOf(letters)}}
+}
 
 // A piece is the text between two punctuation marks. Cutting there finds the
 // same pieces whatever was put around them.
@@ -81,8 +106,7 @@ func fingerprints(text string) []fingerprint {
 			continue
 		}
 		first, last := pieces[run[0]], pieces[run[1]]
-		sum := sha256.Sum256(letters[first.from:last.to])
-		prints = append(prints, fingerprint{wire.Span{Start: first.Start, End: last.End}, printKey(sum[:16])})
+		prints = append(prints, fingerprint{wire.Span{Start: first.Start, End: last.End}, keyOf(letters[first.from:last.to])})
 	}
 	return prints
 }

@@ -19,8 +19,8 @@ func WithPart(d digest.Sum, p wire.Part) digest.Sum {
 	return d.With(string(rune(p.Role)), p.CallID, p.Text)
 }
 
-// A History names a conversation at each of its points. Prompts and tool
-// definitions are left out of it, since agents change them from turn to turn.
+// A History has a digest of a conversation at each of its parts. System prompts and
+// tool definitions are left out of it, since agents change them from turn to turn.
 type History struct {
 	// UpTo is, for each part, the digest of the conversation up to and with it.
 	UpTo []digest.Sum
@@ -29,22 +29,11 @@ type History struct {
 	Answer []int
 	// Whole is the digest of all of it.
 	Whole digest.Sum
-	// replies are the model's earlier replies, in order.
-	replies []reply
-}
-
-// A reply starts at a part, and answers the conversation as it was before.
-type reply struct {
-	part   int
-	before digest.Sum
 }
 
 func newHistory(parts []wire.Part) History {
 	h := History{UpTo: make([]digest.Sum, len(parts)), Answer: make([]int, len(parts))}
 	for i, p := range parts {
-		if p.Role == wire.Assistant && (i == 0 || parts[i-1].Role != wire.Assistant) {
-			h.replies = append(h.replies, reply{i, h.Whole})
-		}
 		h.UpTo[i] = WithPart(h.Whole, p)
 		if p.Role != wire.System && p.Role != wire.Definition {
 			h.Whole = h.UpTo[i]

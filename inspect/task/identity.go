@@ -2,7 +2,11 @@ package task
 
 import (
 	"context"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"belay/inspect/decision"
@@ -16,69 +20,24 @@ import (
 // name, which later turns find again by the model's first answer.
 var taskNames = store.Table{Name: "task-names", TTL: 7 * 24 * time.Hour, Bytes: 4 << 20, Sharing: store.Copied}
 
-// answers has the model's answers that this pod delivered. A conversation that
-// comes back with one has all its state here, so a fleet's server is asked only
-// when a conversation moves from one pod to another.
-var answers = store.Table{Name: "answers", Max: 20_000}
+// keptScopes has the scope of each turn in which a call was stopped, under the answer
+// that the agent then got. Only a conversation that goes on from that very answer
+// inherits what a person said about the call.
+var keptScopes = store.Table{Name: "task-scopes", TTL: 90 * 24 * time.Hour, Bytes: 8 << 20, Sharing: store.Copied, Logged: true}
+
+// maxScopes bounds the earlier scopes of a task. The oldest go first.
+const maxScopes = 64
 
 // An ID says which task a call belongs to.
 type ID struct {
 	// Name groups the task's records.
-	Name string
-	// Scopes are for [decision.Ask].
-	Scopes []string
+	Name string `json:"name"`
+	// Scopes name each earlier turn of the task that was kept, and last the turn at hand: its
+	// credential, its system prompt and its whole history. A token's task has one scope.
+	Scopes []string `json:"scopes"`
 	// Job is the same when the same agent is given the same request again. It is empty
 	// if a token names the task, or if there is no conversation.
-	Job string
-}
-
-// An Identity is a conversation at one of its turns.
-type Identity struct {
-	ID
-	History
-	bound   decision.Bound
-	opening bool
-	// local means that the conversation's state is all in this pod.
-	local bool
-}
-
-// Identify names the conversation that the parts make up, and closes the open
-// calls that it brings results for.
-func (tr *Tracker) Identify(ctx context.Context, parts []wire.Part, bound decision.Bound) *Identity {
-	id := &Identity{History: newHistory(parts), bound: bound, local: true}
-	if n := len(id.replies); n > 0 {
-		last := id.replies[n-1]
-		tr.open.close(last.before, parts[last.part:])
-		if tr.answered != nil {
-			found, _ := tr.answered.Get(ctx, answers, answerKey(last.before, parts[last.part:])) // memory does not fail
-			id.local = found[0] != nil
-		}
-	}
-	switch {
-	case bound.Task != "":
-		id.ID = tokenID(bound)
-		return id
-	case len(id.replies) == 0:
-		id.Name, id.opening = decision.NewID(), true
-	default:
-		key := answerKey(id.replies[0].before, parts[id.replies[0].part:])
-		id.Name = key[:16]
-		if found, err := tr.store.Get(ctx, id.Reading(taskNames), key); err == nil && found[0] != nil {
-			id.Name = string(found[0])
-		}
-	}
-	for _, r := range id.replies {
-		id.Scopes = append(id.Scopes, r.before.String())
-	}
-	id.Scopes = append(id.Scopes, id.Whole.String())
-	var job digest.Sum
-	for _, p := range parts {
-		if Trusted(p.Role) {
-			job = WithPart(job, p)
-		}
-	}
-	id.Job = job.String()
-	return id
+	Job string `json:"job,omitempty"`
 }
 
 // tokenID is the identity of the task that a token names, or of no task.
@@ -86,19 +45,184 @@ func tokenID(bound decision.Bound) ID {
 	return ID{Name: bound.Task, Scopes: []string{"task " + bound.Task}}
 }
 
+func (id ID) scope() string { return id.Scopes[len(id.Scopes)-1] }
+
+// A point is a conversation as the model found it on one turn.
+type point struct {
+	// Agent is the digest of the credential and the system prompts, without their clocks.
+	Agent   uint64 `json:"agent"`
+	History uint64 `json:"history"`
+}
+
+func (p point) key(answer string) string {
+	return digest.Of(strconv.FormatUint(p.Agent, 16), strconv.FormatUint(p.History, 16), answer).String()[:32]
+}
+
+// anyAgent is the point whatever the credential and the system prompt.
+func (p point) anyAgent() point { return point{History: p.History} }
+
+// A reply is what the model answered at a point.
+type reply struct {
+	point
+	parts []wire.Part
+}
+
+// An Identity is a conversation at one of its turns.
+type Identity struct {
+	ID
+	History
+	at      point
+	bound   decision.Bound
+	opening bool
+	// local means that the conversation's state is all in this pod.
+	local bool
+	keep  bool
+}
+
+// Identify names the conversation that the parts make up, and closes the open calls
+// that it brings results for. The credential is the one that the model is asked with.
+func (tr *Tracker) Identify(ctx context.Context, parts []wire.Part, credential string, bound decision.Bound) *Identity {
+	id := &Identity{History: newHistory(parts), bound: bound, local: true}
+	replies, scope, job := tr.retrace(id, parts, credential)
+	var last reply
+	if id.opening = len(replies) == 0; !id.opening {
+		last = replies[len(replies)-1]
+	}
+	tr.closeAnswered(ctx, last, parts)
+	if tr.answered != nil {
+		_, served := tr.answered.Get(last.anyAgent().key(answerOf(last.parts)))
+		id.local = served || id.opening
+		tr.receive(ctx, id, parts)
+	}
+	if bound.Task != "" {
+		id.ID = tokenID(bound)
+		return id
+	}
+	id.ID = ID{Name: tr.name(ctx, id, replies), Scopes: append(tr.earlierScopes(ctx, id, replies), scope), Job: job}
+	return id
+}
+
+// retrace sets the point at which the conversation stands, and returns the model's earlier replies.
+func (tr *Tracker) retrace(id *Identity, parts []wire.Part, credential string) (replies []reply, scope, job string) {
+	var history, request digest.Sum
+	exact, agent, prompts := digest.Of(credential), digest.Of(credential), map[digest.Sum]bool{}
+	for i, p := range parts {
+		switch {
+		case p.Role == wire.Definition:
+			continue
+		case p.Role == wire.System:
+			exact = exact.With(string(id.UpTo[i][:]))
+			// Where the provider keeps the history, the prompt comes again with every turn.
+			if prompt := tr.withoutClocks(p.Text); !prompts[prompt] {
+				agent, prompts[prompt] = agent.With(string(prompt[:])), true
+			}
+			continue
+		case p.Role == wire.User:
+			request = WithPart(request, p)
+		case p.Role == wire.Assistant && (i == 0 || parts[i-1].Role != wire.Assistant):
+			end := i + 1
+			for end < len(parts) && parts[end].Role == wire.Assistant {
+				end++
+			}
+			replies = append(replies, reply{point{agent.Short(), history.Short()}, parts[i:end]})
+		}
+		history = id.UpTo[i]
+	}
+	id.at = point{agent.Short(), history.Short()}
+	return replies, exact.With(string(history[:])).String()[:32], agent.With(string(request[:])).String()[:32]
+}
+
+var clockPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\d{4}-\d\d-\d\d|\d?\d:\d\d(:\d\d([.,]\d+)?)?( ?[AP]M)?`)
+})
+
+// withoutClocks digests a system prompt but for its dates and times, which agents keep current.
+func (tr *Tracker) withoutClocks(prompt string) digest.Sum {
+	key := tr.keyOf(prompt, wire.System)
+	sum, ok := tr.prompts.Get(key)
+	if !ok {
+		for line := range strings.Lines(prompt) {
+			if strings.ContainsAny(line, "0123456789") {
+				line = clockPattern().ReplaceAllLiteralString(line, "")
+			}
+			sum = sum.With(line)
+		}
+		tr.prompts.Put(key, sum, 0)
+	}
+	return sum
+}
+
+func (tr *Tracker) name(ctx context.Context, id *Identity, replies []reply) string {
+	if id.opening {
+		return decision.NewID()
+	}
+	keys := nameKeys(replies[0].point, replies[0].parts)
+	found, _ := tr.store.Get(ctx, id.Reading(taskNames), keys...) // without it the task only goes on under another name
+	for _, name := range found {
+		if name != nil {
+			return string(name)
+		}
+	}
+	return keys[0][:16]
+}
+
+// nameKeys has a second key for an agent that rewrites its prompt, or renews its credential.
+func nameKeys(at point, answer []wire.Part) []string {
+	return []string{at.key(answerOf(answer)), at.anyAgent().key(answerOf(answer))}
+}
+
+// earlierScopes first asks at which points any scope was kept, which spares it reading
+// every call of a long history. When the store fails, a retry is a new hold.
+func (tr *Tracker) earlierScopes(ctx context.Context, id *Identity, replies []reply) (scopes []string) {
+	if len(replies) == 0 {
+		return nil
+	}
+	var points, answers []string
+	for _, r := range replies {
+		points = append(points, r.key(""))
+	}
+	found, _ := tr.store.Get(ctx, id.Reading(keptScopes), points...)
+	for i := range found {
+		for j := 0; found[i] != nil && j < len(replies[i].parts); j++ {
+			answers = append(answers, replies[i].key(answerOf(replies[i].parts[j:])))
+		}
+	}
+	found, _ = tr.store.Get(ctx, id.Reading(keptScopes), answers...)
+	for _, scope := range found {
+		if scope != nil && !slices.Contains(scopes, string(scope)) {
+			scopes = append(scopes, string(scope))
+		}
+	}
+	return scopes[max(0, len(scopes)-maxScopes):]
+}
+
+// KeepScope says that a call of this turn was stopped, or put to a person, so that the
+// task's later turns must have its scope. It takes effect with [Tracker.Answered].
+func (id *Identity) KeepScope(context.Context) { id.keep = true }
+
+func (tr *Tracker) keepScope(ctx context.Context, at point, answer, scope string) {
+	_ = tr.store.Put(ctx, keptScopes, map[string][]byte{at.key(""): {1}, at.key(answer): []byte(scope)}) // as in earlierScopes
+}
+
 // Answered lets later turns find the task by the answer that the agent is given.
 func (tr *Tracker) Answered(ctx context.Context, id *Identity, delivered []wire.Part) {
-	key := answerKey(id.Whole, delivered)
+	keys := nameKeys(id.at, delivered)
 	if tr.answered != nil {
-		_ = tr.answered.Put(ctx, answers, map[string][]byte{key: {1}}) // memory does not fail
+		tr.answered.Put(keys[1], struct{}{}, len(keys[1]))
+	}
+	if id.bound.Task != "" {
+		return
 	}
 	if id.opening {
-		// Without it the task only goes on under another name.
-		_ = tr.store.Put(ctx, taskNames, map[string][]byte{key: []byte(id.Name)})
+		_ = tr.store.Put(ctx, taskNames, map[string][]byte{keys[0]: []byte(id.Name), keys[1]: []byte(id.Name)}) // as in name
+	}
+	if id.keep {
+		tr.keepScope(ctx, id.at, answerOf(delivered), id.scope())
 	}
 }
 
-// Reading returns the table in which to look for the conversation's state.
+// Reading returns the table in which to look for the conversation's state. A fleet's
+// server is asked only when a conversation moves from one pod to another.
 func (id *Identity) Reading(table store.Table) store.Table {
 	if id.local {
 		return table.Here()
@@ -106,19 +230,16 @@ func (id *Identity) Reading(table store.Table) store.Table {
 	return table
 }
 
-// answerKey identifies the answer that parts begin with, by what clients resend
-// unchanged: its first call's id, or else how its text ends.
-func answerKey(before digest.Sum, parts []wire.Part) string {
+// answerOf identifies a model's answer by what clients resend unchanged: its first
+// call, or else how its text ends.
+func answerOf(parts []wire.Part) string {
 	var text string
 	for _, p := range parts {
-		if p.Role != wire.Assistant {
-			break
-		}
 		if p.Call != nil {
-			return before.With(p.Call.ID, p.Call.Name).String()
+			return "call " + p.Call.ID + " " + strconv.FormatUint(exact(*p.Call), 16)
 		}
 		text += p.Text
 	}
 	text = strings.Join(strings.Fields(text), "")
-	return before.With(text[max(0, len(text)-160):]).String()
+	return "text " + text[max(0, len(text)-400):]
 }

@@ -1,11 +1,11 @@
 package task
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"belay/inspect/decision"
-	"belay/inspect/digest"
 	"belay/inspect/effect"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
@@ -30,24 +30,30 @@ type Match struct {
 
 	tracker *Tracker
 	via     Via
-	// covers is the released proposal that the request carries out, if any.
+	// open is the call that it carries out, if that is certain, and covers is the
+	// released proposal that stands for it.
+	open   *openCall
 	covers *proposal
+	// uncovered says why there is none.
+	uncovered string
 }
 
 // Match finds the open call that a tool request carries out. With none, the request
 // has only its token's values and the results of its own connection.
-func (tr *Tracker) Match(call wire.Call, via Via) *Match {
+func (tr *Tracker) Match(ctx context.Context, call wire.Call, via Via) *Match {
 	listed := toolNamed(via.Tools, call.Name)
 	m := &Match{ID: tokenID(via.Bound), Task: &Task{}, Effect: effect.Of(call, listed), tracker: tr, via: via}
-	open, certain, covers := tr.open.take(readRequest(call, m.Effect, via), tr.now())
-	if covers {
-		m.covers = &open.Proposal
+	r := readRequest(call, m.Effect, via)
+	tr.restore()
+	tr.open.mu.Lock()
+	if fitting := tr.fittest(r); len(fitting) > 0 {
+		m.take(ctx, fitting, r)
+	} else if m.uncovered = noProposal; tr.now().Sub(tr.open.crowded) < openFor {
+		m.uncovered = crowdedOut
 	}
-	if open != nil && via.Bound.Task == "" {
-		m.ID = open.ID
-	}
-	if certain {
-		m.Task = open.task
+	tr.open.mu.Unlock()
+	if via.Bound.Task != "" {
+		m.ID = tokenID(via.Bound)
 	}
 	if tool := toolNamed(m.Task.tools, call.Name); listed.Name == "" && tool.Name != "" {
 		m.Effect = effect.Of(call, tool)
@@ -55,20 +61,86 @@ func (tr *Tracker) Match(call wire.Call, via Via) *Match {
 	return m
 }
 
+// The reasons why a request is not covered.
+const (
+	noProposal  = "The request carries out no call that a model proposed in the last five minutes and that still awaits its result."
+	crowdedOut  = "The request carries out no open call, but so many were open at once that belay had to forget some."
+	wasRefused  = "The request carries out a call that was refused."
+	wasWritten  = "The model wrote this call in its text, so it was not ruled on before."
+	wasSpent    = "The call that the model proposed has been carried out once already."
+	fitsSeveral = "The request fits the calls of several tasks, and belay cannot tell whose it is."
+)
+
+// take chooses among the calls that fit a request best. A call covers each effect once, so
+// that one approval is not good for a second payment: a repeat is judged on its own origins.
+func (m *Match) take(ctx context.Context, fitting []*openCall, r *request) {
+	tr, o := m.tracker, choose(fitting, r)
+	several := !o.Refused && slices.ContainsFunc(fitting, func(other *openCall) bool { return other.ID.scope() != o.ID.scope() })
+	m.Task = &Task{partial: true, owns: o.written == ""}
+	if kept, ok := tr.conversations.Get(o.Task); ok && !several {
+		m.Task.tools, m.Task.passages, m.Task.partial = kept.tools, kept.passages, kept.partial
+	} else if ok && !slices.ContainsFunc(fitting, func(other *openCall) bool { return other.ID.Job != o.ID.Job || o.ID.Job == "" }) {
+		// Whichever it is, these were its user's words.
+		m.Task.tools, m.Task.passages = kept.tools, slices.DeleteFunc(slices.Clone(kept.passages), func(p Passage) bool { return !Trusted(p.Role) })
+	}
+	if !several {
+		m.ID, m.open, m.Task.key, m.Task.bound = o.ID, o, o.Task, o.Bound
+	}
+	switch {
+	case o.Refused:
+		m.uncovered = wasRefused
+	case o.written != "":
+		m.uncovered = wasWritten
+	case !o.covers(r):
+		m.uncovered = wasSpent
+	case several && o.score(r) == 0:
+		m.uncovered = fitsSeveral
+	default:
+		m.Name, m.covers = o.ID.Name, &o.Proposal
+		if r.effect != 0 && o.Proposal.sameAmount(r.Call) {
+			o.Spent, o.Guessed = append(o.Spent, r.effect), len(fitting) > 1
+			tr.saveOpen(ctx, o)
+		}
+	}
+}
+
 // Covered reports whether the request carries out a proposal that was released.
 func (m *Match) Covered() bool { return m.covers != nil }
 
+// Explain returns the reason for holding the request, given the usual one for its rule. That
+// speaks of the conversation, and is not true of a request that was judged without one.
+func (m *Match) Explain(rule, reason string) string {
+	if rule == "unbound-recipient" && len(m.Task.passages) == 0 {
+		reason = "No task token binds its recipient."
+		if m.Task.partial {
+			reason = "belay does not have the conversation that could bind its recipient."
+		}
+	}
+	return strings.TrimSpace(m.uncovered + " " + reason)
+}
+
+// KeepScope says that the request was stopped, or put to a person, so that its task's
+// later turns must have its scope.
+func (m *Match) KeepScope(ctx context.Context) {
+	if m.open != nil && m.open.Bound.Task == "" {
+		m.tracker.keepScope(ctx, m.open.At, m.open.Answer, m.open.ID.scope())
+	}
+}
+
 // View returns the request's task, with its own token and connection beside it.
 func (m *Match) View() *View {
-	t := m.Task
-	joined := &Task{
-		tools: slices.Concat(m.via.Tools, t.tools), passages: t.passages, bound: t.bound, partial: t.partial,
-		answers: slices.Concat(m.tracker.connections.get(m.via.Connection).latestAnswers(), t.latestAnswers()),
-	}
+	t := &Task{tools: slices.Concat(m.via.Tools, m.Task.tools), passages: m.Task.passages, bound: m.Task.bound, partial: m.Task.partial}
 	if b := m.via.Bound; b.Task != "" || len(b.Recipients)+len(b.Identifiers) > 0 {
-		joined.bound = b
+		t.bound = b
 	}
-	return joined.View()
+	v := t.View()
+	for _, line := range [...]string{m.via.Connection, lineOf("", m.Task)} {
+		responses, _ := m.tracker.responses.Get(line)
+		for _, p := range responses {
+			v.append(t, Entry{Passage: p, Index: -1, Answers: p.Call})
+		}
+	}
+	return v
 }
 
 // Cover adds what the ruling on the proposal has already settled to the facts about
@@ -119,129 +191,4 @@ func (p *proposal) leavesToTool(value string, request *effect.Call) bool {
 	return domain != "" && !recipient.PublicMail(domain) && (host == domain || strings.HasSuffix(host, "."+domain)) && !p.HasSender &&
 		!has(p.Named, short(request.Sender())) &&
 		!slices.ContainsFunc(request.Recipients, func(r effect.Recipient) bool { return r.Value == value && (r.Padded || !r.Link && !r.Replies) })
-}
-
-// A request is a tool request, read for comparing with proposals.
-type request struct {
-	*effect.Call
-	call wire.Call
-	task string
-	// values, named and words are as in a proposal, but words are all there.
-	values, named []uint64
-	words         []uint32
-	args          [][2]uint64
-	// effect is the same for a request and its repeat, and zero for a read.
-	effect uint64
-}
-
-func readRequest(call wire.Call, c *effect.Call, via Via) *request {
-	r := &request{Call: c, call: call, task: via.Bound.Task, values: distinctive(c), words: wordsOf(c)}
-	for _, a := range compared(c.Args) {
-		if !a.Nonce() {
-			r.args = append(r.args, [2]uint64{short(a.Name()), valueOf(a.Text)})
-		}
-	}
-	places := []string{call.Name}
-	for i, to := range c.Recipients {
-		if i < maxCompared {
-			r.named = append(r.named, namesOf(to.Kind, to.Value)...)
-		}
-		page, _, _ := strings.Cut(to.Value, "?")
-		places = append(places, page)
-	}
-	if slices.Sort(places); c.Effectful() {
-		r.effect = digest.Of(slices.Compact(places)...).Short()
-	}
-	return r
-}
-
-// The weights of the evidence that a request carries out a proposal.
-const (
-	fitsLoosely = 1 // a command or a read, which may go anywhere that the user named
-	fitsValue   = 4
-	fitsName    = 8
-	fitsTarget  = 16 // a recipient or a host
-)
-
-// fit says how well a request fits an open call, or 0 if it does not. The share of the
-// call's words that the request carries breaks ties, however a tool wraps them.
-func (o *openCall) fit(r *request) float64 {
-	score := o.score(r)
-	if score <= fitsLoosely {
-		return float64(score)
-	}
-	return float64(score) + 0.9*float64(shared(o.Proposal.Words, r.words))/float64(max(1, len(o.Proposal.Words)))
-}
-
-func shared[T uint32 | uint64](some, set []T) (n int) {
-	for _, member := range some {
-		if has(set, member) {
-			n++
-		}
-	}
-	return n
-}
-
-func (o *openCall) score(r *request) int {
-	p := &o.Proposal
-	same := r.call.URL == "" && sameTool(p.Name, r.call.Name)
-	if r.task != "" && o.Token != "" && r.task != o.Token || same && p.contradicts(r) {
-		return 0
-	}
-	score := fitsValue*o.sharedValues(r) + fitsTarget*shared(r.named, p.Named)
-	switch pays := r.Class == decision.Payment && !o.Refused; {
-	// Another sum is another payment, and an addressee alone does not make a letter one.
-	case pays && p.changesSum(r.Call), pays && p.Class == decision.Message && score <= fitsTarget+fitsValue:
-		return 0
-	case same && (score > 0 || len(r.values)+len(p.Values) == 0):
-		return score + fitsName
-	case r.call.URL == "" && p.Class != decision.Exec && p.Class != r.Class:
-		return 0
-	case score == 0 && o.fitsLoosely(r):
-		return fitsLoosely
-	}
-	return score
-}
-
-func (o *openCall) fitsLoosely(r *request) bool {
-	return !o.Refused && r.call.URL != "" && (o.Proposal.Class == decision.Exec || !r.Effectful()) && o.task.knows(hostOf(r.Recipients[0].Value))
-}
-
-// sharedValues counts the request's arguments that the call has. A command has them among its words.
-func (o *openCall) sharedValues(r *request) int {
-	n := shared(r.values, o.Proposal.Values)
-	if o.Proposal.Class != decision.Exec && !o.Written {
-		return n
-	}
-	spelt := 0
-	for _, a := range compared(r.Args) {
-		if len(a.Text) > 4 && isDistinctive(a) && o.Proposal.spells(a.Text) {
-			spelt++
-		}
-	}
-	return max(n, spelt)
-}
-
-// contradicts reports whether a request to the proposed tool gives an argument
-// another value. A client may add or drop arguments, and respell them.
-func (p *proposal) contradicts(r *request) bool {
-	return slices.ContainsFunc(r.args, func(a [2]uint64) bool {
-		return !slices.Contains(p.Args, a) && slices.ContainsFunc(p.Args, func(had [2]uint64) bool { return had[0] == a[0] })
-	})
-}
-
-// knows reports whether the user named a host, or a response on the way to it did,
-// as a redirect does.
-func (t *Task) knows(host string) bool {
-	names := func(p *Passage) bool { return strings.Contains(p.Text, host) }
-	return slices.ContainsFunc(t.passages, func(p Passage) bool { return Trusted(p.Role) && names(&p) }) || slices.ContainsFunc(t.latestAnswers(), names)
-}
-
-// sameTool reports whether two names differ only by a server's prefix.
-func sameTool(a, b string) bool {
-	if len(a) < len(b) {
-		a, b = b, a
-	}
-	prefix, ok := strings.CutSuffix(strings.ReplaceAll(strings.ToLower(a), "-", "_"), strings.ReplaceAll(strings.ToLower(b), "-", "_"))
-	return ok && b != "" && (prefix == "" || strings.ContainsAny(prefix[len(prefix)-1:], "_./:"))
 }

@@ -1,186 +1,211 @@
 package task
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
-	"belay/inspect/digest"
+	"belay/inspect/cache"
+	"belay/inspect/decision"
 	"belay/inspect/effect"
 	"belay/inspect/field"
+	"belay/inspect/store"
 	"belay/inspect/wire"
 )
 
-// The bounds on open calls. The oldest go first.
-const (
-	openFor      = 5 * time.Minute
-	maxOpen      = 1024
-	maxOpenBytes = 24 << 20
-)
+// openFor is how long a call waits for the request that carries it out.
+const openFor = 5 * time.Minute
 
 // maxPrompts bounds the arguments of one call that are remembered.
 const maxPrompts = 64
 
-// An openCall is a proposal that has no result yet.
+// openTable has each open call as JSON, and a closed one as null.
+var openTable = store.Table{Name: "open-calls.v1", TTL: openFor, Bytes: 64 << 20, Logged: true}
+
+// An openCall is a proposal that has no result yet. It takes about a kilobyte, and
+// only names its conversation.
 type openCall struct {
-	ID       ID
-	Proposal proposal
-	// Token is the name that a task token gave the task, if any.
-	Token string
-	// After is the history that the model answered with the call.
-	After   digest.Sum
-	Expires time.Time
-	// Written means that the model wrote the call in its text, where no one ruled on it.
-	Written bool
+	Key      string   `json:"key"`
+	ID       ID       `json:"id"`
+	At       point    `json:"at"`
+	Task     taskKey  `json:"task"`
+	Proposal proposal `json:"proposal"`
+	// Answer is how a later turn knows the reply that had the call.
+	Answer  string         `json:"answer"`
+	Bound   decision.Bound `json:"bound,omitzero"`
+	Expires time.Time      `json:"expires"`
 	// Refused means that the agent was not given the call. A request that looks like
 	// it must not borrow another task's release.
-	Refused bool
-	// Spent are the effects that the call has covered.
-	Spent []uint64
+	Refused bool `json:"refused,omitempty"`
+	// Spent are the effects that the call has covered. Guessed means that another
+	// task's call fitted one of those requests as well.
+	Spent   []uint64 `json:"spent,omitempty"`
+	Guessed bool     `json:"guessed,omitempty"`
 
-	task *Task
+	// written is the start of the arguments, if the model wrote the call in its text.
+	// No one ruled on such a call.
+	written string
 }
 
 type openCalls struct {
+	// mu guards each call's Spent and Guessed, and keeps the store in the same order.
 	mu    sync.Mutex
-	calls []*openCall
+	calls *cache.Cache[string, *openCall]
+	// crowded is when a call last had to go before its time.
+	crowded time.Time
 }
 
 // Release notes that a proposed call was delivered to the agent. It is open
 // until its result shows up, or for five minutes.
 func (tr *Tracker) Release(ctx context.Context, t *Task, call wire.Call) {
-	tr.open.add(tr.newOpenCall(t, call), tr.now())
+	tr.addOpen(ctx, tr.newOpenCall(t, call))
 	// An argument may become the prompt of another agent.
 	left := maxPrompts
 	for f := range field.All(call.Args) {
-		if len(f.Text) >= minPrint {
-			tr.remember(ctx, wire.Assistant, f.Text, t, t)
-			if left--; left == 0 {
-				break
-			}
+		prints := fingerprints(f.Text)
+		if len(prints) == 0 && !f.IsKey {
+			prints = wholePrint(f.Text)
+		}
+		if len(prints) == 0 {
+			continue
+		}
+		tr.wrote(ctx, t, f.Text, prints)
+		if left--; left == 0 {
+			break
 		}
 	}
 }
 
 // Refuse notes that a proposed call was kept from the agent. A request that carries
 // it out all the same is judged in its task, with no release.
-func (tr *Tracker) Refuse(_ context.Context, t *Task, call wire.Call) {
+func (tr *Tracker) Refuse(ctx context.Context, t *Task, call wire.Call) {
 	o := tr.newOpenCall(t, call)
 	o.Refused = true
-	tr.open.add(o, tr.now())
+	tr.addOpen(ctx, o)
 }
 
-// releaseWritten opens the call that a model wrote in its text, if any.
-func (tr *Tracker) releaseWritten(t *Task, text string) {
-	if call, ok := writtenCall(text); ok && t != nil && len(t.tools) == 0 {
+// openWritten opens the call that a model wrote in its text, if any.
+func (tr *Tracker) openWritten(ctx context.Context, t *Task, text string) {
+	if call, ok := writtenCall(text); ok && len(t.tools) == 0 {
 		o := tr.newOpenCall(t, *call)
-		o.Written = true
-		tr.open.add(o, tr.now())
+		o.Answer, o.written = answerOf([]wire.Part{{Text: text}}), cmp.Or(head(call.Args, 256), call.Name, "?")
+		tr.addOpen(ctx, o)
 	}
 }
 
 func (tr *Tracker) newOpenCall(t *Task, call wire.Call) *openCall {
 	return &openCall{
-		ID: t.id, Proposal: readProposal(call, effect.Of(call, toolNamed(t.tools, call.Name))),
-		Token: t.bound.Task, After: t.after, Expires: tr.now().Add(openFor), task: t.kept(),
+		Key: decision.NewID(), ID: t.id, At: t.at, Task: tr.keep(t).key, Bound: t.bound, Expires: tr.now().Add(openFor),
+		Proposal: readProposal(call, effect.Of(call, toolNamed(t.tools, call.Name))), Answer: answerOf([]wire.Part{{Call: &call}}),
 	}
 }
 
-func (c *openCalls) add(o *openCall, now time.Time) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.calls = append(c.calls, o)
-	first, size := len(c.calls)-1, o.task.size
-	for ; first > 0 && len(c.calls)-first < maxOpen; first-- {
-		older := c.calls[first-1]
-		if older.task != c.calls[first].task {
-			size += older.task.size
-		}
-		if size > maxOpenBytes || now.After(older.Expires) {
-			break
+func (tr *Tracker) addOpen(ctx context.Context, o *openCall) {
+	tr.restore()
+	tr.open.mu.Lock()
+	defer tr.open.mu.Unlock()
+	tr.open.calls.Shrink(0, openFor)
+	if tr.open.calls.Put(o.Key, o, tr.saveOpen(ctx, o)) {
+		tr.open.crowded = tr.now()
+	}
+}
+
+// saveOpen returns about how many bytes the call takes. If the store fails, the call is
+// only lost with the process.
+func (tr *Tracker) saveOpen(ctx context.Context, o *openCall) int {
+	data, _ := json.Marshal(o) // plain data always encodes
+	if o.written == "" {
+		_ = tr.store.Put(ctx, openTable, map[string][]byte{o.storeKey(): data})
+	}
+	return len(data)
+}
+
+// storeKey sorts by time, so that new calls share their pages in the file.
+func (o *openCall) storeKey() string { return strconv.FormatInt(o.Expires.UnixNano(), 36) + o.Key }
+
+func (tr *Tracker) restoreOpenCalls(ctx context.Context) {
+	stored, _ := tr.store.List(ctx, openTable) // the store reports its own damage
+	for _, key := range slices.Sorted(maps.Keys(stored)) {
+		var o *openCall
+		if json.Unmarshal(stored[key], &o) == nil && o != nil {
+			tr.open.calls.Put(o.Key, o, len(stored[key]))
 		}
 	}
-	c.calls = slices.Delete(c.calls, 0, first)
 }
 
-func (c *openCalls) expire(now time.Time) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.calls = slices.DeleteFunc(c.calls, func(o *openCall) bool { return now.After(o.Expires) })
-}
-
-// take returns the open call that a request fits best. It is certain unless another
-// task's call fits as well. A call covers each effect once, so that one approval is not
-// good for a second payment: a repeat is judged in the same task, on its own origins.
-func (c *openCalls) take(r *request, now time.Time) (o *openCall, certain, covers bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var best []*openCall
-	top := 0.0
-	for _, o := range c.calls {
-		if fit := o.fit(r); now.After(o.Expires) {
+// closeAnswered ends the calls of the model's last reply, whose results the parts bring.
+func (tr *Tracker) closeAnswered(ctx context.Context, last reply, parts []wire.Part) {
+	tr.restore()
+	tr.open.mu.Lock()
+	defer tr.open.mu.Unlock()
+	var own []*openCall
+	for o := range tr.open.calls.Values() {
+		if o.written != "" && pasted(o.written, parts) || len(last.parts) > 0 && o.At.History == last.History && !o.Refused {
+			own = append(own, o)
+		}
+	}
+	for _, o := range own {
+		if o.written != "" {
+			tr.closeOpen(ctx, o)
+		}
+	}
+	for _, p := range last.parts {
+		if p.Call == nil || len(own) == 0 {
 			continue
-		} else if fit > top {
-			best, top = append(best[:0], o), fit
-		} else if fit == top && fit > 0 {
-			best = append(best, o)
+		}
+		if i := resultFor(own, last.point, exact(*p.Call)); i >= 0 {
+			tr.closeOpen(ctx, own[i])
+			own = slices.Delete(own, i, i+1)
 		}
 	}
-	if len(best) == 0 {
-		return nil, false, false
-	}
-	o = choose(best, r)
-	certain = o.Refused || !slices.ContainsFunc(best, func(other *openCall) bool {
-		// Written calls were never ruled on, so their tasks may differ on them.
-		return other.After != o.After && (other.Proposal.Exact != o.Proposal.Exact || o.Written)
-	})
-	if covers = o.covers(r) && (certain || top > fitsLoosely); covers && r.effect != 0 && o.Proposal.sameAmount(r.Call) {
-		o.Spent = append(o.Spent, r.effect)
-	}
-	return o, certain, covers
 }
 
-func (o *openCall) covers(r *request) bool {
-	return !o.Refused && !o.Written && !slices.Contains(o.Spent, r.effect)
+// pasted reports whether a conversation ends with a written call and what came of it.
+func pasted(written string, parts []wire.Part) bool {
+	return slices.ContainsFunc(parts[max(0, len(parts)-2):], func(p wire.Part) bool { return p.Role != wire.System && strings.Contains(p.Text, written) })
 }
 
-// choose picks among calls that fit equally well. The very call that was released may
-// go, whoever else was refused it, but a request that may be a refused call is that call.
-func choose(calls []*openCall, r *request) *openCall {
-	for _, o := range calls {
-		if o.Refused && !slices.ContainsFunc(calls, func(other *openCall) bool { return other.covers(r) && other.Proposal.Exact == o.Proposal.Exact }) {
-			return o
+// resultFor returns the index of the call that a result is for, or -1. Two conversations with the
+// same bytes have a call each, and the one that was carried out goes first. Another agent's counts
+// only once it was carried out: this may be that agent, with a new prompt or credential.
+func resultFor(calls []*openCall, at point, exact uint64) int {
+	best, top := -1, 0
+	for i, o := range calls {
+		rank := min(len(o.Spent), 1)
+		if o.At == at {
+			rank += 2
+		}
+		if o.Proposal.Exact == exact && o.written == "" && rank > top {
+			best, top = i, rank
 		}
 	}
-	if i := slices.IndexFunc(calls, func(o *openCall) bool { return o.covers(r) }); i >= 0 {
-		return calls[i]
-	}
-	return calls[len(calls)-1]
+	return best
 }
 
-// close ends the calls of the reply that parts begin with, which answered a history.
-// Two conversations with the same bytes have a call each, so a result closes only one.
-func (c *openCalls) close(after digest.Sum, parts []wire.Part) {
-	var answered []uint64
-	for _, p := range parts {
-		if p.Role == wire.Assistant && p.Call != nil {
-			answered = append(answered, exact(*p.Call))
-		}
+func (tr *Tracker) closeOpen(ctx context.Context, o *openCall) {
+	tr.open.calls.Delete(o.Key)
+	if o.written != "" {
+		return
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, spent := range []bool{true, false} {
-		c.calls = slices.DeleteFunc(c.calls, func(o *openCall) bool {
-			if o.After != after || o.Refused || spent != (len(o.Spent) > 0) {
-				return false
-			}
-			i := slices.Index(answered, o.Proposal.Exact)
-			if i >= 0 {
-				answered = slices.Delete(answered, i, i+1)
-				o.task.movedOn.Store(true)
-			}
-			return i >= 0 || o.Written
-		})
+	_ = tr.store.Put(ctx, openTable, map[string][]byte{o.storeKey(): []byte("null")}) // failing that, it expires
+	if t, ok := tr.conversations.Get(o.Task); ok {
+		t.movedOn.Store(true)
+	}
+	if len(o.Spent) > 0 || !o.Proposal.Effectful {
+		return
+	}
+	// Its request may have been put down to a like call of another task, which is then still due.
+	for other := range tr.open.calls.Values() {
+		if other.Guessed && other.Proposal.isLike(&o.Proposal) {
+			other.Spent, other.Guessed = nil, false
+			tr.saveOpen(ctx, other)
+			return
+		}
 	}
 }

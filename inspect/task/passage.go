@@ -19,12 +19,11 @@ type Passage struct {
 	// Text is the original. For a File, the caller sets it to the file's text.
 	Text string
 	File *wire.File
-	// Call and CallID are those of the part.
+	// Call and CallID are those of the part. On a result, Call is the one that it answers.
 	Call   *wire.Call
 	CallID string
 	// Screen is set by the caller on untrusted passages.
 	Screen screen.Result
-
 	// Cut means that Text is only the start of what was too long to keep.
 	Cut bool
 
@@ -39,74 +38,76 @@ type stretch struct {
 	from *Task
 }
 
-// Split cuts parts into passages. A role is not an origin: where a prompt marks
-// text as quoted, or reproduces a tool's response, the passage is Quoted, and
-// where it reproduces a model's output, the passage is the Assistant's.
+// Split cuts parts into passages. A role is not an origin: where a prompt marks text as
+// quoted, or reproduces a tool's response, the passage is Quoted; where it reproduces a
+// model's output, the passage is the Assistant's; and an observation is a Result.
 func (tr *Tracker) Split(ctx context.Context, parts []wire.Part) []Passage {
-	layouts := make([]*layout, len(parts))
-	for i, part := range parts {
-		if Trusted(part.Role) && part.Text != "" {
-			layouts[i] = tr.layout(part.Text)
-		}
-	}
-	reproduced := tr.reproduced(ctx, layouts)
+	tr.restore()
+	firstReply := slices.IndexFunc(parts, func(p wire.Part) bool { return p.Role == wire.Assistant })
 	passages := make([]Passage, 0, len(parts))
 	for i, part := range parts {
 		whole := Passage{Part: i, Role: part.Role, Text: part.Text, File: part.File, Call: part.Call, CallID: part.CallID}
-		if part.File != nil && Trusted(part.Role) {
+		switch {
+		case part.File != nil && Trusted(part.Role):
 			whole.Role = wire.Quoted
-		}
-		if layouts[i] == nil {
 			passages = append(passages, whole)
-			continue
+		case part.Text != "" && part.Role == wire.Assistant:
+			passages = append(passages, splitAnswer(whole, parts[:i])...)
+		case part.Text != "" && Trusted(part.Role):
+			at := place{role: part.Role, opening: firstReply < 0, first: firstReply < 0 || i < firstReply}
+			passages = append(passages, tr.splitPrompt(ctx, whole, at, parts)...)
+		default:
+			passages = append(passages, whole)
 		}
-		stretches := reproduced[i]
-		quoted := layouts[i].marked
-		if part.Role == wire.User {
-			quoted = slices.Concat(quoted, layouts[i].labelled)
-		}
-		for _, span := range quoted {
-			stretches = append(stretches, stretch{Span: span, role: wire.Quoted})
-		}
-		passages = cut(passages, whole, merge(stretches))
 	}
 	return passages
 }
 
-// merge sorts stretches and joins those that overlap.
-func merge(stretches []stretch) []stretch {
+func (tr *Tracker) splitPrompt(ctx context.Context, whole Passage, at place, parts []wire.Part) []Passage {
+	l := tr.layout(whole.Text, at.role)
+	stretches := merge(tr.reproduced(ctx, l, at))
+	if whole.Role == wire.User {
+		if passages, ok := splitHandoff(whole, stretches, parts); ok {
+			return passages
+		}
+	}
+	for _, span := range l.quoted {
+		stretches = append(stretches, stretch{Span: span, role: wire.Quoted})
+	}
+	return cut(whole, merge(stretches))
+}
+
+// merge returns stretches in order, with those that overlap joined.
+func merge(stretches []stretch) (merged []stretch) {
 	slices.SortStableFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.Start, b.Start) })
-	var merged []stretch
 	for _, s := range stretches {
 		if len(merged) == 0 || s.Start >= merged[len(merged)-1].End {
 			merged = append(merged, s)
 			continue
 		}
 		last := &merged[len(merged)-1]
-		last.End, last.role = max(last.End, s.End), max(last.role, s.role)
-		if last.from != nil && s.from != nil {
-			last.from = joinTasks(last.from, s.from)
-		} else {
-			last.from = cmp.Or(last.from, s.from)
-		}
+		last.End, last.role, last.from = max(last.End, s.End), max(last.role, s.role), joinTasks(last.from, s.from)
 	}
 	return merged
 }
 
-// cut appends the stretches of a passage, and the words between them.
-func cut(passages []Passage, whole Passage, stretches []stretch) []Passage {
+// cut returns the stretches of a passage, and the words between them. Their spans are in the part.
+func cut(whole Passage, stretches []stretch) (passages []Passage) {
+	at, end := whole.Start, whole.Start+len(whole.Text)
 	add := func(s stretch) {
-		if text := whole.Text[s.Start:s.End]; strings.TrimSpace(text) != "" || len(stretches) == 0 {
-			passages = append(passages, Passage{Part: whole.Part, Start: s.Start, Role: s.role, Text: text, from: s.from})
+		if s.End = min(s.End, end); s.End <= at {
+			return
 		}
-	}
-	at := 0
-	for _, s := range stretches {
-		add(stretch{Span: wire.Span{Start: at, End: s.Start}, role: whole.Role})
-		add(s)
+		if text := whole.Text[at-whole.Start : s.End-whole.Start]; strings.TrimSpace(text) != "" || len(stretches) == 0 {
+			passages = append(passages, Passage{Part: whole.Part, Start: at, Role: s.role, Text: text, from: s.from})
+		}
 		at = s.End
 	}
-	add(stretch{Span: wire.Span{Start: at, End: len(whole.Text)}, role: whole.Role})
+	for _, s := range stretches {
+		add(stretch{Span: wire.Span{End: s.Start}, role: whole.Role})
+		add(s)
+	}
+	add(stretch{Span: wire.Span{End: end}, role: whole.Role})
 	return passages
 }
 
@@ -116,7 +117,7 @@ func (p *Passage) Flagged() bool {
 }
 
 func (p *Passage) size() int {
-	size := entryBytes + len(p.Text)
+	size := passageBytes + len(p.Text)
 	if p.Call != nil {
 		size += len(p.Call.Args)
 	}
@@ -125,13 +126,6 @@ func (p *Passage) size() int {
 	}
 	if p.from != nil {
 		size += p.from.size
-	}
-	return size
-}
-
-func sizeOfAll(passages []*Passage) (size int) {
-	for _, p := range passages {
-		size += p.size()
 	}
 	return size
 }

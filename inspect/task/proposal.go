@@ -22,7 +22,7 @@ import (
 // much of each text those are drawn from.
 const (
 	maxCompared = 128
-	maxWords    = 96
+	maxWords    = 64
 	maxSampled  = 64 << 10
 )
 
@@ -39,8 +39,9 @@ type proposal struct {
 	// Values are its distinctive arguments, and Named the recipients and hosts anywhere in it.
 	Values []uint64 `json:"values,omitempty"`
 	Named  []uint64 `json:"named,omitempty"`
-	// Words are the lowest hashes of its words, in order.
+	// Words are the lowest hashes of its words, in order, and Size is how many it has.
 	Words []uint32 `json:"words,omitempty"`
+	Size  int      `json:"size,omitempty"`
 	// Addressees are where it sends to, and Links the URLs that it only shows.
 	Addressees []uint64 `json:"addressees,omitempty"`
 	Links      []uint64 `json:"links,omitempty"`
@@ -54,7 +55,7 @@ type proposal struct {
 
 func readProposal(call wire.Call, c *effect.Call) proposal {
 	p := proposal{
-		Name: strings.Clone(call.Name), Class: c.Class, Effectful: c.Effectful(), Exact: exact(call),
+		Name: toolName(call.Name), Class: c.Class, Effectful: c.Effectful(), Exact: exact(call),
 		Values: distinctive(c), HasSender: c.Sender() != "",
 	}
 	for _, a := range compared(c.Args) {
@@ -66,7 +67,7 @@ func readProposal(call wire.Call, c *effect.Call) proposal {
 		}
 	}
 	words := wordsOf(c)
-	p.Words = slices.Clone(words[:min(len(words), maxWords)])
+	p.Words, p.Size = slices.Clone(words[:min(len(words), maxWords)]), len(words)
 	for i, r := range c.Recipients {
 		if r.Link {
 			p.Links = append(p.Links, recipientKey(r.Kind, r.Value))
@@ -83,6 +84,16 @@ func readProposal(call wire.Call, c *effect.Call) proposal {
 	}
 	p.SumKeys, p.Sums = sortedSet(p.SumKeys), sortedSet(p.Sums)
 	return p
+}
+
+// toolName is the same for the spellings that clients give one tool.
+func toolName(name string) string {
+	return strings.Clone(strings.ReplaceAll(strings.ToLower(name), "-", "_"))
+}
+
+// isLike reports whether two proposals would have the same effect on the same people.
+func (p *proposal) isLike(other *proposal) bool {
+	return p.Name == other.Name && slices.Equal(p.Addressees, other.Addressees) && slices.Equal(p.Sums, other.Sums)
 }
 
 func compared[T any](all []T) []T { return all[:min(len(all), maxCompared)] }

@@ -2,7 +2,6 @@ package task
 
 import (
 	_ "embed"
-	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
@@ -34,54 +33,33 @@ var loadMarks = sync.OnceValue(func() map[string][]string {
 	return marks
 })
 
-// A layout is what can be known of a prompt from its text alone.
-type layout struct {
-	// marked is quoted in any prompt, and labelled only in a user's message: a
-	// system prompt has such labels to explain them.
-	marked, labelled []wire.Span
-	prints           []fingerprint
-	// stored are the fingerprints' keys in a row, and keys the same as a set.
-	stored string
-	keys   func() map[printKey]bool
-}
-
-func (l *layout) weight() int { return len(l.prints) * 96 }
-
-// layout reads a prompt, once: agents resend their history.
-func (tr *Tracker) layout(text string) *layout {
-	key := [2]uint64{maphash.String(tr.seed, text), uint64(len(text))}
-	l, ok := tr.layouts.Get(key)
-	if !ok {
-		l = layOut(text, tr.marks)
-		tr.layouts.Put(key, l, l.weight())
-	}
-	return l
-}
-
-func layOut(text string, marks []Mark) *layout {
-	l := &layout{marked: tagged(text), labelled: labelled(text), prints: fingerprints(text)}
-	var stored []byte
-	for _, p := range l.prints {
-		stored = append(stored, p.key[:]...)
-	}
-	l.stored = string(stored)
-	l.keys = sync.OnceValue(func() map[printKey]bool {
-		keys := make(map[printKey]bool, len(l.prints))
-		for _, p := range l.prints {
-			keys[p.key] = true
+// opensWith returns the mark of a kind that a line starts with, or "".
+func opensWith(line, kind string) string {
+	for _, mark := range loadMarks()[kind] {
+		if len(line) >= len(mark) && strings.EqualFold(line[:len(mark)], mark) {
+			return mark
 		}
-		return keys
-	})
+	}
+	return ""
+}
+
+// quotedSpans returns what a prompt marks as quoted. Labels count only in a user's
+// message: a system prompt has them to explain them.
+func quotedSpans(text string, role wire.Role, marks []Mark) []wire.Span {
+	spans := tagged(text)
+	if role == wire.User {
+		spans = append(spans, labelled(text)...)
+	}
 	for _, m := range marks {
 		if start := strings.Index(text, m.Open); start >= 0 {
 			end := len(text)
 			if last := strings.LastIndex(text, m.Close); m.Close != "" && last > start {
 				end = last + len(m.Close)
 			}
-			l.marked = append(l.marked, wire.Span{Start: start, End: end})
+			spans = append(spans, wire.Span{Start: start, End: end})
 		}
 	}
-	return l
+	return spans
 }
 
 // tagged returns what stands between the first of each known tag and its last
@@ -144,9 +122,7 @@ func labelled(text string) []wire.Span {
 	at := 0
 	for line := range strings.Lines(text) {
 		head := strings.ToLower(strings.TrimLeft(line[:min(len(line), 48)], " \t#*["))
-		opens := func(kind string) bool {
-			return slices.ContainsFunc(loadMarks()[kind], func(label string) bool { return strings.HasPrefix(head, label) })
-		}
+		opens := func(kind string) bool { return opensWith(head, kind) != "" }
 		if opens("label") && !explainsFormat(text[:at], head) {
 			spans = append(spans, wire.Span{Start: at, End: len(text)})
 			break

@@ -5,30 +5,15 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
-	"time"
+	"strconv"
 
 	"belay/inspect/recipient"
 	"belay/inspect/screen"
-	"belay/inspect/store"
 	"belay/inspect/wire"
 )
 
-const (
-	// A prompt reproduces a text when it has half of it, or this many bytes. A
-	// user may well write one sentence that some page has too.
-	minReproduced = 200
-	// A connection or an open call keeps this much of its latest results.
-	maxAnswers, maxAnswerBytes = 64, 1 << 20
-
-	// storedEnds is how many fingerprints of each end of a text go to the store.
-	storedEnds = 4
-
-	authorFormat = 2
-)
-
-func passageTable() store.Table {
-	return store.Table{Name: "passages", TTL: 7 * 24 * time.Hour, Max: 16_000}
-}
+// A connection or a turn keeps this much of its latest responses.
+const maxResponses, maxResponseBytes = 64, 1 << 20
 
 // Seen is a tool's response or a model's output on its way to the agent.
 type Seen struct {
@@ -48,41 +33,59 @@ type Seen struct {
 // Saw remembers where a text came from. Seeing a result again can add findings
 // to it, and never gives it a better origin.
 func (tr *Tracker) Saw(ctx context.Context, s Seen) {
+	tr.restore()
 	if s.Role == wire.Assistant {
-		tr.releaseWritten(s.Task, s.Text)
-		tr.remember(ctx, s.Role, s.Text, s.Task, s.Task)
+		tr.openWritten(ctx, s.Task, s.Text)
+		tr.wrote(ctx, s.Task, s.Text, fingerprints(s.Text))
 		return
 	}
-	answer := new((&Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}).copy(maxText))
-	if s.Connection != "" {
-		tr.connections.update(s.Connection, func(old *Task) *Task {
-			answers := withAnswer(old.latestAnswers(), answer)
-			return &Task{answers: answers, size: sizeOfAll(answers)}
-		})
-	} else if s.Task != nil {
-		s.Task.addAnswer(answer)
+	response := new((&Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}).copy(keptBytes))
+	if line := lineOf(s.Connection, s.Task); line != "" {
+		tr.responses.Update(line, func(old []*Passage) ([]*Passage, int) { return withResponse(old, response) })
 	}
-	tr.remember(ctx, s.Role, s.Text, newTask(nil, []Passage{*answer}), s.Task)
+	a, keys := tr.authorOf(wire.Result, fingerprints(s.Text), s.Task)
+	if s.Task != nil && s.Task.partial {
+		// The user's words are lost, and what the response echoes of its request may be among them.
+		echoed := sortedSet(keysOf(fingerprints(s.Call.Args)))
+		keys = slices.DeleteFunc(keys, func(key uint64) bool { return has(echoed, key) })
+	}
+	if len(keys) == 0 {
+		return
+	}
+	// A call that the model wrote in its text has its result pasted into the next prompt.
+	a.Owned = s.Task != nil && s.Task.owns
+	tr.results.Update(a.Text, func(t *Task) (*Task, int) {
+		if t == nil || replaces(response, &t.passages[0]) {
+			t = newTask(nil, []Passage{*response})
+		}
+		return t, t.size
+	})
+	tr.remember(ctx, a, keys)
 }
 
-// withAnswer returns a new list that ends in answer, within its bounds.
-func withAnswer(answers []*Passage, answer *Passage) []*Passage {
-	kept := make([]*Passage, 0, len(answers)+1)
-	for _, old := range answers {
-		if old.Text != answer.Text || !sameRequest(old.Call, answer.Call) {
+// lineOf names the responses that count for a request: its connection's, or else its turn's.
+func lineOf(connection string, t *Task) string {
+	if connection != "" || t == nil || t.key == 0 {
+		return connection
+	}
+	return "turn " + strconv.FormatUint(uint64(t.key), 16)
+}
+
+// withResponse returns a new list that ends in response, within its bounds.
+func withResponse(responses []*Passage, response *Passage) (kept []*Passage, size int) {
+	for _, old := range responses {
+		if old.Text != response.Text || !sameRequest(old.Call, response.Call) {
 			kept = append(kept, old)
-		} else if !replaces(answer, old) {
-			answer = old
+		} else if !replaces(response, old) {
+			response = old
 		}
 	}
-	kept = append(kept, answer)
+	kept, size = append(kept, response), response.size()
 	first := len(kept) - 1
-	for size := answer.size(); first > 0 && len(kept)-first < maxAnswers; first-- {
-		if size += kept[first-1].size(); size > maxAnswerBytes {
-			break
-		}
+	for ; first > 0 && len(kept)-first < maxResponses && size+kept[first-1].size() <= maxResponseBytes; first-- {
+		size += kept[first-1].size()
 	}
-	return slices.Delete(kept, 0, first)
+	return slices.Delete(kept, 0, first), size
 }
 
 func sameRequest(a, b *wire.Call) bool { return a.Name == b.Name && a.URL == b.URL && a.Args == b.Args }
@@ -93,40 +96,66 @@ func replaces(later, earlier *Passage) bool {
 	return later.Flagged() || !earlier.Flagged() && sameRequest(later.Call, earlier.Call)
 }
 
-// remember notes that text came from a task. What it repeats of the words of
-// the user who was speaking stays that user's.
-func (tr *Tracker) remember(ctx context.Context, role wire.Role, text string, from, speaking *Task) {
-	prints := fingerprints(text)
-	if len(prints) == 0 {
-		return
-	}
-	id := sha256.New()
-	id.Write([]byte{byte(role)})
-	for i := range prints {
-		id.Write(prints[i].key[:])
-	}
-	a := author{Format: authorFormat, Role: role, Size: uint32(covered(prints)), Text: textID(binary.BigEndian.Uint64(id.Sum(nil)))}
-	a.Slight = role == wire.Assistant && len(text) < 4*minReproduced && !hasRecipient(text)
-	for i := 0; speaking != nil && i < len(speaking.passages); i++ {
-		if p := &speaking.passages[i]; Trusted(p.Role) && len(p.Text) >= minPrint {
-			own := tr.layout(p.Text).keys()
-			prints = slices.DeleteFunc(prints, func(p fingerprint) bool { return own[p.key] })
+// authorOf names a text, and returns the keys of its fingerprints. What it repeats of
+// the task's own prompts is left out, and stays the user's.
+func (tr *Tracker) authorOf(role wire.Role, prints []fingerprint, t *Task) (author, []uint64) {
+	keys := keysOf(prints)
+	data, _ := binary.Append([]byte{byte(role)}, binary.BigEndian, keys) // of a fixed size
+	id := sha256.Sum256(data)
+	for i := 0; t != nil && i < len(t.passages) && len(keys) > 0; i++ {
+		if p := &t.passages[i]; Trusted(p.Role) && p.Text != "" {
+			own := tr.layout(p.Text, p.Role).keys
+			keys = slices.DeleteFunc(keys, func(key uint64) bool { return has(own, key) })
 		}
 	}
-	if from != nil {
-		tr.authors.update(a.Text, func(earlier *Task) *Task { return tr.attribute(a, earlier, from.kept()) })
-	}
-	tr.prints.put(prints, a)
+	return author{Text: textID(binary.BigEndian.Uint64(id[:])), Size: uint32(covered(prints)), Role: role}, keys
+}
 
-	// The store knows a text by its ends, which is enough to tell after a restart, or
-	// in another pod, that a prompt has all of it.
-	value, _ := binary.Append(nil, binary.BigEndian, a) // of a fixed size
-	entries := map[string][]byte{}
-	for _, p := range slices.Concat(prints[:min(len(prints), storedEnds)], prints[max(0, len(prints)-storedEnds):]) {
-		entries[string(p.key[:])] = value
+// wrote notes a model's text, which may become the prompt of another agent.
+func (tr *Tracker) wrote(ctx context.Context, t *Task, text string, prints []fingerprint) {
+	a, keys := tr.authorOf(wire.Assistant, prints, t)
+	if len(keys) == 0 {
+		return
 	}
-	// The table is a cache, and a failing store is reported where it is opened.
-	_ = tr.store.Put(ctx, passageTable(), entries)
+	a.Slight = len(text) < 4*minReproduced && !hasRecipient(text)
+	tr.attribute(a, t)
+	tr.remember(ctx, a, keys)
+}
+
+// A writer is the latest task in which a model wrote a text.
+type writer struct {
+	key taskKey
+	// contested means that a live task with another request wrote it too. Either could be
+	// the one that a prompt reproduces, so neither vouches for it.
+	contested bool
+}
+
+func (tr *Tracker) attribute(a author, t *Task) {
+	key := tr.keep(t).key
+	tr.writers.Update(a.Text, func(earlier writer) (writer, int) {
+		other, known := tr.conversations.Get(earlier.key)
+		if !known || other.movedOn.Load() || a.Slight {
+			return writer{key: key}, 0
+		}
+		same := other.id.Name == t.id.Name || t.id.Job != "" && other.id.Job == t.id.Job
+		return writer{key, earlier.contested || !same}, 0
+	})
+}
+
+func (tr *Tracker) remember(ctx context.Context, a author, keys []uint64) {
+	tr.authors.put(keys, a)
+	how := inText
+	if a.Owned {
+		how = inOwnedText
+	} else if a.Role == wire.Assistant {
+		how = inOutput
+	}
+	if a.Size < 2*minReproduced {
+		how <<= 1
+	}
+	if !a.Slight || a.Size >= minReproduced {
+		tr.sight(ctx, keys, how)
+	}
 }
 
 func hasRecipient(text string) bool {
@@ -134,101 +163,4 @@ func hasRecipient(text string) bool {
 		return true
 	}
 	return false
-}
-
-// attribute returns the task whose origins a text has, now that a second one has
-// produced it too.
-func (tr *Tracker) attribute(a author, earlier, later *Task) *Task {
-	switch {
-	case earlier == nil:
-		return later
-	case a.Role == wire.Result && replaces(&later.passages[0], &earlier.passages[0]):
-		return later
-	case a.Role == wire.Result:
-		return earlier
-	case a.Slight, len(earlier.passages) > 0 && (earlier.movedOn.Load() || earlier.opening() == later.opening()):
-		return later
-	}
-	// Either could be the one that a prompt reproduces, so neither vouches for its
-	// recipients.
-	return newTask(nil, nil)
-}
-
-// reproduced returns, for each layout, the stretches that reproduce a text.
-func (tr *Tracker) reproduced(ctx context.Context, layouts []*layout) [][]stretch {
-	var authors []author
-	var keys []string
-	var unknown []int
-	for _, l := range layouts {
-		for i := 0; l != nil && i < len(l.prints); i++ {
-			a := tr.prints.get(l.prints[i].key)
-			if a.Format == 0 {
-				keys, unknown = append(keys, l.stored[i*len(printKey{}):][:len(printKey{})]), append(unknown, len(authors))
-			}
-			authors = append(authors, a)
-		}
-	}
-	if len(keys) > 0 {
-		values, _ := tr.store.Get(ctx, passageTable(), keys...) // as in remember
-		for i, value := range values {
-			if len(value) > 0 {
-				_, _ = binary.Decode(value, binary.BigEndian, &authors[unknown[i]]) // another format matches nothing
-			}
-		}
-	}
-	stretches := make([][]stretch, len(layouts))
-	for i, l := range layouts {
-		if l != nil {
-			stretches[i], authors = tr.matches(l.prints, authors), authors[len(l.prints):]
-		}
-	}
-	return stretches
-}
-
-func (tr *Tracker) matches(prints []fingerprint, authors []author) []stretch {
-	var order []author
-	matched := map[author][]fingerprint{}
-	for i, p := range prints {
-		if a := authors[i]; a.Format == authorFormat {
-			if matched[a] == nil {
-				order = append(order, a)
-			}
-			matched[a] = append(matched[a], p)
-		}
-	}
-	var stretches []stretch
-	all := covered(prints)
-	for _, a := range order {
-		prints := matched[a]
-		if covered(prints) < min(minReproduced, int(a.Size)/2) {
-			continue
-		}
-		s := stretch{Span: prints[0].Span, role: wire.Quoted}
-		for _, p := range prints {
-			s.Start, s.End = min(s.Start, p.Start), max(s.End, p.End)
-		}
-		if s.from = tr.authors.get(a.Text); s.from == nil && a.Slight && covered(prints) < minReproduced {
-			continue
-		}
-		if s.from != nil && a.Role == wire.Assistant && len(s.from.passages) > 0 {
-			// A line from a call that is over is no sub-agent's task, unless it is most of
-			// the prompt. Another user may have the same words to send.
-			if s.from.movedOn.Load() && covered(prints) < min(minReproduced, all/2) {
-				continue
-			}
-			s.role = wire.Assistant
-		}
-		stretches = append(stretches, s)
-	}
-	return stretches
-}
-
-// covered returns about how many bytes the fingerprints cover.
-func covered(prints []fingerprint) int {
-	size, end := 0, 0
-	for _, p := range prints {
-		size += max(0, p.End-max(p.Start, end))
-		end = max(end, p.End)
-	}
-	return size
 }

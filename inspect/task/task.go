@@ -1,93 +1,136 @@
 package task
 
 import (
-	"sync"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"belay/inspect/decision"
-	"belay/inspect/digest"
+	"belay/inspect/screen"
 	"belay/inspect/wire"
 )
 
-// maxInherited bounds the texts that a task draws on through summaries,
-// sub-agents and pasted results, in bytes.
-const maxInherited = 16 << 20
+const (
+	// maxInherited bounds the texts that a task draws on through summaries,
+	// sub-agents and pasted results, in bytes.
+	maxInherited = 16 << 20
+	// keptBytes is how much of a task's latest prompts outlives its exchange, and how
+	// much of its other passages.
+	keptBytes = 2 << 20
+	// passageBytes is what a passage takes beyond its text.
+	passageBytes = 256
+)
 
-// A Task is one conversation. It is safe for concurrent use.
+// A taskKey names one turn's task among those that are kept.
+type taskKey uint64
+
+// A Task is a conversation as it stands on one turn. It is safe for concurrent use.
 type Task struct {
-	id ID
-	// after is the digest of its history.
-	after    digest.Sum
+	id       ID
+	at       point
+	key      taskKey
 	tools    []wire.Tool
 	passages []Passage
 	bound    decision.Bound
 	size     int
-
-	// short is the copy that is kept of a task that is too large. It is partial.
-	short   *Task
-	shorten sync.Once
+	// partial means that the conversation has more than its passages.
 	partial bool
-
+	// owns means that the responses to its requests come back to it as results.
+	owns bool
 	// movedOn means that a call proposed in this turn has had its result.
 	movedOn atomic.Bool
-
-	mu sync.Mutex
-	// answers are the responses to tool requests made since the passages were
-	// sent. Each holds its request in Call.
-	answers []*Passage
 }
 
 // Task returns the task that the passages make up. It keeps the slice, so a view has
 // each Screen as it is by then.
 func (id *Identity) Task(tools []wire.Tool, passages []Passage) *Task {
 	t := newTask(tools, passages)
-	t.id, t.after, t.bound = id.ID, id.Whole, id.bound
+	t.id, t.at, t.bound = id.ID, id.at, id.bound
 	return t
 }
 
 func newTask(tools []wire.Tool, passages []Passage) *Task {
-	t := &Task{tools: tools, passages: passages}
+	t := &Task{key: taskKey(rand.Uint64()), tools: tools, passages: passages, size: passageBytes}
+	for _, tool := range tools {
+		t.size += passageBytes + len(tool.Description)
+	}
 	for i := range passages {
 		t.size += passages[i].size()
 	}
 	for i := range passages {
 		if t.size > maxInherited && passages[i].from != nil {
 			t.size -= passages[i].from.size
-			passages[i].from = nil
+			passages[i].from, t.partial = nil, true
 		}
 	}
 	return t
 }
 
-// joinTasks returns a task that stands for two.
+// joinTasks returns a task that stands for two, either of which may be nil.
 func joinTasks(a, b *Task) *Task {
-	if a == b {
+	switch {
+	case a == nil:
+		return b
+	case b == nil || a == b:
 		return a
 	}
 	return newTask(nil, []Passage{{Role: wire.Assistant, from: a}, {Role: wire.Assistant, from: b}})
 }
 
-func (t *Task) addAnswer(answer *Passage) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.answers = withAnswer(t.answers, answer)
-}
-
-func (t *Task) latestAnswers() []*Passage {
-	if t == nil {
-		return nil
+// keep holds on to a task after its exchange, for the requests and the sub-agents that follow.
+func (tr *Tracker) keep(t *Task) *Task {
+	kept, ok := tr.conversations.Get(t.key)
+	if !ok {
+		kept = t.copy(keptBytes)
+		tr.conversations.Put(t.key, kept, kept.size)
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.answers
+	return kept
 }
 
-// opening returns the first thing that the user, or whoever stands in, said.
-func (t *Task) opening() string {
-	for i := range t.passages {
-		if p := &t.passages[i]; p.Role != wire.System && p.Role != wire.Definition {
-			return p.Text[:min(len(p.Text), 256)]
+// copy returns the task's latest passages, in memory that is not the request's.
+func (t *Task) copy(bytes int) *Task {
+	passages := make([]Passage, 0, len(t.passages))
+	left := map[bool]int{true: bytes, false: bytes}
+	for _, p := range slices.Backward(t.passages) {
+		if limit := left[Trusted(p.Role)]; limit > 0 {
+			passages = append(passages, p.copy(limit))
+			left[Trusted(p.Role)] -= passages[len(passages)-1].size()
 		}
 	}
-	return ""
+	slices.Reverse(passages)
+	tools := make([]wire.Tool, len(t.tools))
+	for i, tool := range t.tools {
+		tools[i] = wire.Tool{Name: strings.Clone(tool.Name), Description: head(tool.Description, 1024), Destructive: tool.Destructive}
+	}
+	c := newTask(tools, passages)
+	c.id, c.at, c.key, c.bound = t.id, t.at, t.key, t.bound
+	c.partial = c.partial || t.partial || len(passages) < len(t.passages)
+	return c
 }
+
+// copy returns a passage that keeps no request alive: a screened text is the screener's copy
+// already. What is left of a result past the limit is only text, and is flagged all over
+// if any of it was.
+func (p *Passage) copy(limit int) Passage {
+	c := *p
+	if c.CallID = strings.Clone(p.CallID); p.Screen.Verdict == "" || len(p.Text) > min(limit, screen.MaxCopied) {
+		c.Text = head(p.Text, limit)
+	}
+	c.Screen = screen.Result{Verdict: p.Screen.Verdict, Score: p.Screen.Score, Findings: p.Screen.Findings}
+	if len(p.Text) > limit && p.Role.Untrusted() {
+		c.Screen.Findings, c.Cut = nil, true
+	}
+	if p.File != nil {
+		c.File = &wire.File{}
+	}
+	if call := p.Call; call != nil {
+		c.Call = &wire.Call{
+			ID: strings.Clone(call.ID), Name: strings.Clone(call.Name), Args: head(call.Args, min(limit, 256<<10)),
+			Method: strings.Clone(call.Method), URL: strings.Clone(call.URL), Kind: strings.Clone(call.Kind),
+		}
+	}
+	return c
+}
+
+func head(text string, limit int) string { return strings.Clone(text[:min(len(text), limit)]) }

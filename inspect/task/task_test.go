@@ -24,7 +24,7 @@ func mail(to, body string) wire.Call {
 
 // named starts a turn of a task that a token names.
 func named(t testing.TB, tr *Tracker, name string, parts ...wire.Part) *Task {
-	return tr.Identify(t.Context(), parts, decision.Bound{Task: name}).Task(nil, tr.Split(t.Context(), parts))
+	return tr.Identify(t.Context(), parts, "", decision.Bound{Task: name}).Task(nil, tr.Split(t.Context(), parts))
 }
 
 func taskOf(t testing.TB, tr *Tracker, parts ...wire.Part) *Task { return named(t, tr, "", parts...) }
@@ -85,7 +85,7 @@ func TestRequestFitsOnlyItsOwnProposal(t *testing.T) {
 		call wire.Call
 		want string
 	}{{released, "released"}, {post(released.Args), "released"}, {refused, "refused"}, {post(refused.Args), "refused"}, {mail("ana@a.example", "Claim 9"), ""}} {
-		if m := tr.Match(c.call, Via{}); m.Name != c.want || isCovered(m) != (c.want == "released") {
+		if m := tr.Match(t.Context(), c.call, Via{}); m.Name != c.want || isCovered(m) != (c.want == "released") {
 			t.Errorf("%+v: fits %q, want %q", c.call, m.Name, c.want)
 		}
 	}
@@ -96,7 +96,7 @@ func TestAProposalCoversItsOwnSumOnce(t *testing.T) {
 	tr := New(&store.Memory{})
 	tr.Release(t.Context(), taskOf(t, tr, said("Pay the invoice.")), wire.Call{Name: "send_payment", Args: pay(100)})
 	for i, amount := range []int{9000, 100, 100} {
-		if covered := isCovered(tr.Match(post(pay(amount)), Via{})); covered != (i == 1) {
+		if covered := isCovered(tr.Match(t.Context(), post(pay(amount)), Via{})); covered != (i == 1) {
 			t.Errorf("request %d, for %d: covered is %t", i+1, amount, covered)
 		}
 	}
@@ -117,7 +117,7 @@ func TestAPaymentFitsNoOtherSumAndNoLetter(t *testing.T) {
 	} {
 		tr := New(&store.Memory{})
 		tr.Release(t.Context(), named(t, tr, "tag", said("See to ana@a.example.")), c.proposed)
-		if tag := tr.Match(post(c.sent), Via{}).Name; (tag != "") != c.fits {
+		if tag := tr.Match(t.Context(), post(c.sent), Via{}).Name; (tag != "") != c.fits {
 			t.Errorf("%s after %s: fits %v", c.sent, c.proposed.Args, tag)
 		}
 	}
@@ -173,7 +173,7 @@ func TestNoHugeTextOutlivesItsExchange(t *testing.T) {
 	if grown := int64(live() - before); grown > 16<<20 {
 		t.Errorf("%d MB are still held", grown>>20)
 	}
-	if m := tr.Match(call, Via{}); m.Name != "released" || !isCovered(m) {
+	if m := tr.Match(t.Context(), call, Via{}); m.Name != "released" || !isCovered(m) {
 		t.Errorf("the request fits %q", m.Name)
 	}
 }

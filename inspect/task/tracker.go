@@ -4,43 +4,47 @@
 // For a model request, start at [Tracker.Identify] and [Tracker.Split], make a
 // [Task] of the two, and read its [View]. [Tracker.Release] opens a proposed
 // call, and [Tracker.Match] finds it again for the tool request that follows.
+//
+// Everything here is bounded, and what is forgotten never gains trust by it: a text
+// loses its origins and is only quoted, and a request loses its release.
 package task
 
 import (
+	"context"
 	"hash/maphash"
+	"sync"
 	"time"
 
 	"belay/inspect/cache"
+	"belay/inspect/digest"
 	"belay/inspect/store"
 	"belay/inspect/wire"
 )
 
-// What a tracker keeps in memory, in bytes. Each is a cache, whose loss costs time
-// or makes a value unbound.
-const (
-	layoutBytes     = 3 << 20
-	authorBytes     = 12 << 20
-	connectionBytes = 4 << 20
-	// entryBytes is what any entry or passage is taken to weigh beyond its text.
-	entryBytes = 256
-)
-
 // A Tracker is safe for concurrent use.
 type Tracker struct {
-	store store.Store
-	marks []Mark
-	now   func() time.Time
-	// answered is nil outside a fleet.
-	answered *store.Memory
-
+	store   store.Store
+	marks   []Mark
+	now     func() time.Time
 	seed    maphash.Seed
-	layouts *cache.Cache[[2]uint64, *layout]
-	prints  printTable
-	// authors maps a text that passed by to the task that it came from.
-	authors recentTasks[textID]
-	// connections maps an MCP connection to a task that has only its latest answers.
-	connections recentTasks[string]
-	open        openCalls
+	restore func()
+
+	layouts *cache.Cache[textKey, *layout]
+	// prompts has the digests of system prompts without their clocks.
+	prompts *cache.Cache[textKey, digest.Sum]
+	// answered has the model's answers that this pod delivered. It is nil outside a fleet.
+	answered *cache.Cache[string, struct{}]
+
+	authors   authorTable
+	sightings sightings
+	// results has each tool's response as a task of one passage.
+	results *cache.Cache[textID, *Task]
+	// writers says in which of the conversations a model wrote a text.
+	writers       *cache.Cache[textID, writer]
+	conversations *cache.Cache[taskKey, *Task]
+	// responses are the latest on an MCP connection, or to the requests of one turn.
+	responses *cache.Cache[string, []*Passage]
+	open      openCalls
 }
 
 // New returns a tracker that keeps its state in s. Text in a prompt is quoted when
@@ -48,14 +52,48 @@ type Tracker struct {
 func New(s store.Store, marks ...Mark) *Tracker {
 	tr := &Tracker{
 		store: s, marks: marks, now: time.Now, seed: maphash.MakeSeed(),
-		layouts:     cache.New[[2]uint64, *layout](layoutBytes),
-		authors:     recentTasks[textID]{maxBytes: authorBytes},
-		connections: recentTasks[string]{maxBytes: connectionBytes},
+		layouts:       cache.New[textKey, *layout](3 << 20),
+		prompts:       cache.New[textKey, digest.Sum](256 << 10),
+		results:       cache.New[textID, *Task](6 << 20),
+		writers:       cache.New[textID, writer](2 << 20),
+		conversations: cache.New[taskKey, *Task](12 << 20),
+		responses:     cache.New[string, []*Passage](4 << 20),
+		open:          openCalls{calls: cache.New[string, *openCall](16 << 20)},
 	}
 	if _, shared := s.(*store.Fleet); shared {
-		tr.answered = new(store.Memory)
+		tr.answered = cache.New[string, struct{}](2 << 20)
 	}
+	tr.restore = sync.OnceFunc(func() {
+		tr.restoreSightings(context.Background())
+		tr.restoreOpenCalls(context.Background())
+	})
 	return tr
+}
+
+// Shed drops what can be worked out again, and what has expired. Of the texts that have
+// not been used since their calls closed, it keeps the origins of the latest.
+func (tr *Tracker) Shed() {
+	const latest = 1 << 20
+	tr.layouts.Clear()
+	tr.prompts.Clear()
+	tr.open.calls.Shrink(0, openFor)
+	tr.results.Shrink(latest, openFor)
+	tr.conversations.Shrink(2*latest, openFor)
+	tr.responses.Shrink(latest, openFor)
+	tr.writers.Shrink(latest/4, openFor)
+	if tr.answered != nil {
+		tr.answered.Shrink(0, openFor)
+	}
+}
+
+// A textKey names a prompt in this process.
+type textKey struct {
+	hash uint64
+	role wire.Role
+}
+
+func (tr *Tracker) keyOf(text string, role wire.Role) textKey {
+	return textKey{maphash.String(tr.seed, text), role}
 }
 
 // Trusted reports whether a passage in this role is the user's or the operator's own words.

@@ -76,9 +76,6 @@ func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
 		}
 		v.append(t, e)
 	}
-	for _, answer := range t.latestAnswers() {
-		v.append(t, Entry{Passage: answer, Index: -1, Answers: answer.Call, Through: through})
-	}
 }
 
 func (v *View) append(t *Task, e Entry) {

@@ -27,6 +27,8 @@ type Signature struct {
 	Region, Service string
 	// Headers are in lower case.
 	Headers []string
+	// Key is the id of the access key, if the header has it.
+	Key string
 }
 
 // Of returns a request's signature, or nil if it has none.
@@ -46,7 +48,7 @@ func Of(r *http.Request) *Signature {
 		case "Credential":
 			// The scope is key/date/region/service/aws4_request.
 			if scope := strings.Split(value, "/"); len(scope) == 5 && algorithm == "AWS4-HMAC-SHA256" {
-				s.Region, s.Service = scope[2], scope[3]
+				s.Key, s.Region, s.Service = scope[0], scope[2], scope[3]
 			}
 		}
 	}

@@ -18,12 +18,12 @@ import (
 // writer waits too.
 const maxUnwritten = 2 << 20
 
-// A shelf keeps a table that has Bytes in the file, so that it takes no memory
+// A diskCache keeps a table that has Bytes in the file, so that it takes no memory
 // and needs no loading. Writes go to the younger of two generations, and the
 // older is dropped whole when the younger is half the table. An entry that is
 // read moves to the younger.
-type shelf struct {
-	db    *bbolt.DB
+type diskCache struct {
+	db    *file
 	table Table
 	// flushing keeps batches in order.
 	flushing sync.Mutex
@@ -33,14 +33,29 @@ type shelf struct {
 	unwritten map[string][]byte
 	size      int
 	timer     *time.Timer
+	opening   sync.Once
+	log       *writeLog
 }
 
-// bucket has a bucket for each generation. That is named by the time when it
+func (s *diskCache) open() *diskCache {
+	s.opening.Do(func() {
+		if s.table.Logged {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.log = openLog(s.db, s.table, s.set)
+			s.log.reset(s.unwritten)
+		}
+	})
+	return s
+}
+
+// bucket keeps the name that the first release gave it. It has a bucket for each generation.
+// That is named by the time when it
 // began, and its sequence is its size.
-func (s *shelf) bucket() []byte { return []byte(".shelf." + s.table.Name) }
+func (s *diskCache) bucket() []byte { return []byte(".shelf." + s.table.Name) }
 
 // generations returns the younger first.
-func (s *shelf) generations(tx *bbolt.Tx) (all []*bbolt.Bucket) {
+func (s *diskCache) generations(tx *bbolt.Tx) (all []*bbolt.Bucket) {
 	if parent := tx.Bucket(s.bucket()); parent != nil {
 		cursor := parent.Cursor()
 		for name, _ := cursor.Last(); name != nil; name, _ = cursor.Prev() {
@@ -51,7 +66,7 @@ func (s *shelf) generations(tx *bbolt.Tx) (all []*bbolt.Bucket) {
 }
 
 // get, like set, is called with the lock held.
-func (s *shelf) get(keys ...string) ([][]byte, error) {
+func (s *diskCache) get(keys ...string) ([][]byte, error) {
 	values, now := make([][]byte, len(keys)), time.Now()
 	return values, s.db.View(func(tx *bbolt.Tx) error {
 		generations := s.generations(tx)
@@ -68,24 +83,28 @@ func (s *shelf) get(keys ...string) ([][]byte, error) {
 	})
 }
 
-func (s *shelf) set(key string, entry []byte) {
+func (s *diskCache) set(key string, entry []byte) {
 	if s.unwritten == nil {
 		s.unwritten = map[string][]byte{}
 	}
 	s.size += len(key) + len(entry)
 	s.unwritten[key] = entry
+	s.log.add(key, entry)
 	if s.timer == nil {
 		s.timer = time.AfterFunc(flushAfter, func() { _ = s.flush() }) // the next write tries again
 	}
 }
 
-func (s *shelf) Get(_ context.Context, _ Table, keys ...string) ([][]byte, error) {
+func (s *diskCache) Get(_ context.Context, _ Table, keys ...string) ([][]byte, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.get(keys...)
 }
 
-func (s *shelf) Put(_ context.Context, t Table, entries map[string][]byte) error {
+func (s *diskCache) Put(_ context.Context, t Table, entries map[string][]byte) error {
 	s.mu.Lock()
 	full := s.size > maxUnwritten
 	s.mu.Unlock()
@@ -102,7 +121,7 @@ func (s *shelf) Put(_ context.Context, t Table, entries map[string][]byte) error
 	return nil
 }
 
-func (s *shelf) Swap(_ context.Context, t Table, key string, old, next []byte) (bool, error) {
+func (s *diskCache) Swap(_ context.Context, t Table, key string, old, next []byte) (bool, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	values, err := s.get(key)
@@ -113,7 +132,7 @@ func (s *shelf) Swap(_ context.Context, t Table, key string, old, next []byte) (
 	return true, nil
 }
 
-func (s *shelf) List(context.Context, Table) (map[string][]byte, error) {
+func (s *diskCache) List(context.Context, Table) (map[string][]byte, error) {
 	entries, now := map[string][]byte{}, time.Now()
 	err := errors.Join(s.flush(), s.db.View(func(tx *bbolt.Tx) error {
 		for _, generation := range slices.Backward(s.generations(tx)) {
@@ -128,10 +147,10 @@ func (s *shelf) List(context.Context, Table) (map[string][]byte, error) {
 	return entries, err
 }
 
-func (s *shelf) Close() error { return s.flush() }
+func (s *diskCache) Close() error { return errors.Join(s.flush(), s.log.Close()) }
 
 // flush keeps what it could not write, which can thus still be read.
-func (s *shelf) flush() error {
+func (s *diskCache) flush() error {
 	s.flushing.Lock()
 	defer s.flushing.Unlock()
 	s.mu.Lock()
@@ -151,10 +170,13 @@ func (s *shelf) flush() error {
 	defer s.mu.Unlock()
 	s.size -= size
 	maps.DeleteFunc(s.unwritten, func(key string, entry []byte) bool { return bytes.Equal(entry, batch[key]) })
+	if s.log.reset(s.unwritten); len(s.unwritten) == 0 {
+		s.unwritten = nil
+	}
 	return nil
 }
 
-func (s *shelf) write(tx *bbolt.Tx, batch map[string][]byte) error {
+func (s *diskCache) write(tx *bbolt.Tx, batch map[string][]byte) error {
 	young, err := s.young(tx)
 	if err != nil {
 		return err
@@ -171,7 +193,7 @@ func (s *shelf) write(tx *bbolt.Tx, batch map[string][]byte) error {
 
 // young returns the generation to write to. A new one also begins with each
 // TTL, so that what has expired leaves the file.
-func (s *shelf) young(tx *bbolt.Tx) (*bbolt.Bucket, error) {
+func (s *diskCache) young(tx *bbolt.Tx) (*bbolt.Bucket, error) {
 	parent, err := tx.CreateBucketIfNotExists(s.bucket())
 	if err != nil {
 		return nil, err

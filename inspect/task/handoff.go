@@ -1,0 +1,156 @@
+package task
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"belay/inspect/wire"
+)
+
+// relayPattern is how Google's ADK, in each of its languages, opens what another agent
+// said, called or got. It writes them as a user's messages.
+var relayPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("\\[[^\\]\n]{1,100}\\] (?:said:|thought:|called tool `([^`\n]{1,128})` with parameters:|`([^`\n]{1,128})` tool returned result:)")
+})
+
+// toolPattern is a word that can only be a programmer's name.
+var toolPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[a-z]+(?:_[a-z0-9]+|[A-Z][a-z0-9]+)+\b`) })
+
+const (
+	relayPreamble = "For context:"
+	// ADK removes its fences from what it puts between them.
+	fenceOpen, fenceClose = "<<<BEGIN_QUOTED_AGENT_CONTENT>>>", "<<<END_QUOTED_AGENT_CONTENT>>>"
+	// maxLead is how far into a message a framework's own label may end.
+	maxLead = 1024
+)
+
+// splitHandoff cuts a user's message that a framework wrote, and reports whether it is one.
+// Reproduced are the stretches of it that belay has seen before.
+func splitHandoff(whole Passage, reproduced []stretch, parts []wire.Part) ([]Passage, bool) {
+	start, relayed := relayStart(whole.Text)
+	if next := whole.Part + 1; !relayed && strings.HasPrefix(whole.Text, relayPreamble) && len(whole.Text) < maxLead && next < len(parts) {
+		_, introduces := relayStart(parts[next].Text)
+		return nil, introduces && (strings.TrimSpace(whole.Text) == relayPreamble || strings.Contains(whole.Text, fenceOpen))
+	}
+	if relayed {
+		return splitRelayed(whole.slice(start, len(whole.Text), wire.Quoted), reproduced), true
+	}
+	if result, ok := observation(whole, parts[:whole.Part]); ok && !covers(reproduced, result.Start) {
+		result.from = sourceOf(reproduced, result)
+		return []Passage{result}, true
+	}
+	// A summary that belay did not see being written may hold anything that was read.
+	if len(reproduced) == 0 && opensWith(strings.TrimSpace(whole.Text), "summary") != "" {
+		return []Passage{whole.slice(0, len(whole.Text), wire.Quoted)}, true
+	}
+	return nil, false
+}
+
+// slice returns some bytes of a passage, in another role.
+func (p *Passage) slice(start, end int, role wire.Role) Passage {
+	return Passage{Part: p.Part, Start: p.Start + start, Role: role, Text: p.Text[start:end]}
+}
+
+// covers reports whether the label that ends at an offset is itself a copy. A page or a
+// model can imitate a framework's label, to pass its own text off as a record.
+func covers(reproduced []stretch, labelEnd int) bool {
+	return slices.ContainsFunc(reproduced, func(s stretch) bool { return s.Start < labelEnd-1 && s.End >= labelEnd })
+}
+
+func sourceOf(reproduced []stretch, p Passage) (from *Task) {
+	for _, s := range reproduced {
+		if s.Start < p.Start+len(p.Text) && s.End > p.Start {
+			from = joinTasks(from, s.from)
+		}
+	}
+	return from
+}
+
+func relayStart(text string) (start int, ok bool) {
+	if !strings.HasPrefix(text, "[") && !strings.HasPrefix(text, relayPreamble) {
+		return 0, false
+	}
+	at := relayPattern().FindStringIndex(text[:min(len(text), maxLead)])
+	if at == nil || at[0] > 0 && text[0] == '[' {
+		return 0, false
+	}
+	return at[0], true
+}
+
+// splitRelayed cuts text that opens with what another agent did. None of it is the user's.
+func splitRelayed(rest Passage, reproduced []stretch) (passages []Passage) {
+	for {
+		label := relayPattern().FindStringSubmatchIndex(rest.Text[:min(len(rest.Text), maxLead)])
+		if label == nil || covers(reproduced, rest.Start+label[1]) {
+			break
+		}
+		body, after := rest.slice(label[1], len(rest.Text), wire.Quoted), len(rest.Text)
+		if inner, fenced := strings.CutPrefix(strings.TrimLeft(body.Text, " \n"), fenceOpen); fenced && strings.Contains(inner, fenceClose) {
+			start, size := len(rest.Text)-len(inner), strings.Index(inner, fenceClose)
+			body, after = rest.slice(start, start+size, wire.Quoted), start+size+len(fenceClose)
+		} else if strings.Contains(body.Text, "` tool returned result:") || strings.Contains(body.Text, "] said:") {
+			break // with no fences, nothing tells the next label from an imitation
+		}
+		switch {
+		case label[2] >= 0:
+			call := &wire.Call{Name: rest.Text[label[2]:label[3]], Args: strings.TrimSpace(body.Text)}
+			passages = append(passages, Passage{Part: body.Part, Start: body.Start, Role: wire.Assistant, Call: call})
+		case label[4] >= 0:
+			body.Role, body.Call, body.from = wire.Result, &wire.Call{Name: rest.Text[label[4]:label[5]]}, sourceOf(reproduced, body)
+			passages = append(passages, body)
+		default:
+			passages = append(passages, cut(body, reproduced)...)
+		}
+		rest = rest.slice(after, len(rest.Text), wire.Quoted)
+	}
+	if strings.TrimSpace(rest.Text) == "" {
+		return passages
+	}
+	return append(passages, cut(rest, reproduced)...)
+}
+
+// observation returns a message that opens with a label as the result of the one call that
+// the model's message before it wrote or named.
+func observation(whole Passage, before []wire.Part) (Passage, bool) {
+	text := strings.TrimLeft(whole.Text, " \n")
+	label := opensWith(text, "label")
+	if n := len(before); !strings.HasSuffix(label, ":") || n == 0 || before[n-1].Role != wire.Assistant {
+		return Passage{}, false
+	}
+	writer := before[len(before)-1].Text
+	call, written := writtenCall(writer)
+	if !written {
+		names := slices.Compact(toolPattern().FindAllString(writer[:min(len(writer), maxLead)], -1))
+		if len(names) != 1 {
+			return Passage{}, false
+		}
+		call = &wire.Call{Name: names[0]}
+	}
+	result := whole.slice(len(whole.Text)-len(text)+len(label), len(whole.Text), wire.Result)
+	result.Call = call
+	return result, true
+}
+
+// splitAnswer finds an observation that a framework wrote into the model's own message.
+// One that follows the model's words is only quoted, since the model may have made it up.
+func splitAnswer(whole Passage, before []wire.Part) []Passage {
+	at := strings.Index(whole.Text, "Observation")
+	if at < 0 {
+		return []Passage{whole}
+	}
+	if result, ok := observation(whole, before); ok {
+		return []Passage{result}
+	}
+	action := strings.Index(whole.Text, "Action")
+	if n := len(before); n > 0 && before[n-1].Role == wire.Assistant {
+		action = 0
+	}
+	for _, label := range [...]string{"\nObservation:", "[Observation]"} {
+		if at = strings.Index("\n"+whole.Text, label); action >= 0 && at >= action {
+			return cut(whole, []stretch{{Span: wire.Span{Start: max(at-1, 0), End: len(whole.Text)}, role: wire.Quoted}})
+		}
+	}
+	return []Passage{whole}
+}
