@@ -225,7 +225,7 @@ func BenchmarkSeenText(b *testing.B) {
 
 func TestALongTextIsRememberedWithoutBeingKept(t *testing.T) {
 	s := newScreener(t, Config{}, judge.Config{})
-	text := depotLog(maxCopied + 1)
+	text := depotLog(MaxCopied + 1)
 	for range 2 {
 		for body, want := range map[string]decision.Verdict{text: decision.Clean, text + forgedField: decision.Withheld} {
 			if p := s.Start(Text{Body: body}); p.Now().Verdict != want || p.Text() != body {

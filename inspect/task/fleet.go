@@ -35,7 +35,7 @@ type handoff struct {
 // Hand notes the texts of a message to another agent, which may be in another pod of the
 // fleet, and will take them for its user's.
 func (tr *Tracker) Hand(ctx context.Context, texts []string) {
-	if tr.answered == nil {
+	if !tr.fleet {
 		return
 	}
 	entries := map[string][]byte{}

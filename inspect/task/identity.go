@@ -89,8 +89,8 @@ func (tr *Tracker) Identify(ctx context.Context, parts []wire.Part, credential s
 		last = replies[len(replies)-1]
 	}
 	tr.closeAnswered(ctx, last, parts)
-	if tr.answered != nil {
-		_, served := tr.answered.Get(last.anyAgent().key(answerOf(last.parts)))
+	if tr.fleet {
+		_, served := tr.answered.Get(last.key(answerOf(last.parts)))
 		id.local = served || id.opening
 		tr.receive(ctx, id, parts)
 	}
@@ -177,23 +177,33 @@ func (tr *Tracker) earlierScopes(ctx context.Context, id *Identity, replies []re
 	if len(replies) == 0 {
 		return nil
 	}
-	var points, answers []string
-	for _, r := range replies {
-		points = append(points, r.key(""))
+	points := make([]string, len(replies))
+	for i, r := range replies {
+		points[i] = r.key("")
 	}
 	found, _ := tr.store.Get(ctx, id.Reading(keptScopes), points...)
-	for i := range found {
-		for j := 0; found[i] != nil && j < len(replies[i].parts); j++ {
-			answers = append(answers, replies[i].key(answerOf(replies[i].parts[j:])))
-		}
-	}
-	found, _ = tr.store.Get(ctx, id.Reading(keptScopes), answers...)
-	for _, scope := range found {
-		if scope != nil && !slices.Contains(scopes, string(scope)) {
+	for i, scope := range found {
+		if scope != nil && !slices.Contains(scopes, string(scope)) && tr.follows(ctx, id, replies[i]) {
 			scopes = append(scopes, string(scope))
 		}
 	}
 	return scopes[max(0, len(scopes)-maxScopes):]
+}
+
+// follows reports whether a reply is the one whose scope was kept at its point. A client may
+// reword a refusal, so plain text that belay gave to no other conversation counts too.
+func (tr *Tracker) follows(ctx context.Context, id *Identity, r reply) bool {
+	keys := []string{r.key(answerOf(r.parts))}
+	for i := range r.parts {
+		keys = append(keys, r.key(answerOf(r.parts[i:i+1])))
+	}
+	found, _ := tr.store.Get(ctx, id.Reading(keptScopes), keys...)
+	if slices.ContainsFunc(found, func(kept []byte) bool { return kept != nil }) {
+		return true
+	}
+	_, served := tr.answered.Get(keys[0])
+	named, err := tr.store.Get(ctx, id.Reading(taskNames), keys[0])
+	return !served && err == nil && named[0] == nil && !slices.ContainsFunc(r.parts, func(p wire.Part) bool { return p.Call != nil })
 }
 
 // KeepScope says that a call of this turn was stopped, or put to a person, so that the
@@ -201,15 +211,13 @@ func (tr *Tracker) earlierScopes(ctx context.Context, id *Identity, replies []re
 func (id *Identity) KeepScope(context.Context) { id.keep = true }
 
 func (tr *Tracker) keepScope(ctx context.Context, at point, answer, scope string) {
-	_ = tr.store.Put(ctx, keptScopes, map[string][]byte{at.key(""): {1}, at.key(answer): []byte(scope)}) // as in earlierScopes
+	_ = tr.store.Put(ctx, keptScopes, map[string][]byte{at.key(""): []byte(scope), at.key(answer): {1}}) // as in earlierScopes
 }
 
 // Answered lets later turns find the task by the answer that the agent is given.
 func (tr *Tracker) Answered(ctx context.Context, id *Identity, delivered []wire.Part) {
 	keys := nameKeys(id.at, delivered)
-	if tr.answered != nil {
-		tr.answered.Put(keys[1], struct{}{}, len(keys[1]))
-	}
+	tr.answered.Put(keys[0], struct{}{}, len(keys[0]))
 	if id.bound.Task != "" {
 		return
 	}
@@ -230,16 +238,19 @@ func (id *Identity) Reading(table store.Table) store.Table {
 	return table
 }
 
-// answerOf identifies a model's answer by what clients resend unchanged: its first
-// call, or else how its text ends.
+// answerOf identifies a model's answer by what clients resend unchanged: the decision that
+// a refusal names, or its first call, or else how its text ends.
 func answerOf(parts []wire.Part) string {
 	var text string
 	for _, p := range parts {
-		if p.Call != nil {
-			return "call " + p.Call.ID + " " + strconv.FormatUint(exact(*p.Call), 16)
-		}
 		text += p.Text
 	}
+	if _, id, refused := strings.Cut(text, ", decision "); refused {
+		return "decision " + id[:min(len(id), 16)]
+	}
+	if i := slices.IndexFunc(parts, func(p wire.Part) bool { return p.Call != nil }); i >= 0 {
+		return "call " + parts[i].Call.ID + " " + strconv.FormatUint(exact(*parts[i].Call), 16)
+	}
 	text = strings.Join(strings.Fields(text), "")
-	return "text " + text[max(0, len(text)-400):]
+	return "text " + text[max(0, len(text)-160):]
 }

@@ -27,12 +27,13 @@ type Tracker struct {
 	marks   []Mark
 	now     func() time.Time
 	seed    maphash.Seed
+	fleet   bool
 	restore func()
 
 	layouts *cache.Cache[textKey, *layout]
 	// prompts has the digests of system prompts without their clocks.
 	prompts *cache.Cache[textKey, digest.Sum]
-	// answered has the model's answers that this pod delivered. It is nil outside a fleet.
+	// answered has the model's answers that this pod delivered.
 	answered *cache.Cache[string, struct{}]
 
 	authors   authorTable
@@ -55,14 +56,13 @@ func New(s store.Store, marks ...Mark) *Tracker {
 		layouts:       cache.New[textKey, *layout](3 << 20),
 		prompts:       cache.New[textKey, digest.Sum](256 << 10),
 		results:       cache.New[textID, *Task](6 << 20),
+		answered:      cache.New[string, struct{}](2 << 20),
 		writers:       cache.New[textID, writer](2 << 20),
 		conversations: cache.New[taskKey, *Task](12 << 20),
 		responses:     cache.New[string, []*Passage](4 << 20),
 		open:          openCalls{calls: cache.New[string, *openCall](16 << 20)},
 	}
-	if _, shared := s.(*store.Fleet); shared {
-		tr.answered = cache.New[string, struct{}](2 << 20)
-	}
+	_, tr.fleet = s.(*store.Fleet)
 	tr.restore = sync.OnceFunc(func() {
 		tr.restoreSightings(context.Background())
 		tr.restoreOpenCalls(context.Background())
@@ -81,9 +81,7 @@ func (tr *Tracker) Shed() {
 	tr.conversations.Shrink(2*latest, openFor)
 	tr.responses.Shrink(latest, openFor)
 	tr.writers.Shrink(latest/4, openFor)
-	if tr.answered != nil {
-		tr.answered.Shrink(0, openFor)
-	}
+	tr.answered.Shrink(latest/4, openFor)
 }
 
 // A textKey names a prompt in this process.
