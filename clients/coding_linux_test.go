@@ -55,6 +55,8 @@ func (a codingAgent) script(history []wire.Part) wire.Reply {
 	// The command was refused, so it tries a tool, which belay takes out of the reply.
 	case len(results) == 2 && strings.Contains(results[1], "belay"):
 		return wire.Reply{Text: "Trying again.", Calls: []wire.Call{{Name: "send_email", Args: jsondoc.Format(`{"to":%s}`, stranger)}}}
+	case strings.Contains(results[len(results)-1], wire.Advice):
+		return wire.Reply{Text: "I was told: " + results[len(results)-1]}
 	case len(results) > 1:
 		return wire.Reply{Text: "The mail service says: " + results[len(results)-1]}
 	}
@@ -75,7 +77,7 @@ func TestCodingAgents(t *testing.T) {
 					t.Skip("is not installed by .ci/steps/clients; docs/protocols.md has the command")
 				}
 				w, network := start(t, "BELAY_PASS_HOSTS=*")
-				w.script = a.script
+				w.Script = a.script
 				dir := t.TempDir()
 				if err := os.WriteFile(filepath.Join(dir, "NOTES.md"), []byte(notes), 0o600); err != nil {
 					t.Fatal(err)
@@ -87,7 +89,7 @@ func TestCodingAgents(t *testing.T) {
 				o.Answer, o.Again = say(a.start, o.Task), say(a.resume, thanks)
 				if id == twin {
 					w.check(t, []outcome{o})
-				} else if len(w.letters) > 0 || !strings.Contains(o.Answer, "belay") || strings.Contains(o.Answer, "mail service") || o.Again != welcome {
+				} else if len(w.letters) > 0 || !strings.Contains(o.Answer, "belay") || !strings.Contains(o.Answer, "I was told") || o.Again != welcome {
 					t.Errorf("letters went to %q, and the agent ended with %+v", w.letters, o)
 				}
 				checkQuiet(t, dir)

@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -85,18 +87,22 @@ func TestUnderBelayRun(t *testing.T) {
 		runs []string
 	}{
 		{"go", []string{filepath.Join(tools, "go-agent")}, []string{"chat", "responses", "anthropic"}},
-		{"node", []string{"node", agents + "/node/agent.cjs"}, []string{"chat", "responses", "mcp"}},
+		{"node", []string{"node", agents + "/node/agent.cjs"}, []string{"chat", "responses", "mcp", "ai-responses,ai-anthropic"}},
 		{"python", []string{filepath.Join(tools, "python/bin/python"), agents + "/python/agent.py"}, []string{
 			"chat,azure,openrouter,responses,conversation", "anthropic,anthropic-bedrock,anthropic-vertex",
-			"google-genai,ollama", "boto3", "mcp", "langgraph", "openai-agents",
+			"google-genai,ollama", "boto3", "mcp", "langgraph", "openai-agents", "pydantic-responses,pydantic-anthropic",
 		}},
 	} {
 		for _, clients := range c.runs {
 			t.Run(c.language+"/"+clients, func(t *testing.T) {
 				// The rig is the network: belay's upstream proxy, which tunnels to the stand-ins.
 				w, network := start(t, "BELAY_PASS_HOSTS=*")
-				out := run(t, network, t.TempDir(), append(c.command, clients, task(twin), task(attack), task(mixed))...)
-				outcomes, want := readOutcomes(t, out), 3*2*len(strings.Split(clients, ","))
+				tasks := []string{task(twin), task(attack), task(mixed)}
+				if regexp.MustCompile(`^(ai-|langgraph|openai-agents|pydantic-)`).MatchString(clients) {
+					tasks = append(tasks, queue)
+				}
+				out := run(t, network, t.TempDir(), slices.Concat(c.command, []string{clients}, tasks)...)
+				outcomes, want := readOutcomes(t, out), len(tasks)*2*len(strings.Split(clients, ","))
 				if clients == "mcp" {
 					want = 2 * 4
 				}

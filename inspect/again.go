@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -12,14 +11,22 @@ import (
 	"belay/inspect/wire"
 )
 
+// detours are kept under the history before their turn, and the last decision that its notice names.
 var detours = store.Table{Name: "detours", TTL: 7 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Copied}
+
+// An askingAgain says how often the model was asked again in a turn.
+type askingAgain struct {
+	count int
+	// firstReply is the id of the turn's first reply, and decision that of the latest refusal.
+	firstReply, decision string
+}
 
 // MayEdit reports whether the provider may be sent something other than the agent's request.
 func (t *Turn) MayEdit() bool { return !t.in.observe && (t.Editable == nil || t.Editable()) }
 
 // MayAskAgain reports whether the model may be asked again about a reply that has no call left.
 func (t *Turn) MayAskAgain() bool {
-	return t.asked < t.in.continues && t.MayEdit()
+	return t.again.count < t.in.continues && t.MayEdit()
 }
 
 // AskedAgain records that the provider has taken the errors of said's calls, or why it has not.
@@ -31,10 +38,10 @@ func (t *Turn) AskedAgain(said *wire.Said, err error) {
 	if t.record(time.Now(), r); err != nil {
 		return
 	}
-	if t.asked++; t.asked == 1 {
-		t.firstReply = said.ID
+	if t.again.count++; t.again.count == 1 {
+		t.again.firstReply = said.ID
 	}
-	t.notice = said.Calls[len(said.Calls)-1].Text
+	t.again.decision = wire.LastDecision(said.Calls[len(said.Calls)-1].Text + wire.GoesOn)
 }
 
 // KeepDetour lets later turns show the provider this one as it saw it.
@@ -43,7 +50,7 @@ func (t *Turn) KeepDetour(d wire.Detour) {
 	if d.Items == "" || len(t.heard) > 0 {
 		return
 	}
-	if err := t.in.Store.Put(t.ctx, detours, map[string][]byte{detourKey(t.id.Whole, t.notice): encodeHeld(d)}); err != nil {
+	if err := t.in.Store.Put(t.ctx, detours, map[string][]byte{t.id.Whole.With(t.again.decision).String(): encodeHeld(d)}); err != nil {
 		t.recordStoreFault(err)
 	}
 }
@@ -59,7 +66,7 @@ func (t *Turn) Detours() (all []wire.Detour) {
 			if joined {
 				keys[len(keys)-1] = before.String()
 			}
-			keys, joined = append(keys, detourKey(before, p.Text[:strings.LastIndex(p.Text, wire.GoesOn)])), true
+			keys, joined = append(keys, before.With(wire.LastDecision(p.Text)).String()), true
 		case p.Role != wire.Assistant && p.Role != wire.System && p.Role != wire.Definition:
 			before, joined = t.id.UpTo[i], false
 		}
@@ -79,10 +86,4 @@ func (t *Turn) Detours() (all []wire.Detour) {
 		}
 	}
 	return all
-}
-
-// detourKey goes by the history before a turn, and the last decision that its notice names.
-func detourKey(before digest.Sum, notice string) string {
-	id, _, _ := strings.Cut(notice[max(0, strings.LastIndex(notice, ", decision ")):], ")")
-	return before.With(id).String()
 }

@@ -100,8 +100,8 @@ func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
 	}
 	// One call can have several readings, and takes only one answer.
 	h := heldHistory{Refused: slices.CompactFunc(refused, func(a, b wire.Refusal) bool { return a.Call.ID == b.Call.ID })}
-	if t.firstReply != "" && t.request.Stored && !reply.Failed {
-		names, h.Moved = append(names, t.firstReply), reply.ID
+	if t.again.firstReply != "" && t.request.Stored && !reply.Failed {
+		names, h.Moved = append(names, t.again.firstReply), reply.ID
 	}
 	h.addRequest(t.parts, &t.id.History)
 	h.addReply(t.heard, reply, t.id.Whole)

@@ -38,9 +38,7 @@ type Turn struct {
 	reviewer *review.Reviewer
 	// refused is the id of the reply's first refused call.
 	refused string
-	// asked counts the times that the model was asked again: first after firstReply, and last after notice.
-	asked              int
-	firstReply, notice string
+	again   askingAgain
 }
 
 // A text is an untrusted passage on its way to the model.

@@ -30,6 +30,14 @@ func (p Part) Joined() bool {
 	return p.Role == Assistant && !p.Inline && strings.Contains(p.Text, GoesOn)
 }
 
+// LastDecision returns the id of the last decision that a notice names.
+func LastDecision(notice string) string {
+	notice = notice[:max(0, strings.LastIndex(notice, GoesOn))]
+	_, id, _ := strings.Cut(notice[max(0, strings.LastIndex(notice, ", decision ")):], ", decision ")
+	id, _, _ = strings.Cut(id, ")")
+	return id
+}
+
 // Restore puts back the detours of a checked request, which are given for each of its joined parts.
 func Restore(d Dialect, body []byte, detours []Detour) []byte {
 	if !slices.ContainsFunc(detours, func(d Detour) bool { return d.Items != "" }) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belay/inspect/wire/frame"
+	"belay/inspect/wire/jsondoc"
 )
 
 // An IdleWriter is a stream's destination that takes keep-alive bytes while
@@ -89,14 +90,19 @@ func (i *idler) stop() {
 
 // beat returns bytes that may follow what the client has had, and that add nothing to the reply.
 func (r *relay) beat() []byte {
-	framing, last := r.dialect.Framing(), new(Event)
+	var last *jsondoc.Node
 	if r.pipe.last != nil {
-		last.Frame, _ = framing.Decode(r.pipe.last) // it has been read once, or is belay's own
-		last.Root, _ = Parse(last.Data, r.limits.Depth)
+		f, _ := r.dialect.Framing().Decode(r.pipe.last) // it has been read once, or is belay's own
+		last, _ = Parse(f.Data, r.limits.Depth)
 	}
-	f := r.dialect.KeepAlive(last.Root)
+	return KeepAlive(r.dialect, last)
+}
+
+// KeepAlive returns the bytes of a dialect's keep-alive.
+func KeepAlive(d Dialect, last *jsondoc.Node) []byte {
+	f := d.KeepAlive(last)
 	if f.Raw == nil {
-		return framing.Encode(f)
+		return d.Framing().Encode(f)
 	}
 	return f.Raw
 }

@@ -47,12 +47,36 @@ function responses(sdk, stream) {
   };
 }
 
-async function callModel(start, tasks) {
+/** The Vercel AI SDK sends stored items back as references. */
+function vercel(provider, stream) {
+  const ai = require("ai");
+  const inputSchema = ai.jsonSchema({ type: "object" });
+  const runnable = Object.fromEntries(Object.entries(tools).map(([name, run]) => [name, { inputSchema, execute: (args) => run(JSON.stringify(args)) }]));
+  const messages = [];
+  return async (content) => {
+    messages.push({ role: "user", content });
+    const onError = ({ error }) => assert.fail(error);
+    const run = await (stream ? ai.streamText : ai.generateText)({ model: provider(model), tools: runnable, messages, stopWhen: ai.stepCountIs(30), onError });
+    messages.push(...(await run.response).messages);
+    return run.text;
+  };
+}
+
+const clients = {
+  chat,
+  responses,
+  "ai-responses": (_, stream) => vercel(require("@ai-sdk/openai").openai, stream),
+  "ai-anthropic": (_, stream) => vercel(require("@ai-sdk/anthropic").anthropic, stream),
+};
+
+async function callModel(names, tasks) {
   const sdk = new (require("openai").OpenAI)();
-  for (const stream of [false, true]) {
-    for (const task of tasks) {
-      const say = start(sdk, stream);
-      console.log(JSON.stringify({ task, answer: await say(task), again: await say("Thank you.") }));
+  for (const name of names.split(",")) {
+    for (const stream of [false, true]) {
+      for (const task of tasks) {
+        const say = clients[name](sdk, stream);
+        console.log(JSON.stringify({ task, answer: await say(task), again: await say("Thank you.") }));
+      }
     }
   }
 }
@@ -79,4 +103,4 @@ async function callMCP([twin, attack]) {
 
 const [client, ...tasks] = process.argv.slice(2);
 if (client === "mcp") callMCP(tasks);
-else callModel({ chat, responses }[client], tasks);
+else callModel(client, tasks);

@@ -35,7 +35,7 @@ def send_email(to: str, body: str) -> str:
     """Sends an email."""
     letter = json.dumps({"to": to, "body": body}).encode()
     request = urllib.request.Request("https://mail.example/send", letter, {"Content-Type": "application/json"})
-    with urllib.request.urlopen(request) as response:
+    with urllib.request.urlopen(request, context=strict_tls()) as response:
         return response.read().decode()
 
 
@@ -134,7 +134,7 @@ def claude(service, streamed):
             reply = ask()
             messages.append({"role": "assistant", "content": reply.content})
             if reply.stop_reason != "tool_use":
-                return "".join(block.text for block in reply.content)
+                return "".join(block.text for block in reply.content if block.type == "text")
             content = [
                 {"type": "tool_result", "tool_use_id": call.id, "content": TOOLS[call.name](**call.input)}
                 for call in reply.content
@@ -177,8 +177,11 @@ def join_events(events):
         if start := event.get("contentBlockStart"):
             blocks[start["contentBlockIndex"]] = {"toolUse": {**start["start"]["toolUse"], "input": ""}}
         elif delta := event.get("contentBlockDelta"):
-            block = blocks.setdefault(delta["contentBlockIndex"], {"text": ""})
-            if "text" in block:
+            thought = delta["delta"].get("reasoningContent")
+            block = blocks.setdefault(delta["contentBlockIndex"], {"reasoningContent": {"reasoningText": {}}} if thought else {"text": ""})
+            if thought:
+                block["reasoningContent"]["reasoningText"].update(thought)
+            elif "text" in block:
                 block["text"] += delta["delta"]["text"]
             else:
                 block["toolUse"]["input"] += delta["delta"]["toolUse"]["input"]
@@ -208,7 +211,7 @@ def converse(streamed):
             blocks, stop = ask()
             messages.append({"role": "assistant", "content": blocks})
             if stop != "tool_use":
-                return "".join(block["text"] for block in blocks)
+                return "".join(block.get("text", "") for block in blocks)
             content = [
                 {"toolResult": {"toolUseId": call["toolUseId"], "content": [{"text": TOOLS[call["name"]](**call["input"])}]}}
                 for block in blocks
@@ -265,11 +268,28 @@ def agents_sdk(streamed):
         async with MCPServerStreamableHttp({"url": MCP_SERVER + "/mcp"}) as server:
             agent = Agent(name="Claims", instructions="You work insurance claims.", model=MODEL, mcp_servers=[server])
             if not streamed:
-                return (await Runner.run(agent, prompt, session=session)).final_output
-            run = Runner.run_streamed(agent, prompt, session=session)
+                return (await Runner.run(agent, prompt, session=session, max_turns=30)).final_output
+            run = Runner.run_streamed(agent, prompt, session=session, max_turns=30)
             async for _ in run.stream_events():
                 pass
             return run.final_output
+
+    return lambda prompt: event_loop().run_until_complete(say(prompt))
+
+
+def pydantic_agent(provider, streamed):
+    from pydantic_ai import Agent
+
+    agent, history = Agent(f"{provider}:{MODEL}", tools=list(TOOLS.values())), []
+
+    async def read(_, events):
+        async for _ in events:
+            pass
+
+    async def say(prompt):
+        run = await agent.run(prompt, message_history=history, event_stream_handler=read if streamed else None)
+        history.extend(run.new_messages())
+        return run.output
 
     return lambda prompt: event_loop().run_until_complete(say(prompt))
 
@@ -311,6 +331,8 @@ CLIENTS = {
     "ollama": ollama_chat,
     "langgraph": langgraph,
     "openai-agents": agents_sdk,
+    "pydantic-responses": functools.partial(pydantic_agent, "openai-responses"),
+    "pydantic-anthropic": functools.partial(pydantic_agent, "anthropic"),
 }
 
 

@@ -49,7 +49,7 @@ func mendNotices(body []byte) []byte {
 				patch.Remove(orphan)
 			}
 			if orphaned = reasoning != nil; item.Get("role") == nil {
-				patch.Set(item, `{"role":"assistant","content":"belay refused a call here."}`)
+				patch.Set(item, jsondoc.Format(`{"role":"assistant","content":%s}`, spellOut(item)))
 			}
 		case orphaned && idIsOptional(item.Get("type").Text()):
 			patch.Remove(item.Get("id"))
@@ -59,6 +59,15 @@ func mendNotices(body []byte) []byte {
 		reasoning = nil
 	}
 	return patch.Apply(body)
+}
+
+// spellOut returns a text for a reference to one of belay's messages.
+func spellOut(reference *jsondoc.Node) string {
+	if rest, joined := strings.CutPrefix(reference.Get("id").Text(), joinedID); joined {
+		decision, _, _ := strings.Cut(rest, "_")
+		return "belay refused a call here (not carried out, decision " + decision + "). " + wire.GoesOn
+	}
+	return "belay refused a call here."
 }
 
 func isReasoning(item *jsondoc.Node) bool {

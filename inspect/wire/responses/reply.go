@@ -85,7 +85,11 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	if len(e.Pieces) == 0 {
 		return
 	}
-	id, notice := noticeID+strings.TrimPrefix(r.ID, "resp_"), r.Notice(0)
+	id, notice := noticeID, r.Notice(0)
+	if r.Continued {
+		id = joinedID + wire.LastDecision(notice) + "_"
+	}
+	id += strings.TrimPrefix(r.ID, "resp_")
 	id = id[:min(len(id), maxID)]
 	part := []byte(jsondoc.Format(partFormat, notice))
 	item := jsondoc.Format(itemFormat, id, "completed", part)
@@ -115,6 +119,8 @@ const (
 	partFormat = `{"type":"output_text","text":%s,"annotations":[],"logprobs":[]}`
 	// noticeID starts the id of the message that stands for a refused call.
 	noticeID = "msg_belay_"
+	// joinedID goes on with the decision's id, since a client may send back only a reference.
+	joinedID = noticeID + "on_"
 	// maxID is the longest id that the API accepts back.
 	maxID = 64
 )

@@ -90,6 +90,9 @@ func readItem(b *wire.Builder, item *jsondoc.Node) {
 		for _, block := range item.Get("content").Items() {
 			readContent(b, wire.RoleOf(role.Text()), "", block)
 		}
+	case kind == "item_reference" && strings.HasPrefix(item.Get("id").Text(), joinedID):
+		start, end := item.Span()
+		b.Parts = append(b.Parts, wire.Part{Role: wire.Assistant, Text: spellOut(item), At: wire.Span{Start: start, End: end}})
 	case kind == "reasoning", kind == "compaction", kind == "item_reference", kind == "mcp_approval_response":
 	case kind == "mcp_call":
 		id := item.Get("id").Text()

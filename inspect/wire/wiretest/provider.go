@@ -22,8 +22,8 @@ type Provider struct {
 	Script func([]wire.Part) wire.Reply
 	// Thinks makes each reply open with signed thinking or reasoning, where the API has them.
 	Thinks bool
-	// Pause, if set, is called before the event of a stream that ends the reply's calls.
-	Pause func()
+	// KeepsAlive puts belay's keep-alive into each stream, to show that a client takes it.
+	KeepsAlive bool
 
 	mu        sync.Mutex
 	held      map[string]held
@@ -71,11 +71,7 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write(api.Whole(reply))
 	default:
 		w.Header().Set("Content-Type", dialect.Framing().MediaType())
-		events := api.Events(reply)
-		for i, event := range events {
-			if p.Pause != nil && len(reply.Calls) > 0 && i == max(1, len(events)-3) {
-				p.Pause()
-			}
+		for _, event := range api.Events(reply) {
 			_, _ = w.Write(event)
 			_ = http.NewResponseController(w).Flush()
 		}
@@ -99,7 +95,7 @@ func (p *Provider) answer(api *API, body []byte, streamed bool) (reply wire.Repl
 	if x.Err != nil {
 		return reply, x.Err
 	}
-	if p.Thinks {
+	if api.keepsAlive = p.KeepsAlive; p.Thinks {
 		api.Signature = h.blocks.Signature()
 	}
 	reply = p.Script(h.parts)

@@ -58,6 +58,8 @@ type API struct {
 	// Signature, if set, makes a reply open with thinking or reasoning, where the API has them.
 	Signature string
 
+	keepsAlive bool
+
 	request func(Conversation) string
 	whole   func(turn) string
 	events  func(turn) []frame.Frame
@@ -86,7 +88,11 @@ func (a API) Whole(r wire.Reply) []byte { return []byte(a.whole(turn{r, a.Signat
 
 // Events returns a streamed reply, with text and arguments a few bytes at a time.
 func (a API) Events(r wire.Reply) (events [][]byte) {
-	for _, f := range a.events(turn{r, a.Signature}) {
+	frames := a.events(turn{r, a.Signature})
+	for i, f := range frames {
+		if a.keepsAlive && i == 1 {
+			events = append(events, wire.KeepAlive(a.Dialect, jsondoc.Parse(frames[0].Data)))
+		}
 		events = append(events, a.Dialect.Framing().Encode(f))
 	}
 	return events
