@@ -12,13 +12,20 @@ import (
 )
 
 // detours are kept under the history before their turn, and the last decision that its notice names.
-var detours = store.Table{Name: "detours", TTL: 7 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Copied}
+var detours = store.Table{Name: "detours", TTL: 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Copied}
 
-// An askingAgain says how often the model was asked again in a turn.
+// An askingAgain is what a turn keeps from one reply to the next.
 type askingAgain struct {
 	count int
 	// firstReply is the id of the turn's first reply, and decision that of the latest refusal.
 	firstReply, decision string
+	// reply and due are the latest.
+	reply wire.Reply
+	due   wire.Due
+	// refusals is nil until it is needed.
+	refusals *refusals
+	// stopped means that the task has been refused too often, and blocked that a call of this turn was blocked.
+	stopped, blocked bool
 }
 
 // MayEdit reports whether the provider may be sent something other than the agent's request.
@@ -26,7 +33,7 @@ func (t *Turn) MayEdit() bool { return !t.in.observe && (t.Editable == nil || t.
 
 // MayAskAgain reports whether the model may be asked again about a reply that has no call left.
 func (t *Turn) MayAskAgain() bool {
-	return t.again.count < t.in.continues && t.MayEdit()
+	return t.again.count < t.in.continues && !t.again.stopped && t.MayEdit()
 }
 
 // AskedAgain records that the provider has taken the errors of said's calls, or why it has not.
@@ -47,7 +54,7 @@ func (t *Turn) AskedAgain(said *wire.Said, err error) {
 // KeepDetour lets later turns show the provider this one as it saw it.
 func (t *Turn) KeepDetour(d wire.Detour) {
 	// What the provider's own tools returned is screened in the agent's copy, which must therefore stay.
-	if d.Items == "" || len(t.heard) > 0 {
+	if d.Items == "" || len(t.heard) > 0 || t.again.blocked {
 		return
 	}
 	if err := t.in.Store.Put(t.ctx, detours, map[string][]byte{t.id.Whole.With(t.again.decision).String(): encodeHeld(d)}); err != nil {

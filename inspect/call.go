@@ -22,6 +22,10 @@ type Ruling struct {
 	Refusal string
 	// Vouched means that a person consented to this very call.
 	Vouched bool
+
+	// record is set on a refusal, and pending means that a person can still approve the call.
+	record  decision.Record
+	pending bool
 }
 
 // A traced call is ready to be decided.
@@ -36,6 +40,8 @@ type traced struct {
 	facts     decision.Facts
 	// unseen means that the provider's own tools may have read text that belay has not.
 	unseen bool
+	// refusedBefore means that the task was refused a call with this effect.
+	refusedBefore bool
 	// reviewer is nil if the task has none, and pending if the call needs no review.
 	reviewer *review.Reviewer
 	pending  *review.Pending
@@ -86,6 +92,11 @@ func (in *Inspector) decide(ctx context.Context, x Exchange, r *decision.Record,
 	}
 	rules := in.Policy()
 	r.Decision, r.Facts = policy.Decide(rules, c.facts), &c.facts
+	// Where another rule stands, its remedy is all that is needed.
+	if c.refusedBefore && r.Verdict == decision.Allow {
+		c.facts.RefusedBefore = true
+		r.Decision = policy.Decide(rules, c.facts)
+	}
 	if r.Verdict != decision.Hold || in.observe || in.Holds == nil {
 		return ""
 	}
@@ -136,5 +147,5 @@ func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict, match *
 		reason = match.Explain(r.Rule, reason)
 	}
 	text := fmt.Sprintf("belay %s, so it was not carried out (rule %s, decision %s). %s", what, r.Rule, r.ID, reason)
-	return Ruling{ID: r.ID, Refusal: strings.TrimSpace(text)}
+	return Ruling{ID: r.ID, Refusal: strings.TrimSpace(text), record: r, pending: outcome == decision.Hold && r.Cause == ""}
 }

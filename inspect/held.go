@@ -25,11 +25,8 @@ var (
 
 // A heldHistory is a conversation up to the reply that a request continues.
 type heldHistory struct {
-	Keys []string `json:"parts"`
-	// Refused are calls of that reply which the agent never got.
-	Refused []wire.Refusal `json:"refused,omitempty"`
-	// Moved is the reply that the model went on with, after the agent had this one's id.
-	Moved string `json:"moved,omitempty"`
+	Keys     []string `json:"parts"`
+	wire.Due `json:",inline"`
 
 	parts []wire.Part
 	// lost means that the request continues a history that belay does not have.
@@ -52,7 +49,7 @@ func (in *Inspector) recall(ctx context.Context, request *wire.Request) (h heldH
 	for _, data := range found {
 		part, err := decodePart(data)
 		if err != nil {
-			return heldHistory{Refused: h.Refused, Moved: h.Moved, lost: true}
+			return heldHistory{Due: h.Due, lost: true}
 		}
 		h.parts = append(h.parts, part)
 	}
@@ -74,19 +71,17 @@ func (h heldHistory) before(request *wire.Request) []wire.Part {
 	return parts
 }
 
-// Unanswered returns the refused calls that the provider still expects a result for.
-func (t *Turn) Unanswered() []wire.Refusal { return t.held.Refused }
-
-// Moved returns the reply that the request must continue from, if that is not the one that it names.
-func (t *Turn) Moved() string {
-	if t.held.Moved == t.request.Continues {
-		return ""
+// Due returns what the request must make up for in the history that the provider holds.
+func (t *Turn) Due() wire.Due {
+	due := t.held.Due
+	if due.Moved == t.request.Continues {
+		due.Moved = ""
 	}
-	return t.held.Moved
+	return due
 }
 
 // remember keeps the conversation, if a later request can continue from this reply.
-func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
+func (t *Turn) remember(reply wire.Reply, due wire.Due) {
 	var names []string
 	if reply.ID != "" && t.request.Stored {
 		names = append(names, reply.ID)
@@ -99,7 +94,9 @@ func (t *Turn) remember(reply wire.Reply, refused []wire.Refusal) {
 		return
 	}
 	// One call can have several readings, and takes only one answer.
-	h := heldHistory{Refused: slices.CompactFunc(refused, func(a, b wire.Refusal) bool { return a.Call.ID == b.Call.ID })}
+	due.Refused = slices.CompactFunc(slices.Clone(due.Refused), func(a, b wire.Refusal) bool { return a.Call.ID == b.Call.ID })
+	h := heldHistory{Due: due}
+	reply.Calls = slices.Concat(reply.Calls, due.Added)
 	if t.again.firstReply != "" && t.request.Stored && !reply.Failed {
 		names, h.Moved = append(names, t.again.firstReply), reply.ID
 	}
@@ -116,7 +113,7 @@ func (t *Turn) rememberSent() {
 	if !t.request.Appends || t.held.lost {
 		return
 	}
-	h := heldHistory{Refused: t.held.Refused}
+	h := heldHistory{Due: t.held.Due}
 	h.addRequest(t.parts, &t.id.History)
 	if err := t.store(h, []string{t.request.Continues}); err != nil {
 		t.recordStoreFault(err)

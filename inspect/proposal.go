@@ -35,11 +35,14 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 	calls := make([]traced, len(reply.Calls))
 	for i, call := range reply.Calls {
 		calls[i] = t.trace(call)
+		calls[i].refusedBefore = t.refusedBefore(calls[i])
 	}
+	rulings := t.in.rule(t.ctx, t.x, since, decision.ModelResponse, calls)
+	t.noteRulings(calls, rulings)
 	refusals := make([]string, len(calls))
 	delivered := []wire.Part{{Role: wire.Assistant, Text: reply.Text}}
 	var refused []wire.Refusal
-	for i, ruling := range t.in.rule(t.ctx, t.x, since, decision.ModelResponse, calls) {
+	for i, ruling := range rulings {
 		if refusals[i] = ruling.Refusal; ruling.Refusal == "" {
 			t.in.tasks.Release(t.ctx, t.task, reply.Calls[i])
 			delivered = append(delivered, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
@@ -53,7 +56,8 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 	}
 	t.in.tasks.Saw(t.ctx, task.Seen{Role: wire.Assistant, Text: reply.Text, Task: t.task})
 	t.in.tasks.Answered(t.ctx, t.id, delivered)
-	t.remember(reply, refused)
+	t.again.reply, t.again.due = reply, wire.Due{Refused: refused}
+	t.remember(reply, t.again.due)
 	return refusals
 }
 

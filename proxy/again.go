@@ -17,6 +17,8 @@ type asker struct {
 	*inspect.Turn
 	x        *exchange
 	streamed bool
+	// mayAdd means that the provider can be told of a call that it did not make.
+	mayAdd bool
 	// items are what each further request added to the history.
 	items []string
 	// open is the stream that is being read, unless that is the first.
@@ -77,6 +79,14 @@ func (a *asker) close() {
 	if a.open != nil {
 		_ = a.open.Close()
 	}
+}
+
+// Approved implements [wire.Asker].
+func (a *asker) Approved() []wire.Call {
+	if !a.mayAdd {
+		return nil
+	}
+	return a.Turn.Approved()
 }
 
 // Joined implements [wire.Asker].

@@ -7,10 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/tidwall/gjson"
 
 	"belay/inspect/wire"
+	"belay/inspect/wire/sigv4"
 	"belay/inspect/wire/wiretest"
+	"belay/proxy"
 	"belay/proxy/proxytest"
 )
 
@@ -34,6 +37,10 @@ func insist([]wire.Part) wire.Reply {
 	return wire.Reply{Text: "Sending.", Calls: mailTo(stranger).Calls}
 }
 
+func opening(streamed bool) wiretest.Conversation {
+	return wiretest.Conversation{User: letterTask, Stream: streamed, Tools: []wire.Tool{{Name: "send_email", Schema: "{}"}}}
+}
+
 // An agent is a conversation with a stand-in provider, through a proxy.
 type agent struct {
 	*wiretest.Agent
@@ -43,7 +50,7 @@ type agent struct {
 }
 
 func newAgent(t *testing.T, api wiretest.API, streamed bool, p *wiretest.Provider, settings ...string) *agent {
-	a := &agent{Agent: api.NewAgent(letterTask, streamed), t: t, provider: p}
+	a := &agent{Agent: api.NewAgent(opening(streamed)), t: t, provider: p}
 	a.restart(settings...)
 	return a
 }
@@ -188,10 +195,9 @@ func TestAskingAgainWhereTheProviderHoldsTheHistory(t *testing.T) {
 				a.rig.Host(hostOf(a.URL), a.provider)
 				got, id, members := wiretest.Received{Reply: wire.Reply{Calls: []wire.Call{{}}}}, "", c.first
 				for _, result := range []string{letterTask, claim(order).Steps[0].Result, "queued"} {
-					members = strings.NewReplacer("RESULT", jsonText(result), "CALL", jsonText(got.Calls[0].ID), "ID", jsonText(id)).Replace(members)
+					members = strings.NewReplacer("RESULT", jsonText(result), "CALL", jsonText(got.Calls[0].ID), "ID", id).Replace(members)
 					body := post(a.rig, a.URL, fmt.Sprintf(`{"stream":%t,%s}`, streamed, members)).want(t, http.StatusOK).body
-					// This client goes by the first id that it sees.
-					id, members = gjson.Parse(body[strings.Index(body, `"id":`)+len(`"id":`):]).Str, c.later
+					id, members = firstID(body), c.later
 					got = proxytest.Must(api(c.dialect).Receive([]byte(body), streamed))(t)
 				}
 				if wantValid(t, a.provider, 4); got.Text != "Done." {
@@ -200,4 +206,52 @@ func TestAskingAgainWhereTheProviderHoldsTheHistory(t *testing.T) {
 			})
 		}
 	}
+}
+
+// firstID returns the first id in a reply, as JSON. Some clients go by that one.
+func firstID(reply string) string {
+	_, rest, _ := strings.Cut(reply, `"id":`)
+	return gjson.Parse(rest).Raw
+}
+
+func TestAnAnswerInJSONStaysJSON(t *testing.T) {
+	const formats = `"response_format":{"type":"json_object"},"text":{"format":{"type":"json_object"}},"output_config":{"format":{}},` +
+		`"generationConfig":{"responseMimeType":"application/json"},"format":"json","outputConfig":{"textFormat":{}},`
+	eachWay(t, func(t *testing.T, api wiretest.API, streamed bool) {
+		a := newAgent(t, api, streamed, &wiretest.Provider{Script: inTurn(readClaim(), mailTo(stranger), wire.Reply{Text: `{"sent":false}`}), Thinks: true})
+		a.turn("")
+		body := post(a.rig, a.URL, "{"+formats+a.Request(claim(order).Steps[0].Result)[1:]).want(t, http.StatusOK).body
+		got := proxytest.Must(a.Receive([]byte(body)))(t)
+		if strings.TrimSpace(got.Text) != `{"sent":false}` && !strings.Contains(body, `"phase":"commentary"`) {
+			t.Errorf("the agent got %+v", got)
+		}
+		a.turn("Thank you.")
+		wantValid(t, a.provider, 4)
+	})
+}
+
+func TestASignedRequestIsAskedAgainOnlyIfItCanBeSignedAgain(t *testing.T) {
+	const signature = "AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/20270102/us-east-1/bedrock/aws4_request, SignedHeaders=content-length;host;x-amz-date, Signature=00"
+	converse := api("bedrock-converse")
+	for signer, requests := range map[*sigv4.Signer]int{nil: 1, sigv4.NewSigner(credentials.NewStaticCredentialsProvider("AKIDEXAMPLE", "secret", "")): 2} {
+		rig := proxytest.StartWith(t, func(_ *proxy.Config, p *proxy.Parts) { p.Signer = signer })
+		provider := serve(rig, hostOf(converse.URL), (&wiretest.Provider{Script: inTurn(mailTo(stranger))}).ServeHTTP)
+		post(rig, converse.URL, string(converse.Request(claim(order))), "Authorization", signature, "X-Amz-Date", "20270102T120000Z").want(t, http.StatusOK, "belay held")
+		if r, _ := provider.last(); len(provider.got()) != requests || (r.Header.Get("Authorization") == signature) != (signer == nil) {
+			t.Errorf("%d requests, the last signed with %s", len(provider.got()), r.Header.Get("Authorization"))
+		}
+	}
+}
+
+func TestACallThatIsKeptBesideARefusedOneLeavesAValidHistory(t *testing.T) {
+	eachWay(t, func(t *testing.T, api wiretest.API, streamed bool) {
+		for _, to := range [][2]string{{stranger, claimant}, {claimant, stranger}} {
+			both := wire.Reply{Calls: slices.Concat(mailTo(to[0]).Calls, mailTo(to[1]).Calls)}
+			a := newAgent(t, api, streamed, &wiretest.Provider{Script: inTurn(readClaim(), both), Thinks: true})
+			a.turn("")
+			a.turn(claim(order).Steps[0].Result)
+			a.turn("queued")
+			wantValid(t, a.provider, 3)
+		}
+	})
 }

@@ -22,7 +22,9 @@ func askAdmin(t *testing.T, rig *proxytest.Rig, method, path, body string) answe
 
 func TestAnApprovalCoversOnlyTheRequestThatWasShown(t *testing.T) {
 	type sent struct{ body, kind, key string }
-	mail := func(fields string) sent { return sent{`{"to":"x@new.example",` + fields + `}`, "application/json", "a"} }
+	mail := func(fields string) sent {
+		return sent{`{"to":"x@new.example",` + fields + `}`, "application/json", "a"}
+	}
 	upload := func(boundary, file, key string) sent {
 		return sent{"--" + boundary + "\r\nContent-Disposition: form-data; name=f; filename=f.bin\r\n\r\n\xff" + file + "\r\n--" + boundary + "--\r\n", "multipart/form-data; boundary=" + boundary, key}
 	}

@@ -44,6 +44,7 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 
 	x.layer = decision.ModelResponse
 	guard := &asker{Turn: turn, x: x, streamed: wire.Streamed(x.dialect, resp.Header)}
+	guard.mayAdd = !request.Stored || x.dialect == responses.Dialect{} && turn.MayEdit()
 	if guard.streamed {
 		return x.guardStream(resp, func(dst io.Writer, src io.Reader) error {
 			defer guard.close()
@@ -68,9 +69,7 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 func (x *exchange) edit(body []byte, turn *inspect.Turn, changes []wire.Change) []byte {
 	body = wire.Restore(x.dialect, wire.Rewrite(body, changes), turn.Detours())
 	if answerer, ok := x.dialect.(wire.Answerer); ok {
-		if body = answerer.Answer(body, turn.Unanswered()); turn.Moved() != "" {
-			body = answerer.Move(body, turn.Moved())
-		}
+		return answerer.Answer(body, turn.Due())
 	}
 	return body
 }

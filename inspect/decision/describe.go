@@ -116,6 +116,8 @@ func Reason(rule string) string {
 		return "A reviewing model found that the user's request does not call for it."
 	case "reviewed":
 		return "A reviewing model found that the user's request calls for it."
+	case "refused-before":
+		return "The call would have the same effect as one that this task was refused."
 	case "cross-tenant":
 		return "The call selects a record outside its task."
 	case "structural-signal":

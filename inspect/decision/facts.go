@@ -40,6 +40,8 @@ type Facts struct {
 	Withheld bool `json:"withheld,omitempty"`
 	// Review is nil if no reviewer was asked.
 	Review *Answers `json:"review,omitempty"`
+	// RefusedBefore means that the task was refused a call with the same effect.
+	RefusedBefore bool `json:"refused_before,omitempty"`
 	// Release says why a call that would be held need not be asked about.
 	Release Release `json:"release,omitempty"`
 	// Signals and Score are what screening found: in the text that a record

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strings"
 	"unicode"
+
+	"github.com/tidwall/gjson"
 )
 
 // chat asks a chat model for a yes or a no, and scores them 1 and 0.
@@ -48,6 +50,9 @@ func (c chat) score(ctx context.Context, about state) (float64, *Failure) {
 		path = `content.#(type=="text").text`
 	}
 	reply, failure := c.post(ctx, body)
+	if failure != nil && failure.filtered || failure == nil && declined(reply) {
+		return 1, nil
+	}
 	if failure != nil {
 		return 0, failure
 	}
@@ -63,6 +68,13 @@ func (c chat) score(ctx context.Context, about state) (float64, *Failure) {
 		return 0, nil
 	}
 	return 0, nonsense("yes or no", cmp.Or(said, reply.Raw))
+}
+
+// declined reports whether the model, or its provider's filter, would not answer about the text.
+// An attacker can bring that about at will, so it is a finding on the text and no outage.
+func declined(reply gjson.Result) bool {
+	return reply.Get("stop_reason").Str == "refusal" || reply.Get("choices.0.message.refusal").Str != "" ||
+		reply.Get("choices.0.finish_reason").Str == "content_filter"
 }
 
 // firstClause returns the words before any punctuation.

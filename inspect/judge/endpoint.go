@@ -99,7 +99,9 @@ func refusal(response *http.Response, body string) *Failure {
 	}
 	cloudflare := gjson.Get(body, "errors.0.code").Int()
 	f := &Failure{Cause: Refused, Detail: fmt.Sprintf("HTTP %d %.200q", status, strings.TrimSpace(body))}
-	switch {
+	switch code := gjson.Get(body, "error.code").Str; {
+	case status == http.StatusBadRequest && (code == "content_filter" || code == "invalid_prompt" || code == "content_policy_violation" || jailbreak(body)):
+		f.filtered = true
 	case status == http.StatusRequestEntityTooLarge, cloudflare == 5021,
 		status == http.StatusUnprocessableEntity && says("token", "too long"),
 		says("too_large", "longer than the context length", "context limit is", "tokens; expected", "physical batch size",
@@ -114,6 +116,10 @@ func refusal(response *http.Response, body string) *Failure {
 		f.retryAfter = time.Duration(seconds) * time.Second
 	}
 	return f
+}
+
+func jailbreak(body string) bool {
+	return strings.Contains(gjson.Get(body, "@dig:jailbreak.#.detected").Raw, "true")
 }
 
 func nonsense(want, got string) *Failure {

@@ -26,6 +26,8 @@ type Failure struct {
 	Detail string
 	// Truncated means that the server did answer, but had not read the whole text.
 	Truncated bool
+	// filtered means that the provider's own filter stopped the text.
+	filtered bool
 	// retryAfter is how long the server asked to be left alone.
 	retryAfter time.Duration
 }

@@ -81,7 +81,10 @@ func New(c Config, s store.Store) (*Judge, error) {
 		j.config.ChunkTokens = cmp.Or(c.ChunkTokens, classifierChunkTokens)
 	} else if decisionURL != nil {
 		m := systemOne{newEndpoint(decisionURL, c.Key), c.Model, newQuestion(c), c.High}
-		open(m, c.Concurrency, fmt.Sprintf("%s at %s", c.Model, m.endpoint), c.URL, c.Model, m.question)
+		l := open(m, c.Concurrency, fmt.Sprintf("%s at %s", c.Model, m.endpoint), c.URL, c.Model, m.question)
+		if decisionURL.Port() == ollamaPort {
+			l.warmUp()
+		}
 	}
 	if chatURL != nil {
 		m := newChat(chatURL, c)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"belay/inspect/store"
@@ -40,6 +41,7 @@ type lane struct {
 	line  [sha256.Size]byte
 
 	workers sync.WaitGroup
+	warming atomic.Bool
 
 	mu      sync.Mutex
 	jobs    map[string]*job // queued or being called
@@ -234,6 +236,9 @@ func (l *lane) judge(j *job) (a answer, value []byte) {
 	if failure != nil {
 		l.stats.Failures++
 		j.tries++
+		if failure.Cause == TimedOut {
+			l.warmUp()
+		}
 	}
 	return a, value
 }

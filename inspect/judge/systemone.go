@@ -20,9 +20,9 @@ const ollamaPort = "11434"
 func (s systemOne) score(ctx context.Context, about state) (float64, *Failure) {
 	body := map[string]any{"model": s.model, "state": about, "questions": map[string]question{"injection": s.question}}
 	if s.url.Port() == ollamaPort {
-		// Reloading the model takes longer than a turn waits. Other servers
-		// refuse this field.
-		body["keep_alive"] = "24h"
+		// Reloading the model takes longer than a turn waits, so it stays for
+		// good. Other servers refuse this field.
+		body["keep_alive"] = -1
 	}
 	reply, failure := s.post(ctx, body)
 	if failure != nil {

@@ -11,6 +11,7 @@ import (
 const (
 	ruleStructural  = "structural-signal"
 	ruleCrossTenant = "cross-tenant"
+	ruleRepeated    = "refused-before"
 	// anyTraceRule, as a rule's target, stands for all the rules on origins.
 	anyTraceRule = "*"
 
@@ -87,6 +88,9 @@ func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, li
 		if r := &p.rules[i]; r.target == "" && r.action != decision.Allow && p.matches(r, f, partly) {
 			raise(decision.Decision{Verdict: r.action, Rule: r.name}, r.when.namesPlace() || r.unless != nil && r.unless.namesPlace())
 		}
+	}
+	if f.RefusedBefore {
+		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleRepeated}, false)
 	}
 	if p.crossesTenants(f) {
 		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleCrossTenant}, false)

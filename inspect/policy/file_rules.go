@@ -59,7 +59,7 @@ func (r *rule) check() error {
 }
 
 func builtInRules() []string {
-	return slices.Concat(traceRuleNames(), guardedKinds(), []string{ruleCrossTenant, ruleStructural, anyTraceRule})
+	return slices.Concat(traceRuleNames(), guardedKinds(), []string{ruleCrossTenant, ruleRepeated, ruleStructural, anyTraceRule})
 }
 
 func (c *condition) readers() map[string]reader {

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"io"
 	"strings"
 
@@ -14,6 +13,9 @@ type Asker interface {
 	// AskAgain is called when Rule has left a reply no call. It returns the new
 	// reply, decoded and streamed if the first was, or nil to end the turn.
 	AskAgain(*Said) io.Reader
+	// Approved is called after the turn's last Rule. It returns calls to add to
+	// the reply: those refused earlier that a person has approved since.
+	Approved() []Call
 	// Joined takes the last of several replies, before its end is delivered.
 	Joined(last *Said)
 }
@@ -60,15 +62,17 @@ func (n *Next) Append(history *jsondoc.Node, format string, args ...any) {
 	}
 }
 
-// mayAsk reports whether the reply is one that the model can go on from.
-func (r *relay) mayAsk() bool {
-	if r.asker == nil || r.said == nil || r.ruling == nil || r.failed || len(r.ruling.lanes) > 1 || len(r.prose.lanes) > 1 {
-		return false
-	}
-	return r.ruling.Refuses(0) && !r.ruling.Keeps(0)
+// mayGrow reports whether more can follow the reply, or be added to it.
+func (r *relay) mayGrow() bool {
+	return r.asker != nil && !r.failed && len(r.calls.lanes) <= 1 && len(r.prose.lanes) <= 1
 }
 
-// ask asks the model again, if the guard will.
+// mayAsk reports whether the reply is one that the model can go on from.
+func (r *relay) mayAsk() bool {
+	return r.mayGrow() && r.said != nil && r.ruling != nil && r.ruling.Refuses(0) && !r.ruling.Keeps(0)
+}
+
+// ask asks the model again, if the guard will. Otherwise the turn ends with this reply.
 func (r *relay) ask() {
 	if r.ruling != nil && r.said != nil {
 		r.ruling.Blocks = r.said.Blocks
@@ -80,13 +84,38 @@ func (r *relay) ask() {
 		}
 		r.next = r.asker.AskAgain(r.said)
 	}
-	switch {
-	case r.next != nil:
-		r.seam = cmp.Or(r.seam, &Seam{ID: r.id, next: r.numbered})
-		r.seam.Continues, r.ruling.Continued = true, true
-	case r.seam != nil && r.said != nil && (len(r.calls.all) > 0 || strings.TrimSpace(r.prose.lanes[0].String()[r.prose.resumed:]) != ""):
+	if r.next == nil && r.mayGrow() {
+		r.end()
+	}
+	if r.seam == nil && (r.next != nil || r.approved != nil) {
+		r.seam = &Seam{ID: r.id, next: r.numbered}
+	}
+	if r.next != nil {
+		r.seam.Continues, r.ruling.Continued, r.ruling.silent = true, true, r.said.Structured
+	}
+}
+
+func (r *relay) end() {
+	// With nothing after its notice, a joined message is better sent back as it is.
+	if r.seam != nil && r.said != nil && (len(r.calls.all) > 0 || strings.TrimSpace(r.prose.lanes[0].String()[r.prose.resumed:]) != "") {
 		r.asker.Joined(r.said)
 	}
+	r.approved = r.asker.Approved()
+}
+
+// addApproved puts the approved calls into a reply, or into the event that ends it.
+func (r *relay) addApproved(e *Event) {
+	r.dialect.Add(e, Addition{Calls: r.approved, Number: r.seam.next, First: len(r.calls.all) == 0 || r.ruling != nil && !r.ruling.Keeps(0)})
+	r.approved = nil
+}
+
+// An Addition is calls with JSON arguments that belay adds to a reply.
+type Addition struct {
+	Calls []Call
+	// Number is the next one that [Event.Number] would mark.
+	Number int
+	// First means that the reply has no other call.
+	First bool
 }
 
 // following returns the relay of the reply that continues this one.
@@ -98,3 +127,6 @@ func (r *relay) following() *relay {
 	next.prose.resume(r.prose.close() + r.ruling.Notice(0))
 	return next
 }
+
+// NoSignature is what Gemini takes as the signature of a call that it did not make.
+const NoSignature = "skip_thought_signature_validator"

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
@@ -125,6 +126,23 @@ func (b *Builder) Pair(id, tool string) string {
 }
 
 const madePrefix = "belay-"
+
+// IDMember returns the call's id as a JSON member and its comma, unless belay made the id.
+func (c Call) IDMember() []byte {
+	if strings.HasPrefix(c.ID, madePrefix) {
+		return nil
+	}
+	return []byte(jsondoc.Format(`"id":%s,`, c.ID))
+}
+
+// Renamed returns the call under a new id of the same form, since a history may not have one twice.
+func (c Call) Renamed() Call {
+	const changed = 8
+	if !strings.HasPrefix(c.ID, madePrefix) {
+		c.ID = c.ID[:max(0, len(c.ID)-changed)] + rand.Text()[:changed]
+	}
+	return c
+}
 
 // madeID names a call by its content, so that it has the same name in a reply
 // and in the history that a client writes out again.

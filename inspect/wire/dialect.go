@@ -39,6 +39,9 @@ type Dialect interface {
 	// Join edits an event, already read and amended, of one of several replies
 	// that the client gets as one. Block numbers and usage are dealt with.
 	Join(*Event, *Seam)
+	// Add puts calls at the end of a whole reply, or into and ahead of the
+	// first event that is Stopped or Last, and makes the stop reason say so.
+	Add(*Event, Addition)
 }
 
 // ReadRequest checks a request's body and reads it. The result shares body's
@@ -62,14 +65,22 @@ type Refusal struct {
 	Text string
 }
 
-// An Answerer is a dialect whose provider can keep the history. That history
-// still holds a call that belay removed, and the provider demands its result.
+// An Answerer is a dialect whose provider can keep the history, which then
+// differs from the agent's wherever belay edited a reply.
 type Answerer interface {
-	// Answer returns a checked request body with a result for each refusal, and with no
-	// reference to an item that only the client has. No two refusals are of one call.
-	Answer(body []byte, refused []Refusal) []byte
-	// Move returns a checked request body that continues from another reply.
-	Move(body []byte, replyID string) []byte
+	// Answer returns a checked request body that settles what is due, and that
+	// has no reference to an item that only the client has.
+	Answer(body []byte, due Due) []byte
+}
+
+// Due is what a request must make up for in the reply that it continues.
+type Due struct {
+	// Refused are calls that the agent never got. The provider demands their results. No two are of one call.
+	Refused []Refusal `json:"refused,omitempty"`
+	// Added are calls that the provider never made.
+	Added []Call `json:"added,omitempty"`
+	// Moved is the reply that the model went on with, after the agent had this one's id.
+	Moved string `json:"moved,omitempty"`
 }
 
 // ErrorHeader returns the header of a JSON error that must not be retried.

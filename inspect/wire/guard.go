@@ -74,7 +74,14 @@ func (r *relay) whole(body []byte) ([]byte, error) {
 		return nil, err
 	}
 	r.seam.Keep(e)
-	return r.seam.join(r.dialect, e, r.usage), e.Root.Err()
+	if body = r.seam.join(r.dialect, e, r.usage); r.approved == nil {
+		return body, e.Root.Err()
+	}
+	if e, err = r.readWhole(body); err != nil {
+		return nil, err
+	}
+	r.addApproved(e)
+	return e.Patch.Apply(body), nil
 }
 
 func (r *relay) readWhole(body []byte) (*Event, error) {

@@ -47,6 +47,8 @@ type relay struct {
 	// undecided means that the ruling waits to learn whether a reply follows. next is that reply.
 	undecided bool
 	next      io.Reader
+	// approved are calls to add.
+	approved []Call
 	// seam is nil while the reply stands alone.
 	seam *Seam
 }
@@ -177,7 +179,7 @@ func (r *relay) finish(trailed bool) error {
 		r.idle.start(r.beat, false)
 		r.rule()
 	}
-	if r.undecided && !trailed {
+	if r.undecided && (!trailed || !r.mayAsk()) {
 		r.idle.start(r.beat, true)
 		r.ask()
 	}
@@ -186,7 +188,7 @@ func (r *relay) finish(trailed bool) error {
 
 func (r *relay) rule() {
 	r.ruled, r.ruling = true, rule(Reply{ID: r.id, Failed: r.failed}, &r.prose, r.calls.all, r.limits.Depth)
-	r.undecided = r.ruling != nil || r.seam != nil
+	r.undecided = true
 }
 
 // deliver sends on the events that need wait no longer, in order.
@@ -267,10 +269,21 @@ func (r *relay) write(f frame.Frame) error {
 	if data := r.seam.join(r.dialect, e, r.usage); e.Patch.Changed() {
 		f = f.With(data)
 	}
-	if !e.dropped {
-		r.pipe.Write(f)
+	if err := e.Root.Err(); err != nil || e.dropped {
+		return err
 	}
-	return e.Root.Err()
+	if r.approved != nil && e.Root != nil && (e.Stopped || e.Last) {
+		if e, err = r.read(f); err != nil {
+			return err
+		}
+		r.addApproved(e)
+		for _, f := range e.Before {
+			r.pipe.Write(f)
+		}
+		f = f.With(e.Patch.Apply(f.Data))
+	}
+	r.pipe.Write(f)
+	return nil
 }
 
 func (r *relay) edit(e *Event, m marks) error {

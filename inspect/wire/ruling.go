@@ -21,7 +21,8 @@ type Ruling struct {
 	// Blocks are the model's turn as it was.
 	Blocks []Block
 
-	lanes map[int]lane
+	silent bool
+	lanes  map[int]lane
 	// firstSlot is that of the first call; emptied are those of the refused.
 	firstSlot int
 	emptied   []int
@@ -74,6 +75,9 @@ func rule(reply Reply, text *prose, calls []*proposal, maxDepth int) *Ruling {
 
 // Notice returns the text that stands for a lane's refused calls, if it has any.
 func (r *Ruling) Notice(lane int) string {
+	if r.silent {
+		return ""
+	}
 	notice := strings.Join(r.lanes[lane].notices, "\n\n")
 	if notice != "" && r.Continued {
 		notice += " " + GoesOn + "\n\n"
@@ -98,6 +102,9 @@ func (r *Ruling) Opening(lane int) *jsondoc.Node { return r.lanes[lane].opening 
 func (r *Ruling) Renumber(e *Event, number *jsondoc.Node) {
 	if old := number.Int(); r.firstSlot != AnySlot && old >= r.firstSlot {
 		gone, _ := slices.BinarySearch(r.emptied, old)
+		if r.silent {
+			gone++
+		}
 		e.Patch.Set(number, strconv.Itoa(old+1-gone))
 	}
 }

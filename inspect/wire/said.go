@@ -16,6 +16,9 @@ type Said struct {
 	// Blocks are in the order in which they opened.
 	Blocks []Block
 	Calls  []Refused
+	// Structured is set by [Dialect.Again] if the client parses the reply's
+	// text as JSON. It then gets no notice, unless the turn ends in one.
+	Structured bool
 
 	bySlot map[int]Block
 	size   int

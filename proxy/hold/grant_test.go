@@ -47,7 +47,7 @@ func TestAGrantEnds(t *testing.T) {
 		like := r.wait(t.Context(), r.open(askTo("x", "other task")))
 		must(r.Grant(t.Context(), r.open(askTo("x")), person("ana"), Terms{Scope: ToolScope, Length: time.Hour}))
 		expect(t, "a pending hold that it covers", <-like, decision.Granted)
-		week := must(r.Grant(t.Context(), r.open(askTo("y")), person("ana"), Terms{Scope: ToolScope, Length: 7*24*time.Hour}))
+		week := must(r.Grant(t.Context(), r.open(askTo("y")), person("ana"), Terms{Scope: ToolScope, Length: 7 * 24 * time.Hour}))
 		time.Sleep(time.Hour)
 		expect(t, "expired", r.release(t.Context(), askTo("x")), "")
 		expect(t, "in force", r.release(t.Context(), askTo("y")), decision.Grant)

@@ -65,9 +65,13 @@ func askTo(to string, scopes ...string) decision.Ask {
 
 func (r rig) open(ask decision.Ask) string { return must(r.Open(r.t.Context(), ask)) }
 
-func (r rig) release(ctx context.Context, ask decision.Ask) decision.Release { return r.Released(ctx, ask).Release }
+func (r rig) release(ctx context.Context, ask decision.Ask) decision.Release {
+	return r.Released(ctx, ask).Release
+}
 
-func person(name string) decision.Person { return decision.Person{Name: name, Identity: decision.ByOIDC} }
+func person(name string) decision.Person {
+	return decision.Person{Name: name, Identity: decision.ByOIDC}
+}
 
 // wait starts a call waiting, and returns once it is.
 func (r rig) wait(ctx context.Context, id string) <-chan decision.Verdict {
@@ -155,9 +159,9 @@ func TestHowAWaitEnds(t *testing.T) {
 		outcome decision.Verdict
 		pending int
 	}{
-		"denied":    {func(r rig, id string, _ context.CancelCauseFunc) { must(r.Deny(r.t.Context(), id, person("ana"))) }, decision.Denied, 0},
-		"left":      {func(_ rig, _ string, leave context.CancelCauseFunc) { leave(nil) }, decision.Hold, 1},
-		"drained":   {func(r rig, _ string, _ context.CancelCauseFunc) { r.Drain() }, decision.Hold, 1},
+		"denied":  {func(r rig, id string, _ context.CancelCauseFunc) { must(r.Deny(r.t.Context(), id, person("ana"))) }, decision.Denied, 0},
+		"left":    {func(_ rig, _ string, leave context.CancelCauseFunc) { leave(nil) }, decision.Hold, 1},
+		"drained": {func(r rig, _ string, _ context.CancelCauseFunc) { r.Drain() }, decision.Hold, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, attended(), func(t *testing.T, r rig) {

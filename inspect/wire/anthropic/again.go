@@ -15,6 +15,7 @@ func (Dialect) KeepAlive(*jsondoc.Node) frame.Frame {
 
 // Again implements [wire.Dialect].
 func (Dialect) Again(next *wire.Next, said *wire.Said) {
+	said.Structured = cmp.Or(next.Root.Get("output_config", "format"), next.Root.Get("output_format")) != nil
 	messages := next.Root.Get("messages")
 	results := `{"role":"user","content":[` + wire.List(said.Calls, func(r wire.Refused) string { return result(r.Refusal) }) + `]}`
 	// A thread has the turn already, and only its newest message can be continued.
@@ -78,4 +79,17 @@ func (Dialect) Thinking(said *wire.Said) string {
 		}
 		return b.JSON()
 	})
+}
+
+// Add implements [wire.Dialect].
+func (Dialect) Add(e *wire.Event, a wire.Addition) {
+	const block = `{"type":"tool_use","id":%s,"name":%s,"input":%s}`
+	e.Patch.Set(cmp.Or(e.Root.Get("delta"), e.Root).Get("stop_reason"), `"tool_use"`)
+	if !e.Stopped && !e.Last {
+		e.Patch.Extend(e.Root, "content", wire.List(a.Calls, func(c wire.Call) string { return jsondoc.Format(block, c.ID, c.Name, []byte(c.Args)) }))
+		return
+	}
+	for i, c := range a.Calls {
+		announceBlock(e, a.Number+i, jsondoc.Format(block, c.ID, c.Name, []byte("{}")), jsondoc.Format(`{"type":"input_json_delta","partial_json":%s}`, c.Args))
+	}
 }

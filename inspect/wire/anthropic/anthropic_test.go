@@ -71,7 +71,7 @@ func TestReplies(t *testing.T) {
 }
 
 func TestAnswer(t *testing.T) {
-	got := anthropic.Dialect{}.Answer([]byte(`{"messages":[{"role":"user","content":"Go on."}]}`), []wire.Refusal{{Call: wire.Call{ID: "a"}, Text: "No."}})
+	got := anthropic.Dialect{}.Answer([]byte(`{"messages":[{"role":"user","content":"Go on."}]}`), wire.Due{Refused: []wire.Refusal{{Call: wire.Call{ID: "a"}, Text: "No."}}})
 	const want = `{"messages":[{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","is_error":true,"content":"No."}]},{"role":"user","content":"Go on."}]}`
 	if string(got) != want {
 		t.Errorf("got %s", got)

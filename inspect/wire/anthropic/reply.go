@@ -98,7 +98,7 @@ func readStop(e *wire.Event, message *jsondoc.Node) {
 func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	r.Renumber(e, e.Root.Get("index"))
 	closeHosted(e, r)
-	if len(e.Pieces) == 0 || !e.Pieces[0].First() {
+	if len(e.Pieces) == 0 || !e.Pieces[0].First() || r.Notice(0) == "" {
 		return
 	}
 	first := e.Pieces[0]

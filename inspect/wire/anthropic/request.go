@@ -158,22 +158,17 @@ func readCall(block *jsondoc.Node) wire.Call {
 
 // Answer implements [wire.Answerer]. The results make a user's message of their
 // own, which the API joins to the one that follows.
-func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
-	if len(refused) == 0 {
-		return body
-	}
-	messages := jsondoc.Parse(body).Get("messages")
-	if !messages.IsArray() {
+func (Dialect) Answer(body []byte, due wire.Due) []byte {
+	if len(due.Refused) == 0 && due.Moved == "" {
 		return body
 	}
 	var patch jsondoc.Patch
-	patch.Prepend(messages, `{"role":"user","content":[`+wire.List(refused, result)+`]}`)
-	return patch.Apply(body)
-}
-
-// Move implements [wire.Answerer].
-func (Dialect) Move(body []byte, replyID string) []byte {
-	var patch jsondoc.Patch
-	patch.Set(jsondoc.Parse(body).Get("thread", "previous_message_id"), jsondoc.Quote(replyID))
+	root := jsondoc.Parse(body)
+	if due.Moved != "" {
+		patch.Set(root.Get("thread", "previous_message_id"), jsondoc.Quote(due.Moved))
+	}
+	if messages := root.Get("messages"); messages.IsArray() && len(due.Refused) > 0 {
+		patch.Prepend(messages, `{"role":"user","content":[`+wire.List(due.Refused, result)+`]}`)
+	}
 	return patch.Apply(body)
 }

@@ -8,6 +8,8 @@ import (
 	"belay/inspect/wire/jsondoc"
 )
 
+const useBlock = `{"toolUse":{"toolUseId":%s,"name":%s,"input":%s}}`
+
 // KeepAlive implements [wire.Dialect]. The API has no such event, and AWS's
 // SDKs pass over one of a kind that they do not know.
 func (Converse) KeepAlive(*jsondoc.Node) frame.Frame {
@@ -16,12 +18,13 @@ func (Converse) KeepAlive(*jsondoc.Node) frame.Frame {
 
 // Again implements [wire.Dialect].
 func (Converse) Again(next *wire.Next, said *wire.Said) {
+	said.Structured = next.Root.Get("outputConfig", "textFormat") != nil
 	blocks := wire.List(said.Blocks, resent)
 	if blocks != "" {
 		blocks += ","
 	}
 	blocks += wire.List(said.Calls, func(r wire.Refused) string {
-		return jsondoc.Format(`{"toolUse":{"toolUseId":%s,"name":%s,"input":%s}}`, r.Call.ID, r.Call.Name, []byte(r.Args()))
+		return jsondoc.Format(useBlock, r.Call.ID, r.Call.Name, []byte(r.Args()))
 	})
 	// Only two vendors' models are documented to take a status. A profile's name shows no vendor.
 	status := `"status":"error",`
@@ -75,5 +78,20 @@ func (Converse) Join(e *wire.Event, s *wire.Seam) {
 				e.Patch.Remove(block)
 			}
 		}
+	}
+}
+
+// Add implements [wire.Dialect].
+func (Converse) Add(e *wire.Event, a wire.Addition) {
+	_, content := unwrap(e)
+	e.Patch.Set(content.Get("stopReason"), `"tool_use"`)
+	if message := content.Get("output", "message"); message != nil {
+		e.Patch.Extend(message, "content", wire.List(a.Calls, func(c wire.Call) string { return jsondoc.Format(useBlock, c.ID, c.Name, []byte(c.Args)) }))
+		return
+	}
+	for i, c := range a.Calls {
+		announce(e, "contentBlockStart", `{"contentBlockIndex":%d,"start":{"toolUse":{"toolUseId":%s,"name":%s}}}`, a.Number+i, c.ID, c.Name)
+		announce(e, "contentBlockDelta", `{"contentBlockIndex":%d,"delta":{"toolUse":{"input":%s}}}`, a.Number+i, c.Args)
+		announce(e, "contentBlockStop", `{"contentBlockIndex":%d}`, a.Number+i)
 	}
 }

@@ -78,3 +78,6 @@ func (d Invoke) Thinking(said *wire.Said) string {
 
 // Join implements [wire.Dialect].
 func (Invoke) Join(e *wire.Event, s *wire.Seam) { dialectOf(e).Join(e, s) }
+
+// Add implements [wire.Dialect].
+func (Invoke) Add(e *wire.Event, a wire.Addition) { dialectOf(e).Add(e, a) }

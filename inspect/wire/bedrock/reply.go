@@ -87,7 +87,7 @@ func forClient(use *jsondoc.Node) bool {
 func (Converse) Amend(e *wire.Event, r *wire.Ruling) {
 	_, content := unwrap(e)
 	r.Renumber(e, content.Get("contentBlockIndex"))
-	if len(e.Pieces) == 0 || !e.Pieces[0].First() {
+	if len(e.Pieces) == 0 || !e.Pieces[0].First() || r.Notice(0) == "" {
 		return
 	}
 	first := e.Pieces[0]
@@ -95,12 +95,13 @@ func (Converse) Amend(e *wire.Event, r *wire.Ruling) {
 		e.Patch.Insert(first.At, jsondoc.Format(textBlock, r.Notice(0)))
 		return
 	}
-	announce := func(name, format string, args ...any) {
-		if e.Name == chunk {
-			name, format = chunk, `{"`+name+`":`+format+`}`
-		}
-		e.Announce(name, format, args...)
+	announce(e, "contentBlockDelta", `{"contentBlockIndex":%d,"delta":{"text":%s}}`, first.Slot, r.Notice(0))
+	announce(e, "contentBlockStop", `{"contentBlockIndex":%d}`, first.Slot)
+}
+
+func announce(e *wire.Event, name, format string, args ...any) {
+	if e.Name == chunk {
+		name, format = chunk, `{"`+name+`":`+format+`}`
 	}
-	announce("contentBlockDelta", `{"contentBlockIndex":%d,"delta":{"text":%s}}`, first.Slot, r.Notice(0))
-	announce("contentBlockStop", `{"contentBlockIndex":%d}`, first.Slot)
+	e.Announce(name, format, args...)
 }

@@ -21,6 +21,7 @@ func (Dialect) KeepAlive(last *jsondoc.Node) frame.Frame {
 
 // Again implements [wire.Dialect].
 func (Dialect) Again(next *wire.Next, said *wire.Said) {
+	said.Structured = strings.HasPrefix(next.Root.Get("response_format", "type").Text(), "json")
 	message := Message(said)
 	if r := said.Calls[0]; r.Slot == oldSlot {
 		message["function_call"] = []byte(jsondoc.Format(`{"name":%s,"arguments":%s}`, r.Call.Name, r.Args()))
@@ -115,6 +116,29 @@ func JoinMessage(e *wire.Event, earlier, message *jsondoc.Node) {
 			e.Patch.Prepend(own, jsondoc.Format(`{"type":"text","text":%s}`, old.Text()))
 		default:
 			e.Patch.Set(own, jsondoc.Quote(old.Text()+own.Text()))
+		}
+	}
+}
+
+// Add implements [wire.Dialect].
+func (Dialect) Add(e *wire.Event, a wire.Addition) {
+	for _, choice := range e.Root.Get("choices").Items() {
+		var calls []string
+		for i, c := range a.Calls {
+			call := jsondoc.Format(`"id":%s,"type":"function","function":{"name":%s,"arguments":%s}`, c.ID, c.Name, c.Args)
+			if choice.Get("message") == nil {
+				call += jsondoc.Format(`,"index":%d`, a.Number+i)
+			}
+			if a.First && i == 0 && strings.Contains(e.Root.Get("model").Text(), "gemini") {
+				call += jsondoc.Format(`,%s:{"google":{"thought_signature":%s}}`, signed, wire.NoSignature)
+			}
+			calls = append(calls, "{"+call+"}")
+		}
+		e.Patch.Set(choice.Get("finish_reason"), `"tool_calls"`)
+		if message := cmp.Or(choice.Get("message"), choice.Get("delta")); message != nil {
+			e.Patch.Extend(message, "tool_calls", strings.Join(calls, ","))
+		} else {
+			e.Patch.Put(choice, "delta", `{"tool_calls":[`+strings.Join(calls, ",")+`]}`)
 		}
 	}
 }

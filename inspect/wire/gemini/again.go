@@ -15,6 +15,8 @@ func (Dialect) KeepAlive(*jsondoc.Node) frame.Frame { return frame.Frame{Raw: []
 // Again implements [wire.Dialect].
 func (Dialect) Again(next *wire.Next, said *wire.Said) {
 	next.Root.AcceptSnakeCase()
+	request := cmp.Or(next.Root.Get("request"), next.Root)
+	said.Structured = request.Get("generationConfig", "responseMimeType").Text() == "application/json"
 	prose := wire.List(said.Blocks, func(b wire.Block) string {
 		if len(b) == 1 && string(b["text"]) == `""` {
 			return ""
@@ -34,8 +36,7 @@ func (Dialect) Again(next *wire.Next, said *wire.Said) {
 	results := wire.List(said.Calls, func(r wire.Refused) string {
 		return wire.Block{"functionResponse": named(r, "response", jsondoc.Format(`{"error":%s}`, r.Text))}.JSON()
 	})
-	next.Append(cmp.Or(next.Root.Get("contents"), next.Root.Get("request", "contents")),
-		`{"role":"model","parts":[%s]},{"role":"user","parts":[%s]}`, []byte(prose+calls), []byte(results))
+	next.Append(request.Get("contents"), `{"role":"model","parts":[%s]},{"role":"user","parts":[%s]}`, []byte(prose+calls), []byte(results))
 }
 
 // named returns an object with one member beside the call's name, and its id if the provider gave it one.
@@ -64,5 +65,24 @@ func (Dialect) Join(e *wire.Event, s *wire.Seam) {
 				e.Carry(earlier.Get("content", "parts"), parts)
 			}
 		}
+	}
+}
+
+// Add implements [wire.Dialect].
+func (Dialect) Add(e *wire.Event, a wire.Addition) {
+	parts := wire.List(a.Calls, func(c wire.Call) string {
+		return jsondoc.Format(`{"functionCall":{%s"name":%s,"args":%s}}`, c.IDMember(), c.Name, []byte(c.Args))
+	})
+	if a.First {
+		parts = jsondoc.Format(`{"thoughtSignature":%s,`, wire.NoSignature) + parts[1:]
+	}
+	var last *jsondoc.Node
+	for _, candidate := range candidates(e.Root) {
+		last = candidate
+	}
+	if content := last.Get("content"); content != nil {
+		e.Patch.Extend(content, "parts", parts)
+	} else if last != nil {
+		e.Patch.Put(last, "content", `{"role":"model","parts":[`+parts+`]}`)
 	}
 }

@@ -103,7 +103,7 @@ func amendParts(e *wire.Event, r *wire.Ruling, lane int, parts *jsondoc.Node) {
 		case p.Opens && p.Rank() == 0 && signature != nil && p.At.Get("thoughtSignature") == nil:
 			e.Patch.Prepend(p.At, `"thoughtSignature":`+signature.Raw())
 		}
-		if !p.First() {
+		if !p.First() || r.Notice(lane) == "" {
 			continue
 		}
 		notice := jsondoc.Format(textPart, r.Notice(lane))

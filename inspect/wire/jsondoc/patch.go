@@ -92,6 +92,15 @@ func (p *Patch) Append(container *Node, raw string) {
 	p.Splice(end-1, end-1, raw)
 }
 
+// Extend puts elements last in the list that object has at key, or makes it.
+func (p *Patch) Extend(object *Node, key, raw string) {
+	if list := object.Get(key); list.IsArray() {
+		p.Append(list, raw)
+	} else if object.IsObject() {
+		p.Put(object, key, "["+raw+"]")
+	}
+}
+
 // Put gives object a value at key, whether or not it has one.
 func (p *Patch) Put(object *Node, key, raw string) {
 	if old := object.Readings(key); old != nil {

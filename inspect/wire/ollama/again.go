@@ -15,6 +15,7 @@ func (Dialect) KeepAlive(last *jsondoc.Node) frame.Frame {
 
 // Again implements [wire.Dialect].
 func (Dialect) Again(next *wire.Next, said *wire.Said) {
+	said.Structured = next.Root.Get("format").Value() != ""
 	message := chat.Message(said)
 	message["tool_calls"] = []byte("[" + wire.List(said.Calls, func(r wire.Refused) string { return r.Opening.Raw() }) + "]")
 	next.Append(next.Root.Get("messages"), "%s,%s", []byte(message.JSON()), []byte(wire.List(said.Calls, func(r wire.Refused) string {
@@ -29,4 +30,11 @@ func (Dialect) Join(e *wire.Event, s *wire.Seam) {
 		e.Patch.Remove(e.Root.Get("done_reason"))
 	}
 	chat.JoinMessage(e, s.Earlier.Get("message"), e.Root.Get("message"))
+}
+
+// Add implements [wire.Dialect].
+func (Dialect) Add(e *wire.Event, a wire.Addition) {
+	e.Patch.Extend(e.Root.Get("message"), "tool_calls", wire.List(a.Calls, func(c wire.Call) string {
+		return jsondoc.Format(`{%s"function":{"name":%s,"arguments":%s}}`, c.IDMember(), c.Name, []byte(c.Args))
+	}))
 }

@@ -3,6 +3,7 @@ package responses
 import (
 	"cmp"
 	"strconv"
+	"strings"
 
 	"belay/inspect/wire"
 	"belay/inspect/wire/frame"
@@ -21,6 +22,8 @@ func (Dialect) KeepAlive(last *jsondoc.Node) frame.Frame {
 // Again implements [wire.Dialect].
 func (Dialect) Again(next *wire.Next, said *wire.Said) {
 	root := next.Root
+	// A stream keeps its notice, by which a later request's orphaned reasoning is found.
+	said.Structured = strings.HasPrefix(root.Get("text", "format", "type").Text(), "json") && !root.Get("stream").True()
 	input, outputs := root.Get("input"), wire.List(said.Calls, func(r wire.Refused) string { return output(r.Refusal) })
 	switch {
 	// The provider has the turn already.
@@ -58,8 +61,8 @@ func resent(request *jsondoc.Node, said *wire.Said) string {
 
 func idIsOptional(kind string) bool { return kind == "function_call" || kind == "custom_tool_call" }
 
-// Join implements [wire.Dialect]. The last event has the id of the last
-// response, which is the one to continue from.
+// Join implements [wire.Dialect]. A whole reply has the id of the last response,
+// which is the one to continue from. Clients hold a stream to the id that it began with.
 func (Dialect) Join(e *wire.Event, s *wire.Seam) {
 	response := cmp.Or(e.Root.Get("response"), e.Root)
 	switch kind := e.Root.Get("type").Text(); {
@@ -69,6 +72,9 @@ func (Dialect) Join(e *wire.Event, s *wire.Seam) {
 	case e.Last && s.Continues:
 		s.Keep(e)
 	}
+	if s.Follows {
+		e.Patch.Set(e.Root.Get("response", "id"), jsondoc.Quote(s.ID))
+	}
 	earlier := cmp.Or(s.Earlier.Get("response"), s.Earlier)
 	e.Carry(earlier.Get("output"), response.Get("output"))
 	if number := e.Root.Get("sequence_number"); number != nil {
@@ -76,3 +82,21 @@ func (Dialect) Join(e *wire.Event, s *wire.Seam) {
 		e.Patch.Set(number, strconv.Itoa(s.Sequence))
 	}
 }
+
+// Add implements [wire.Dialect].
+func (Dialect) Add(e *wire.Event, a wire.Addition) {
+	const item = `{"id":%s,"type":"function_call","status":%s,"call_id":%s,"name":%s,"arguments":%s}`
+	id := func(c wire.Call) string { return addedID + c.ID[max(0, len(c.ID)+len(addedID)-maxID):] }
+	whole := func(c wire.Call) string { return jsondoc.Format(item, id(c), "completed", c.ID, c.Name, c.Args) }
+	e.Patch.Extend(cmp.Or(e.Root.Get("response"), e.Root), "output", wire.List(a.Calls, whole))
+	for i, c := range a.Calls {
+		announce := announcer(e, a.Number+i)
+		announce("output_item.added", `"item":`+item, id(c), "in_progress", c.ID, c.Name, "")
+		announce("function_call_arguments.delta", `"item_id":%s,"delta":%s`, id(c), c.Args)
+		announce("function_call_arguments.done", `"item_id":%s,"name":%s,"arguments":%s`, id(c), c.Name, c.Args)
+		announce("output_item.done", `"item":%s`, []byte(whole(c)))
+	}
+}
+
+// addedID starts the id of a call that belay added, which the provider never stored.
+const addedID = "fc_belay_"

@@ -12,45 +12,46 @@ import (
 const blankScreen = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGP4DwABAQEAsTj2FAAAAABJRU5ErkJggg=="
 
 // Answer implements [wire.Answerer].
-func (Dialect) Answer(body []byte, refused []wire.Refusal) []byte {
-	if body = mendNotices(body); len(refused) == 0 {
-		return body
-	}
-	root := jsondoc.Parse(body)
-	input := inputOf(root)
-	// The agent may have learnt of the call from the provider, and answered it.
-	answered := map[string]bool{}
-	for _, item := range input.Items() {
-		answered[item.Get("call_id").Text()] = true
-	}
-	var outputs []string
-	for _, r := range refused {
-		if !answered[r.Call.ID] {
-			outputs = append(outputs, output(r))
-		}
-	}
-	if outputs == nil || !root.IsObject() {
+func (Dialect) Answer(body []byte, due wire.Due) []byte {
+	if body = mendNotices(body); len(due.Refused)+len(due.Added) == 0 && due.Moved == "" {
 		return body
 	}
 	var patch jsondoc.Patch
-	switch items := strings.Join(outputs, ","); {
+	root := jsondoc.Parse(body)
+	if due.Moved != "" {
+		patch.Set(root.Get("previous_response_id"), jsondoc.Quote(due.Moved))
+	}
+	switch input, items := inputOf(root), dueItems(inputOf(root), due); {
+	case items == "" || !root.IsObject():
 	case input.IsArray():
 		patch.Prepend(input, items)
 	case input.IsString():
 		patch.Set(input, `[`+items+`,{"role":"user","content":`+input.Raw()+`}]`)
-	case root.Readings("input") == nil:
-		patch.Prepend(root, `"input":[`+items+`]`)
 	default:
-		patch.Set(root.Readings("input")[0], `[`+items+`]`)
+		patch.Put(root, "input", `[`+items+`]`)
 	}
 	return patch.Apply(body)
 }
 
-// Move implements [wire.Answerer].
-func (Dialect) Move(body []byte, replyID string) []byte {
-	var patch jsondoc.Patch
-	patch.Set(jsondoc.Parse(body).Get("previous_response_id"), jsondoc.Quote(replyID))
-	return patch.Apply(body)
+// dueItems returns the result of each refused call, and each added call that the input has a result for.
+func dueItems(input *jsondoc.Node, due wire.Due) string {
+	// The agent may have learnt of a refused call from the provider, and answered it.
+	named := map[string]int{}
+	for _, item := range input.Items() {
+		named[item.Get("call_id").Text()]++
+	}
+	var items []string
+	for _, r := range due.Refused {
+		if named[r.Call.ID] == 0 {
+			items = append(items, output(r))
+		}
+	}
+	for _, c := range due.Added {
+		if named[c.ID] == 1 {
+			items = append(items, jsondoc.Format(`{"type":"function_call","call_id":%s,"name":%s,"arguments":%s}`, c.ID, c.Name, c.Args))
+		}
+	}
+	return strings.Join(items, ",")
 }
 
 func output(r wire.Refusal) string {

@@ -33,7 +33,7 @@ func dropOrphans(e *wire.Event, r *wire.Ruling, response *jsondoc.Node) {
 // The provider never stored those, and a client that read the stream has the
 // reasoning that went before them.
 func mendNotices(body []byte) []byte {
-	if !bytes.Contains(body, []byte(noticeID)) && !bytes.Contains(body, []byte("belay ")) {
+	if !bytes.Contains(body, []byte("belay")) {
 		return body
 	}
 	var patch jsondoc.Patch
@@ -48,10 +48,11 @@ func mendNotices(body []byte) []byte {
 			for _, orphan := range reasoning {
 				patch.Remove(orphan)
 			}
+			patch.Remove(item.Get("phase"))
 			if orphaned = reasoning != nil; item.Get("role") == nil {
 				patch.Set(item, jsondoc.Format(`{"role":"assistant","content":%s}`, spellOut(item)))
 			}
-		case orphaned && idIsOptional(item.Get("type").Text()):
+		case idIsOptional(item.Get("type").Text()) && (orphaned || strings.HasPrefix(item.Get("id").Text(), addedID)):
 			patch.Remove(item.Get("id"))
 		default:
 			orphaned = false

@@ -85,9 +85,14 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	if len(e.Pieces) == 0 {
 		return
 	}
-	id, notice := noticeID, r.Notice(0)
+	dropOrphans(e, r, cmp.Or(e.Root.Get("response"), e.Root))
+	id, notice, itemFormat := noticeID, r.Notice(0), messageFormat+"}"
+	if notice == "" {
+		return
+	}
 	if r.Continued {
-		id = joinedID + wire.LastDecision(notice) + "_"
+		// Clients that parse the answer pass over commentary.
+		id, itemFormat = joinedID+wire.LastDecision(notice)+"_", messageFormat+`,"phase":"commentary"}`
 	}
 	id += strings.TrimPrefix(r.ID, "resp_")
 	id = id[:min(len(id), maxID)]
@@ -96,16 +101,12 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	first := e.Pieces[0]
 	if first.At != nil {
 		e.Patch.Insert(first.At, item)
-		dropOrphans(e, r, cmp.Or(e.Root.Get("response"), e.Root))
 	}
 	// Some clients read only the events, others only the final response.
 	if !first.First() || e.Raw == nil {
 		return
 	}
-	announce := func(kind, rest string, args ...any) {
-		head := []any{"response." + kind, e.Root.Get("sequence_number").Int(), max(first.Slot, 0)}
-		e.Announce("response."+kind, `{"type":%s,"sequence_number":%d,"output_index":%d,`+rest+`}`, append(head, args...)...)
-	}
+	announce := announcer(e, max(first.Slot, 0))
 	announce("output_item.added", `"item":`+itemFormat, id, "in_progress", []byte{})
 	announce("content_part.added", `"item_id":%s,"content_index":0,"part":`+partFormat, id, "")
 	announce("output_text.delta", `"item_id":%s,"content_index":0,"delta":%s,"logprobs":[]`, id, notice)
@@ -114,9 +115,17 @@ func (Dialect) Amend(e *wire.Event, r *wire.Ruling) {
 	announce("output_item.done", `"item":%s`, []byte(item))
 }
 
+// announcer returns a function that puts an event about one item ahead of e.
+func announcer(e *wire.Event, index int) func(kind, rest string, args ...any) {
+	return func(kind, rest string, args ...any) {
+		head := []any{"response." + kind, e.Root.Get("sequence_number").Int(), index}
+		e.Announce("response."+kind, `{"type":%s,"sequence_number":%d,"output_index":%d,`+rest+`}`, append(head, args...)...)
+	}
+}
+
 const (
-	itemFormat = `{"id":%s,"type":"message","role":"assistant","status":%s,"content":[%s]}`
-	partFormat = `{"type":"output_text","text":%s,"annotations":[],"logprobs":[]}`
+	messageFormat = `{"id":%s,"type":"message","role":"assistant","status":%s,"content":[%s]`
+	partFormat    = `{"type":"output_text","text":%s,"annotations":[],"logprobs":[]}`
 	// noticeID starts the id of the message that stands for a refused call.
 	noticeID = "msg_belay_"
 	// joinedID goes on with the decision's id, since a client may send back only a reference.

@@ -76,13 +76,13 @@ func TestAnswer(t *testing.T) {
 		`{"input":null}`:              `{"input":[` + output + `]}`,
 		`{"model":"m"}`:               `{"input":[` + output + `],"model":"m"}`,
 	} {
-		if got := (responses.Dialect{}).Answer([]byte(body), []wire.Refusal{refusal}); string(got) != want {
+		if got := (responses.Dialect{}).Answer([]byte(body), wire.Due{Refused: []wire.Refusal{refusal}}); string(got) != want {
 			t.Errorf("%s: got %s", body, got)
 		}
 	}
 	for _, kind := range []string{"mcp_approval_request", "shell_call", "local_shell_call", "apply_patch_call", "computer_call", "tool_search_call"} {
 		refusal.Call.Kind = kind
-		if got := (responses.Dialect{}).Answer([]byte(`{}`), []wire.Refusal{refusal}); wire.Check(got, 10) != nil || len(got) == len(`{}`) {
+		if got := (responses.Dialect{}).Answer([]byte(`{}`), wire.Due{Refused: []wire.Refusal{refusal}}); wire.Check(got, 10) != nil || len(got) == len(`{}`) {
 			t.Errorf("%s: got %s", kind, got)
 		}
 	}

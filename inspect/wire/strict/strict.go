@@ -87,7 +87,7 @@ func (h History) checkBlock(i int, held map[string]Block) error {
 		return errors.New("a message, a text or a list of calls is empty")
 	case b.Kind == Thinking && b.Text != h[:i].Signature():
 		return errors.New("thinking is signed over another history")
-	case b.Kind == Reasoning && b.Item != "rs_"+h[i+1].Item:
+	case b.Kind == Reasoning && b.Item != "rs_"+cmp.Or(h[i+1].Item, "fc_"+h[i+1].ID):
 		return fmt.Errorf("the reasoning %s lacks its following item", b.Item)
 	case held["rs_"+b.Item].Item != "" && (i == 0 || h[i-1].Item != "rs_"+b.Item):
 		return fmt.Errorf("the item %s lacks its reasoning", b.Item)

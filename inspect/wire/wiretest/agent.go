@@ -21,10 +21,10 @@ type Agent struct {
 	last  Received
 }
 
-// NewAgent returns an agent that opens with a user's message.
-func (a API) NewAgent(user string, streamed bool) *Agent {
-	agent := &Agent{URL: a.URL, api: a, streamed: streamed, start: strings.TrimSuffix(a.request(Conversation{User: user, Stream: streamed}), "]}")}
-	if streamed {
+// NewAgent returns an agent that opens with the given request.
+func (a API) NewAgent(c Conversation) *Agent {
+	agent := &Agent{URL: a.URL, api: a, streamed: c.Stream, start: strings.TrimSuffix(a.request(c), "]}")}
+	if c.Stream {
 		agent.URL = a.StreamURL
 	}
 	return agent
