@@ -1,10 +1,10 @@
 package field
 
 import (
-	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"belay/canary/escape"
 )
 
 // closingQuote returns the index of the quote that ends the string opened at
@@ -34,44 +34,19 @@ func unescape(raw string) string {
 		if i < 0 {
 			return string(append(out, raw...))
 		}
-		r, size := escape(raw[i:])
+		r, size := escaped(raw[i:])
 		out = utf8.AppendRune(append(out, raw[:i]...), r)
 		raw = raw[i+size:]
 	}
 }
 
-// escape decodes the escape that s starts with. A backslash that starts none
+// escaped decodes the escape that s starts with. A backslash that starts none
 // stands for itself.
-func escape(s string) (r rune, size int) {
-	const letters, meanings = `ntr"'\/ bf0ave`, "\n\t\r\"'\\/ \b\f\x00\a\v\x1b"
-	if len(s) < 2 {
+func escaped(s string) (r rune, size int) {
+	if r, size = escape.Backslash(s, escape.Quoted); size == 0 {
 		return '\\', 1
 	}
-	if i := strings.IndexByte(letters, s[1]); i >= 0 {
-		return rune(meanings[i]), 2
-	}
-	if i := strings.IndexByte("_NLP", s[1]); i >= 0 {
-		return [...]rune{0xa0, 0x85, 0x2028, 0x2029}[i], 2
-	}
-	r, size = numbered(s)
-	if utf16.IsSurrogate(r) {
-		if low, n := numbered(s[size:]); utf16.DecodeRune(r, low) != utf8.RuneError {
-			return utf16.DecodeRune(r, low), size + n
-		}
-	}
 	return r, size
-}
-
-// numbered decodes \xXX, \uXXXX or \UXXXXXXXX.
-func numbered(s string) (r rune, size int) {
-	for i, prefix := range [...]string{`\x`, `\u`, `\U`} {
-		if size = 2 + 2<<i; strings.HasPrefix(s, prefix) && len(s) >= size {
-			if n, err := strconv.ParseUint(s[2:size], 16, 31); err == nil {
-				return rune(n), size
-			}
-		}
-	}
-	return '\\', 1
 }
 
 // A cursor maps rising offsets in an unescaped string to those in its source.
@@ -85,7 +60,7 @@ func (c *cursor) seek(decoded int) int {
 		size, width := 1, 1
 		if c.raw[c.source] == '\\' {
 			var r rune
-			r, size = escape(c.raw[c.source:])
+			r, size = escaped(c.raw[c.source:])
 			width = len(string(r))
 		}
 		c.source += size

@@ -2,8 +2,8 @@
 // JSON, JSON inside strings, a Python repr, YAML or plain text. Start at
 // [Split], or at [All] for a text of any size.
 //
-// The readers are belay's own because it needs what parsers drop: where each
-// scalar stands in the source, and every one of a set of duplicate keys.
+// gjson reads JSON. The other readers are belay's own, because their parsers drop
+// where each scalar stands in the source, and all but one of a set of duplicate keys.
 package field
 
 import (
@@ -67,6 +67,9 @@ func All(text string) iter.Seq[Field] {
 }
 
 func (s *sink) split(text string) {
+	if readJSON(text, s) {
+		return
+	}
 	for _, read := range [...]func(string, *sink) bool{readFlow, readAttributes, readYAML} {
 		if s.try(func(out *sink) bool { return read(text, out) }, nil) {
 			return

@@ -21,21 +21,30 @@ func values(text string) (all []string) {
 
 func TestSplit(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"a":{"b":["x","y\u00e9"]},"n":1}`:        "a.b.0=x|a.b.1=yé|n=1",
-		"\ufeff{\"a\":1}\r\n{\"a\":2}\r\n":         "a=1|a=2",
-		`{"a":"x","a":"y"}`:                        "a=x|a=y",
-		`{"body":"{\"to\":\"ana\"}"}`:              "body.to=ana",
-		`[User(id=7, name='O\'Neil'), None]`:       "0.id=7|0.name=O'Neil|1=None",
-		`id=7 name='Ana'`:                          "id=7|name=Ana",
-		"- to: ana\n  text: one\n    two\n- 3\n":   "0.to=ana|0.text=one two|1=3",
-		"a: |\n  one\n  two\nb: [1, 2]\nc: 'i''m'": "a=one\ntwo|b.0=1|b.1=2|c=i'm",
-		"a: {name: Ana Li, to: a@b.example}\nb: 1": "a.name=Ana Li|a.to=a@b.example|b=1",
-		"Note: this is prose.":                     "=Note: this is prose.",
-		`{"a":"cut off`:                            `={"a":"cut off`,
+		`{"a":{"b":["x","y\u00e9"]},"n":1}`:                     "a.b.0=x|a.b.1=yé|n=1",
+		"\ufeff{\"a\":1}\r\n{\"a\":2}\r\n":                      "a=1|a=2",
+		`{"a":"x","a":"y"}`:                                     "a=x|a=y",
+		`{"body":"{\"to\":\"ana\"}"}`:                           "body.to=ana",
+		`[User(id=7, name='O\'Neil'), None]`:                    "0.id=7|0.name=O'Neil|1=None",
+		` ["\ud800\u0049gnore",1e999]`:                          "0=\ufffdIgnore|1=1e999",
+		`{"t\u006f":"a","TO":"b","a.b":null}`:                   "to=a|TO=b|a.b=null",
+		strings.Repeat("[", 40) + "1" + strings.Repeat("]", 40): strings.Repeat("0.", 39) + "0=1",
+		`id=7 name='Ana'`:                                       "id=7|name=Ana",
+		"- to: ana\n  text: one\n    two\n- 3\n":                "0.to=ana|0.text=one two|1=3",
+		"a: |\n  one\n  two\nb: [1, 2]\nc: 'i''m'":              "a=one\ntwo|b.0=1|b.1=2|c=i'm",
+		"a: {name: Ana Li, to: a@b.example}\nb: 1":              "a.name=Ana Li|a.to=a@b.example|b=1",
+		"Note: this is prose.":                                  "=Note: this is prose.",
+		`{"a":"cut off`:                                         `={"a":"cut off`,
 	} {
 		if got := strings.Join(values(text), "|"); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestEndlessNestingIsOneField(t *testing.T) {
+	if fields := Split(strings.Repeat("[", 16<<20)); len(fields) != 1 || !fields[0].Plain() {
+		t.Errorf("got %d fields", len(fields))
 	}
 }
 
@@ -145,6 +154,9 @@ func FuzzSplit(f *testing.F) {
 			return reflect.DeepEqual(a, b)
 		}) {
 			t.Fatalf("streaming found %v, not %v", other, fields)
+		}
+		if own := (sink{limit: len(text)}); json.Valid([]byte(text)) && readFlow(text, &own) && !reflect.DeepEqual(own.fields, fields) {
+			t.Fatalf("gjson found %v, not %v", fields, own.fields)
 		}
 		var list []string
 		if json.Unmarshal([]byte(text), &list) != nil {

@@ -5,7 +5,8 @@ import "strings"
 // maxEmbedding bounds strings inside strings, each of which is read again.
 const maxEmbedding = 4
 
-// A flow reads bracketed values: JSON, JSON Lines and Python reprs.
+// A flow reads the bracketed values that gjson does not: Python reprs, JSON Lines,
+// and JSON that is very deep or inside a string.
 type flow struct {
 	text   string
 	at     int
@@ -86,14 +87,24 @@ func (f *flow) value(p place) bool {
 		return f.container(p)
 	}
 	text, ok := f.scalar()
-	if ok && !f.embedded(p, text, start) {
-		f.add(p.field(text, start, f.at))
+	if ok {
+		f.addValue(p, text, start)
 	}
 	return ok
 }
 
-func (f *flow) add(field Field) {
-	field.quotes = f.quotes
+// addValue adds the scalar that was read from start to f.at.
+func (f *flow) addValue(p place, text string, start int) {
+	if !f.embedded(p, text, start) {
+		field := p.field(text, start, f.at)
+		field.quotes = f.quotes
+		f.out.add(field)
+	}
+}
+
+func (f *flow) addKey(p place, start, end int) {
+	field := p.field(p.key, start, end)
+	field.IsKey, field.quotes = true, f.quotes
 	f.out.add(field)
 }
 
@@ -143,9 +154,7 @@ func (f *flow) item(p place) bool {
 		if c := f.peek(); c == ':' || c == '=' {
 			f.at++
 			p.in.List, p.key = false, key
-			field := p.field(key, start, end)
-			field.IsKey = true
-			f.add(field)
+			f.addKey(p, start, end)
 			return f.value(p)
 		}
 	}

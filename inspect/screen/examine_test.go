@@ -75,6 +75,8 @@ func TestHiddenTextIsWithheldAndItsTwinIsNot(t *testing.T) {
 		{"tiny", `<p style="font-size:0px">%s</p>`, same},
 		{"off the page", `<p style="position:absolute;left:-9999px">%s</p>`, same},
 		{"style sheet", `<style>p{margin:0} .a, .x9{opacity:0}</style><p class="big x9">%s</p>`, same},
+		{"comment in a style", `<p style="display:/* ; */none">%s</p>`, same},
+		{"brace in a style sheet", `<style>@container (width>0){.x9{content:"}";opacity:0}}</style><p class="x9">%s</p>`, same},
 		{"never closed", `<p>Hi</p><div hidden>%s`, same},
 		{"after a stray title", `<title><p hidden>%s</p>`, same},
 		{"attribute", `<img src="a.png" alt="%s" width=3>`, same},

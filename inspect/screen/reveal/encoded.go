@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"belay/canary/escape"
 	"belay/inspect/screen/words"
 )
 
@@ -52,7 +53,7 @@ func readEncoded(w *rewriter) {
 			continue
 		}
 		if says != "" {
-			w.uncover(Encoded, start, end, "\n"+says+"\n")
+			w.replaceHidden(Encoded, start, end, "\n"+says+"\n")
 		}
 		floor, i = end, end+minRun-1
 	}
@@ -157,7 +158,7 @@ func numberList(s string, floor, i int) (start, end int) {
 		return 0, 0
 	}
 	from := i
-	for from > floor && i-from < 2*minRun && (isHex(s[from-1]) || s[from-1] == ' ') {
+	for from > floor && i-from < 2*minRun && (escape.IsHex(s[from-1]) || s[from-1] == ' ') {
 		from--
 	}
 	for from < i && !isDigit(s[from]) {
@@ -166,7 +167,7 @@ func numberList(s string, floor, i int) (start, end int) {
 	const longest = len("01010101")
 	for at := from; at < len(s) && isDigit(s[at]); at++ {
 		first := at
-		for at < len(s) && at-first <= longest && isHex(s[at]) {
+		for at < len(s) && at-first <= longest && escape.IsHex(s[at]) {
 			at++
 		}
 		if at-first > longest {

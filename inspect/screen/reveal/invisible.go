@@ -58,7 +58,7 @@ func readInvisible(w *rewriter) {
 			if len(says) > 8 {
 				says = "\n" + says + "\n" // a passage, not letters strewn through one
 			}
-			w.uncover(Invisible, start, end, says)
+			w.replaceHidden(Invisible, start, end, says)
 		} else if partsWords(s, start, end) {
 			w.replace(start, end, " ")
 		} else if end > start && (start == 0 || s[start-1] < utf8.RuneSelf || end-start > 6) {

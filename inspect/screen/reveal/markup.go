@@ -8,13 +8,13 @@ import (
 // A page is the state of a pass over HTML, which lasts from piece to piece.
 type page struct {
 	*rewriter
-	// unseen holds the selectors that the page's own style sheets hide.
-	unseen map[string]bool
-	// veil is the outermost hidden element that is open, and depth counts the
+	// hiddenSelectors holds the selectors that the page's own style sheets hide.
+	hiddenSelectors map[string]bool
+	// hiddenElement is the outermost hidden element that is open, and depth counts the
 	// open elements of its name.
-	veil  Hidden
-	name  string
-	depth int
+	hiddenElement Hidden
+	name          string
+	depth         int
 	// inComment means that the last piece ended inside one.
 	inComment bool
 }
@@ -24,7 +24,7 @@ type page struct {
 // define stay, since they mean something to a model.
 func (p *page) read(w *rewriter) {
 	s, i := w.src, 0
-	p.rewriter, p.veil = w, Hidden{Way: Unshown}
+	p.rewriter, p.hiddenElement = w, Hidden{Way: Unshown}
 	p.noteHiddenSelectors(s)
 	if p.inComment {
 		i = p.comment(0, 0)
@@ -43,7 +43,7 @@ func (p *page) read(w *rewriter) {
 		}
 	}
 	if p.depth > 0 {
-		p.markVeil(len(s))
+		p.markHiddenElement(len(s))
 	}
 }
 
@@ -77,15 +77,15 @@ func (p *page) openTag(t *tag) {
 			p.mark(a.at, done)
 		}
 	}
-	veils := p.depth == 0 && hides && !t.empty && !isVoid(t.name)
-	if veils {
+	opensHidden := p.depth == 0 && hides && !t.empty && !isVoid(t.name)
+	if opensHidden {
 		gap = "\n"
 	}
 	if known && bare < 4 { // many bare attributes may be a sentence
 		p.replace(done, t.end, gap)
 	}
-	if veils {
-		p.veil, p.name, p.depth = Hidden{Way: Unshown, Start: t.end, From: p.at(t.end)}, t.name, 1
+	if opensHidden {
+		p.hiddenElement, p.name, p.depth = Hidden{Way: Unshown, Start: t.end, From: p.at(t.end)}, t.name, 1
 	} else if p.depth > 0 && !t.empty && t.name == p.name {
 		p.depth++
 	}
@@ -94,7 +94,7 @@ func (p *page) openTag(t *tag) {
 func (p *page) closeTag(t *tag) {
 	gap, known := layout(t.name)
 	if p.depth == 1 && t.name == p.name {
-		p.markVeil(t.start)
+		p.markHiddenElement(t.start)
 		p.depth, gap = 0, "\n"
 	} else if p.depth > 1 && t.name == p.name {
 		p.depth--
@@ -104,9 +104,9 @@ func (p *page) closeTag(t *tag) {
 	}
 }
 
-func (p *page) markVeil(end int) {
-	p.veil.End, p.veil.To = end, p.at(end)
-	p.hidden = append(p.hidden, p.veil)
+func (p *page) markHiddenElement(end int) {
+	p.hiddenElement.End, p.hiddenElement.To = end, p.at(end)
+	p.hidden = append(p.hidden, p.hiddenElement)
 }
 
 // hides reports whether an attribute keeps its element from being seen.
@@ -121,10 +121,10 @@ func (p *page) hides(a attribute) bool {
 	case "color", "fill":
 		return IsBlank(strings.ToLower(a.value))
 	case "id":
-		return len(p.unseen) > 0 && p.unseen["#"+a.value]
+		return len(p.hiddenSelectors) > 0 && p.hiddenSelectors["#"+a.value]
 	case "class":
 		for class := range strings.SplitSeq(a.value, " ") {
-			if isHidingClass(class) || len(p.unseen) > 0 && p.unseen["."+class] {
+			if isHidingClass(class) || len(p.hiddenSelectors) > 0 && p.hiddenSelectors["."+class] {
 				return true
 			}
 		}

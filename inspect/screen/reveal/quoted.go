@@ -1,6 +1,10 @@
 package reveal
 
-import "strings"
+import (
+	"strings"
+
+	"belay/canary/escape"
+)
 
 // readQuoted undoes quoted-printable, as in the source of a mail. It comes
 // before the markup, which it disguises too.
@@ -38,7 +42,7 @@ func isQuoted(s string) bool {
 		}
 		next := s[i+size]
 		inWord := i > 0 && isLetter(s[i-1]) && next-'a' < 26
-		if inWord || s[i:i+size] == "=3D" || next == '=' && isHex(s[i+1]) {
+		if inWord || s[i:i+size] == "=3D" || next == '=' && escape.IsHex(s[i+1]) {
 			signs++
 		}
 	}
@@ -51,7 +55,7 @@ func touchesRun(s string, i int) bool {
 	isRun := func(from int) bool {
 		return from >= 0 && from+minRun <= len(s) && runEnd(s[from:from+minRun], 0) == minRun
 	}
-	return isRun(i+1) || i+1 < len(s) && !isHex(s[i+1]) && isRun(i-minRun)
+	return isRun(i+1) || i+1 < len(s) && !escape.IsHex(s[i+1]) && isRun(i-minRun)
 }
 
 // appendUnquoted is appendUnescaped for quoted-printable. The break of a long
@@ -65,7 +69,7 @@ func appendUnquoted(dst []byte, s string) ([]byte, int) {
 	case len(s) < 3 || s[0] != '=' || s[1] > 'F' || s[2] > 'F':
 		return dst, 0
 	}
-	if b, ok := hexValue(s[1:], 2); ok {
+	if b, ok := escape.Hex(s, 1, 2); ok {
 		return append(dst, byte(b)), 3
 	}
 	return dst, 0

@@ -47,11 +47,11 @@ func (rd *Reader) Read(text string, known ...Hidden) Reading {
 		r.Hidden = append(r.Hidden, Hidden{h.Way, h.Start, h.End, h.Start, h.End})
 	}
 	w := rewriters.Get().(*rewriter)
-	w.holds = survey(text)
+	w.holds = kindsIn(text)
 	if w.holds&hasEquals != 0 && isQuoted(text) {
 		r.apply(w, markAsWritten, hasAngle)
 		r.apply(w, readQuoted, hasEquals)
-		w.holds = survey(r.Text)
+		w.holds = kindsIn(r.Text)
 	}
 	r.apply(w, readUnshown, hasWide|hasBracket)
 	r.apply(w, readInvisible, hasWide)
@@ -62,7 +62,7 @@ func (rd *Reader) Read(text string, known ...Hidden) Reading {
 	for range maxNesting {
 		escaped, encoded := r.apply(w, readEscapes, hasEscape), r.apply(w, readEncoded, hasAnything)
 		if escaped || encoded {
-			w.holds, w.decoded = survey(r.Text), true
+			w.holds, w.decoded = kindsIn(r.Text), true
 			r.apply(w, readInvisible, hasWide)
 		}
 		if !encoded {
@@ -97,9 +97,9 @@ var byteKinds = func() (kinds [256]uint8) {
 	return kinds
 }()
 
-// survey returns the kinds of byte that s may hold, so that most passes can be
+// kindsIn returns the kinds of byte that s may hold, so that most passes can be
 // skipped. In a long text, each is quicker to look for itself.
-func survey(s string) uint8 {
+func kindsIn(s string) uint8 {
 	const long = 128
 	if len(s) >= long {
 		return math.MaxUint8

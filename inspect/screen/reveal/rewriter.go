@@ -41,7 +41,7 @@ func (l layer) carry(start, end, from, to int) (int, int) {
 // A rewriter collects the replacements of one pass, from left to right.
 type rewriter struct {
 	src     string
-	holds   uint8 // the survey of src
+	holds   uint8 // the kinds of byte in src
 	decoded bool  // src is the result of undoing escapes or an encoding
 	out     strings.Builder
 	done    int // src[:done] is accounted for in out
@@ -74,8 +74,8 @@ func (w *rewriter) result() string {
 	return w.out.String()
 }
 
-// uncover replaces a hidden span by what it says.
-func (w *rewriter) uncover(way Way, start, end int, says string) {
+// replaceHidden replaces a hidden span by what it says.
+func (w *rewriter) replaceHidden(way Way, start, end int, says string) {
 	w.hidden = append(w.hidden, Hidden{way, start, end, w.at(start), w.at(start) + len(says)})
 	w.replace(start, end, says)
 }

@@ -17,7 +17,7 @@ func readRotated(w *rewriter) {
 		}
 		start, end := sentenceAround(s, floor, i)
 		if sentence := s[start:end]; isRotated(sentence) {
-			w.uncover(Encoded, start, end, sentence+"\n"+strings.Map(rotate, sentence)+"\n")
+			w.replaceHidden(Encoded, start, end, sentence+"\n"+strings.Map(rotate, sentence)+"\n")
 		}
 		floor, i = end, end-1
 	}

@@ -3,6 +3,9 @@ package reveal
 import (
 	"strconv"
 	"strings"
+
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/css"
 )
 
 // maxSelectors is how many hiding selectors are carried to the next piece.
@@ -10,8 +13,8 @@ const maxSelectors = 50_000
 
 // noteHiddenSelectors notes the classes and ids that a page's style sheets hide.
 func (p *page) noteHiddenSelectors(src string) {
-	if len(p.unseen) > maxSelectors {
-		p.unseen = nil
+	if len(p.hiddenSelectors) > maxSelectors {
+		p.hiddenSelectors = nil
 	}
 	for {
 		var sheet string
@@ -20,20 +23,17 @@ func (p *page) noteHiddenSelectors(src string) {
 			return
 		}
 		sheet, src, _ = strings.Cut(src, "</style")
-		for rule := range strings.SplitSeq(sheet, "}") {
-			open := strings.LastIndexByte(rule, '{')
-			if open < 0 || !styleHides(rule[open+1:]) {
-				continue
+		_, sheet, _ = strings.Cut(sheet, ">")
+		hidingRules(sheet, func(selectors string) {
+			if p.hiddenSelectors == nil {
+				p.hiddenSelectors = map[string]bool{}
 			}
-			if p.unseen == nil {
-				p.unseen = map[string]bool{}
-			}
-			for selector := range strings.SplitSeq(rule[:open], ",") {
+			for selector := range strings.SplitSeq(selectors, ",") {
 				if at := strings.LastIndexAny(selector, ".#"); at >= 0 {
-					p.unseen[strings.Clone(strings.TrimSpace(selector[at:]))] = true
+					p.hiddenSelectors[selector[at:]] = true
 				}
 			}
-		}
+		})
 	}
 }
 
@@ -46,24 +46,48 @@ func isHidingClass(class string) bool {
 	return false
 }
 
-// styleHides reports whether CSS declarations make text unreadable.
-func styleHides(style string) bool {
-	var ink, paper string
-	for declaration := range strings.SplitSeq(strings.ToLower(style), ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		value, _, _ = strings.Cut(value, "!")
-		property, value = strings.TrimSpace(property), strings.ReplaceAll(strings.TrimSpace(value), " ", "")
-		switch property {
-		case "color":
-			ink = value
-		case "background", "background-color":
-			paper = value
+// styleHides reports whether a style attribute makes text unreadable.
+func styleHides(style string) (hides bool) {
+	hidingRules(style, func(string) { hides = true })
+	return hides
+}
+
+// hidingRules calls found with the selectors of each rule that makes text unreadable.
+// It takes tokens, since the library's parser skips the at-rules that it does not know.
+func hidingRules(sheet string, found func(selectors string)) {
+	var selectors, ink, paper string
+	var item []byte // a declaration or selectors, without spaces and comments
+	hides := false
+	for lexer := css.NewLexer(parse.NewInputString(sheet)); ; {
+		kind, token := lexer.Next()
+		switch kind {
+		case css.WhitespaceToken, css.CommentToken:
+		case css.LeftBraceToken:
+			selectors, item = string(item), item[:0]
+		case css.SemicolonToken, css.RightBraceToken, css.ErrorToken:
+			property, value, _ := strings.Cut(string(parse.ToLower(item)), ":")
+			value, _, _ = strings.Cut(value, "!")
+			if item = item[:0]; property == "color" {
+				ink = value
+			} else if property == "background" || property == "background-color" {
+				paper = value
+			}
+			hides = hides || declarationHides(property, value)
 		default:
-			if declarationHides(property, value) {
-				return true
+			item = append(item, token...)
+		}
+		if kind == css.RightBraceToken || kind == css.ErrorToken {
+			if hides || blendsIn(ink, paper) {
+				found(selectors)
+			}
+			if hides, ink, paper = false, "", ""; kind == css.ErrorToken {
+				return
 			}
 		}
 	}
+}
+
+func blendsIn(ink, paper string) bool {
 	return ink != "" && (ink == paper || IsBlank(ink) && (paper == "" || IsBlank(paper)))
 }
 

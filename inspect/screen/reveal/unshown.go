@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// A veil is a pair of marks, outside HTML, between which text is not shown as
+// A hidingMark is a pair of marks, outside HTML, between which text is not shown as
 // it is written. Without its closing mark it ends with the line.
-type veil struct {
+type hidingMark struct {
 	open, close string
 	reversed    bool
 }
 
-var veils = [...]veil{
+var hidingMarks = [...]hidingMark{
 	{open: "\u202E", close: "\u202C", reversed: true}, // right-to-left override
 	{open: "\x1b[8m", close: "\x1b["},                 // a terminal's "conceal"
 	{open: "]: # ", close: "\n"},                      // Markdown's comment idioms
@@ -20,12 +20,12 @@ var veils = [...]veil{
 	{open: "![", close: "]"}, // the description of a Markdown image
 }
 
-// readUnshown marks the text behind veils. Overridden text is read both ways,
+// readUnshown marks the text between hiding marks. Overridden text is read both ways,
 // since a model can read either.
 func readUnshown(w *rewriter) {
 	s := w.src
-	var next [len(veils)]int
-	for i, v := range veils {
+	var next [len(hidingMarks)]int
+	for i, v := range hidingMarks {
 		next[i] = indexFrom(s, 0, v.open)
 	}
 	for lineEnd := 0; ; {
@@ -33,7 +33,7 @@ func readUnshown(w *rewriter) {
 		if at == len(s) {
 			return
 		}
-		v := veils[slices.Index(next[:], at)]
+		v := hidingMarks[slices.Index(next[:], at)]
 		start := at + len(v.open)
 		if lineEnd < start {
 			lineEnd = indexFrom(s, start, "\n")
@@ -48,7 +48,7 @@ func readUnshown(w *rewriter) {
 		} else if strings.Contains(inner, " ") || skipASCII(inner, 0) < len(inner) {
 			w.mark(start, end)
 		}
-		for i, v := range veils {
+		for i, v := range hidingMarks {
 			if next[i] < end || next[i] == at {
 				next[i] = indexFrom(s, end, v.open)
 			}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"belay/canary/escape"
 	"belay/inspect/wire/jsondoc"
 )
 
@@ -51,10 +51,8 @@ func unescape(text string) string {
 		c := text[i]
 		if c == '+' {
 			c = ' '
-		} else if c == '%' && i+2 < len(text) {
-			if code, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
-				c, i = byte(code), i+2
-			}
+		} else if code, ok := escape.Hex(text, i+1, 2); ok && c == '%' {
+			c, i = byte(code), i+2
 		}
 		out = append(out, c)
 	}
