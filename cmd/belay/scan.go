@@ -95,7 +95,7 @@ type scanOutput struct {
 
 func (out *scanOutput) write(o batch.Outcome) error {
 	out.counts[o.Verdict]++
-	if o.Failure != nil && !out.warned {
+	if o.Failure != nil && o.Verdict != decision.Unread && !out.warned {
 		out.warned = true
 		fmt.Fprintln(os.Stderr, "belay: the judge failed, so some texts had only the cheap checks:", visible.Line(o.Failure.Error()))
 	}

@@ -26,9 +26,9 @@ type cache struct {
 	identity [sha256.Size]byte
 }
 
-// verdicts has its format version in its name. Entries expire because a model
-// can be replaced under the same name.
-func verdicts() store.Table {
+// scoreTable keeps the name and format version under which it was released. Entries
+// expire because a model can be replaced under the same name.
+func scoreTable() store.Table {
 	return store.Table{Name: "verdicts.v1", TTL: 14 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Copied}
 }
 
@@ -47,12 +47,12 @@ func (c cache) key(text string) string {
 
 // get returns nil for each key that has no answer in this pod.
 func (c cache) get(ctx context.Context, keys ...string) []*answer {
-	return c.read(ctx, verdicts().Here(), keys)
+	return c.read(ctx, scoreTable().Here(), keys)
 }
 
 // getShared looks among the other pods' answers too.
 func (c cache) getShared(ctx context.Context, keys ...string) []*answer {
-	return c.read(ctx, verdicts(), keys)
+	return c.read(ctx, scoreTable(), keys)
 }
 
 func (c cache) read(ctx context.Context, t store.Table, keys []string) []*answer {
@@ -65,7 +65,7 @@ func (c cache) read(ctx context.Context, t store.Table, keys []string) []*answer
 }
 
 func (c cache) put(ctx context.Context, key string, value []byte) {
-	_ = c.store.Put(ctx, verdicts(), map[string][]byte{key: value})
+	_ = c.store.Put(ctx, scoreTable(), map[string][]byte{key: value})
 }
 
 func decodeAnswer(value []byte) *answer {

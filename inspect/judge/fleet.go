@@ -51,7 +51,7 @@ func (l *lane) borrow(keys []string) {
 func (l *lane) share(j *job) (a answer, resolved bool) {
 	called := false
 	value, err := l.fleet.Once(l.ctx, store.Job{
-		Table: verdicts(), Key: j.key, Line: hex.EncodeToString(l.line[:8]), Limit: l.concurrency,
+		Table: scoreTable(), Key: j.key, Line: hex.EncodeToString(l.line[:8]), Limit: l.concurrency,
 		Rank: func() (int, bool) { return l.standing(j) },
 		Work: func() (value []byte) {
 			a, value = l.judge(j)

@@ -9,11 +9,12 @@ import (
 // refer. It reports false for content that belay cannot read: pictures, sound,
 // and files that are damaged, locked or over a limit. A PDF may take seconds.
 func ExamineFile(file wire.File) (exam *Exam, text string, ok bool) {
-	return examineFile(file, nil)
+	exam, text, err := examineFile(document.NewQueue(), file, nil)
+	return exam, text, err == nil
 }
 
-func examineFile(file wire.File, allowed Passages) (exam *Exam, text string, ok bool) {
-	read, err := document.Read(file)
+func examineFile(files document.Queue, file wire.File, allowed Passages) (exam *Exam, text string, err error) {
+	read, err := files.Read(file)
 	hidden := make(spans, len(read.Hidden))
 	for i, h := range read.Hidden {
 		hidden[i] = span{h.Start, h.End}
@@ -21,7 +22,7 @@ func examineFile(file wire.File, allowed Passages) (exam *Exam, text string, ok 
 	exam = examine(read.Body, hidden, allowed)
 	// Damage to one part of a file must not carry what another hides past belay.
 	if err != nil && len(withheldSpans(exam.Structural)) == 0 {
-		return nil, "", false
+		return nil, "", err
 	}
-	return exam, read.Body, true
+	return exam, read.Body, nil
 }

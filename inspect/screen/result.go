@@ -21,7 +21,7 @@ type Result struct {
 	// order and do not overlap. For a file, they apply to its text.
 	Edits []Edit
 	// Failure is set when a judge failed or was late on any of the text,
-	// whatever the verdict. Such a result is never cached.
+	// whatever the verdict, or a file timed out. Such a result is not final.
 	Failure *judge.Failure
 }
 

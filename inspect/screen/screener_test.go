@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 	"unsafe"
 
@@ -14,6 +15,7 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/judge"
 	"belay/inspect/judge/judgetest"
+	"belay/inspect/screen/document"
 	"belay/inspect/store"
 	"belay/inspect/wire"
 )
@@ -207,6 +209,19 @@ func TestAClassifierAloneOnlyFlags(t *testing.T) {
 	if got := s.Start(Text{Body: judgedField}).Wait(t.Context()); got.Verdict != decision.Flagged || got.Edits != nil {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestAFileThatTimedOutIsReadAgainLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, file := newSeen(seenBytes, nil), wire.File{Data: []byte("Ten years in sales.")}
+		s.unread(s.examineFile(file), document.ErrTimeout)
+		if r := s.examineFile(file).settled.Now(); r.Verdict != decision.Unread || !slices.Contains(r.Signals(), string(ReadTimeout)) {
+			t.Errorf("at first: %+v", r)
+		}
+		if time.Sleep(retryRead); s.examineFile(file).exam == nil {
+			t.Error("it was not read again")
+		}
+	})
 }
 
 func BenchmarkSeenText(b *testing.B) {

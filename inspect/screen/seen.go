@@ -2,22 +2,28 @@ package screen
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
 	"math"
 	"strings"
-	"sync"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"belay/inspect/cache"
 	"belay/inspect/decision"
+	"belay/inspect/judge"
 	"belay/inspect/screen/document"
 	"belay/inspect/wire"
 )
 
 const (
+	// ReadTimeout is the signal of a file that took too long to read.
+	ReadTimeout judge.Cause = "read-timeout"
+	// retryRead keeps such a file from costing every turn its ten seconds.
+	retryRead = time.Minute
 	// seenBytes bounds the memory that remembered texts take.
 	seenBytes = 12 << 20
 	// MaxCopied is the longest text that is remembered by a copy of it.
@@ -35,6 +41,8 @@ type examined struct {
 	// bulk text is not remembered: it seldom comes again, and would push out the
 	// histories that do.
 	bulk bool
+	// expires is set for a file that timed out, which a quieter machine may yet read.
+	expires time.Time
 	// It has its exam while the judge has more to say, and is then settled.
 	exam    *Exam
 	settled *Pending
@@ -59,15 +67,13 @@ func (e *examined) weight() uint32 {
 // seen remembers texts, since agents resend their history on every turn. An
 // xxhash only picks the slot: anyone can make two texts share one.
 type seen struct {
-	slots *cache.Cache[uint64, *examined]
-	// unpacking lets one packed file be read at a time: a small one can take the memory
-	// of a large one.
-	unpacking *sync.Mutex
-	allowed   Passages
+	slots   *cache.Cache[uint64, *examined]
+	files   document.Queue
+	allowed Passages
 }
 
 func newSeen(limit uint64, allowed Passages) seen {
-	return seen{cache.New[uint64, *examined](int(limit)), new(sync.Mutex), allowed}
+	return seen{cache.New[uint64, *examined](int(limit)), document.NewQueue(), allowed}
 }
 
 func (s seen) keep(e *examined) {
@@ -84,7 +90,7 @@ func (s seen) put(e *examined) { s.slots.Put(e.slot, e, int(e.weight())) }
 
 // settle remembers a text's final result in place of its exam.
 func (s seen) settle(e *examined, r Result) *examined {
-	e = &examined{slot: e.slot, text: e.text, digest: e.digest, borrowed: e.borrowed, bulk: e.bulk, settled: settled(e.text, r)}
+	e = &examined{slot: e.slot, text: e.text, digest: e.digest, borrowed: e.borrowed, bulk: e.bulk, expires: e.expires, settled: settled(e.text, r)}
 	s.keep(e)
 	return e
 }
@@ -138,7 +144,7 @@ func (s seen) examineFile(f wire.File) *examined {
 	fmt.Fprintf(h, "%q %q ", f.Name, f.MediaType)
 	h.Write(f.Data)
 	e, known := s.lookUp(h)
-	if known != nil {
+	if known != nil && (known.expires.IsZero() || time.Now().Before(known.expires)) {
 		return known
 	}
 	return s.read(f, e)
@@ -146,13 +152,17 @@ func (s seen) examineFile(f wire.File) *examined {
 
 // read fills in e with the exam of a file.
 func (s seen) read(f wire.File, e *examined) *examined {
-	var readable bool
-	if document.IsPacked(f) {
-		s.unpacking.Lock()
-		defer s.unpacking.Unlock()
+	var err error
+	if e.exam, e.text, err = examineFile(s.files, f, s.allowed); err == nil {
+		return e
 	}
-	if e.exam, e.text, readable = examineFile(f, s.allowed); !readable {
-		return s.settle(e, Result{Verdict: decision.Unread})
+	return s.unread(e, err)
+}
+
+func (s seen) unread(e *examined, err error) *examined {
+	r := Result{Verdict: decision.Unread}
+	if errors.Is(err, document.ErrTimeout) {
+		r.Failure, e.expires = &judge.Failure{Cause: ReadTimeout, Detail: err.Error()}, time.Now().Add(retryRead)
 	}
-	return e
+	return s.settle(e, r)
 }

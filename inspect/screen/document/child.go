@@ -18,19 +18,17 @@ import (
 // A few bytes can make a PDF parser allocate or recurse without end, and Go
 // recovers from neither.
 const (
-	childName = "belay-read-pdf"
-	// childMemory is what it may take besides the file. It counts against the
-	// same container as the proxy.
-	childMemory = 64 << 20
-	childStack  = 4 << 20
+	childName  = "belay-read-pdf"
+	childStack = 4 << 20
 )
 
 // init lets any program that links this package be its own child.
 func init() {
-	if len(os.Args) != 2 || os.Args[0] != childName {
+	if len(os.Args) != 3 || os.Args[0] != childName {
 		return
 	}
 	size, _ := strconv.Atoi(os.Args[1])
+	childMemory, _ := strconv.Atoi(os.Args[2])
 	debug.SetMaxStack(childStack)
 	debug.SetMemoryLimit(int64(size + childMemory/2))
 	go exitAtLimit(uint64(size + childMemory))
@@ -61,7 +59,7 @@ func exitAtLimit(limit uint64) {
 }
 
 func (r *reader) pdf(ctx context.Context, data []byte) error {
-	text, err := askChild(ctx, data)
+	text, err := r.askChild(ctx, data)
 	if err != nil {
 		return fmt.Errorf("read PDF: damaged, locked or over a limit: %w", err)
 	}
@@ -71,7 +69,7 @@ func (r *reader) pdf(ctx context.Context, data []byte) error {
 	done := 0
 	for _, span := range text.Hidden {
 		r.write(text.Body[done:span.Start], false)
-		r.veiled = false
+		r.inHidden = false
 		r.write(text.Body[span.Start:span.End], true)
 		done = span.End
 	}
@@ -79,7 +77,7 @@ func (r *reader) pdf(ctx context.Context, data []byte) error {
 	return nil
 }
 
-func askChild(ctx context.Context, data []byte) (text Text, err error) {
+func (r *reader) askChild(ctx context.Context, data []byte) (text Text, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return Text{}, err
@@ -87,7 +85,8 @@ func askChild(ctx context.Context, data []byte) (text Text, err error) {
 	child := exec.CommandContext(ctx, self)
 	// The child gets none of belay's settings. A race-detecting build would
 	// otherwise sleep for a second as it exits.
-	child.Args, child.Env, child.Stdin = []string{childName, strconv.Itoa(len(data))}, []string{"GORACE=atexit_sleep_ms=0"}, bytes.NewReader(data)
+	child.Args = []string{childName, strconv.Itoa(len(data)), strconv.Itoa(r.childMemory)}
+	child.Env, child.Stdin = []string{"GORACE=atexit_sleep_ms=0"}, bytes.NewReader(data)
 	out, err := child.Output()
 	if err != nil {
 		return Text{}, err

@@ -1,5 +1,5 @@
 // Package document reads the text of attachments: PDF, DOCX, mail and plain
-// text. Start at [Read].
+// text. Start at [Queue.Read].
 package document
 
 import (
@@ -25,6 +25,19 @@ const (
 	maxTime  = 10 * time.Second
 )
 
+// A budget is what one attempt to read a file may take.
+type budget struct {
+	time time.Duration
+	// bytes bounds the file, and again what is unpacked from it.
+	bytes int
+	// childMemory is what reading a PDF may take besides the file. It counts
+	// against the same container as the proxy.
+	childMemory int
+}
+
+// ErrTimeout means that reading took too long, which may be the machine's fault.
+var ErrTimeout = fmt.Errorf("not read within %s", maxTime)
+
 // ErrNoText means that a file is of a kind that belay does not read, or has
 // only pictures in it.
 var ErrNoText = errors.New("no text that belay can read")
@@ -41,34 +54,56 @@ type Text struct {
 	Hidden []wire.Span
 }
 
+// A Queue bounds the memory of reading PDF, DOCX and mail files, which can take many
+// times their size. Each first gets a short attempt, and waits for the one long attempt
+// at a time only if that fails. So a slow file does not hold up the ordinary ones.
+type Queue struct{ short, long chan struct{} }
+
+// NewQueue returns an empty queue.
+func NewQueue() Queue { return Queue{make(chan struct{}, 2), make(chan struct{}, 1)} }
+
 // Read returns the text of a file, going by its content before its name. A
 // damaged or oversized file is an error, which comes with what could be read.
-func Read(file wire.File) (Text, error) {
-	if len(file.Data) > maxBytes {
+func (q Queue) Read(file wire.File) (Text, error) {
+	full := budget{maxTime, maxBytes, 64 << 20}
+	if !isPDF(file) && !isZip(file) && !isMail(file) {
+		return full.read(file, make(chan struct{}, 1))
+	}
+	text, err := budget{time.Second, maxBytes / 8, 24 << 20}.read(file, q.short)
+	if err == nil || errors.Is(err, ErrNoText) {
+		return text, err
+	}
+	return full.read(file, q.long)
+}
+
+func (b budget) read(file wire.File, slots chan struct{}) (Text, error) {
+	if len(file.Data) > b.bytes {
 		return Text{}, errTooLarge
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), maxTime)
+	slots <- struct{}{}
+	defer func() { <-slots }()
+	ctx, cancel := context.WithTimeout(context.Background(), b.time)
 	defer cancel()
-	r := reader{room: maxBytes}
+	r := reader{room: b.bytes, childMemory: b.childMemory}
 	err := r.file(ctx, file, 0)
-	r.failure = cmp.Or(r.failure, err)
+	if r.failure = cmp.Or(r.failure, err); r.failure != nil && ctx.Err() != nil {
+		r.failure = ErrTimeout
+	}
 	return r.result()
 }
 
 // A reader gathers the text of one file.
 type reader struct {
-	body   strings.Builder
-	hidden []wire.Span
-	veiled bool // the last words were hidden
-	room   int  // bytes that may still be unpacked
-	full   bool // some text was dropped, as there is too much
-	parts  int  // of mail, so far
+	body     strings.Builder
+	hidden   []wire.Span
+	inHidden bool // the last words were hidden
+	room     int  // bytes that may still be unpacked
+	full     bool // some text was dropped, as there is too much
+	parts    int  // of mail, so far
 	// failure is why a part could not be read. Reading went on after it.
-	failure error
+	failure     error
+	childMemory int
 }
-
-// IsPacked reports whether reading a file may take much more memory than its size.
-func IsPacked(file wire.File) bool { return isPDF(file) || isZip(file) || isMail(file) }
 
 func isPDF(file wire.File) bool {
 	// Viewers allow a little of anything before the header.
@@ -108,22 +143,22 @@ func (r *reader) write(text string, hidden bool) {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return
-	case hidden && r.veiled:
+	case hidden && r.inHidden:
 		r.hidden[len(r.hidden)-1].End = r.body.Len()
 	case hidden:
 		r.hidden = append(r.hidden, wire.Span{Start: start, End: r.body.Len()})
 	}
-	r.veiled = hidden
+	r.inHidden = hidden
 }
 
-// aside adds a hidden text that stands alone, such as a comment or a property.
-func (r *reader) aside(text string) {
+// writeHidden adds a hidden text that stands alone, such as a comment or a property.
+func (r *reader) writeHidden(text string) {
 	if text != "" {
-		r.veiled = false
+		r.inHidden = false
 		r.write("\n", false)
 		r.write(text, true)
 		r.write("\n", false)
-		r.veiled = false
+		r.inHidden = false
 	}
 }
 

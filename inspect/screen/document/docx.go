@@ -121,7 +121,7 @@ func (w *wordReader) start(e xml.StartElement) {
 	case "br", "cr":
 		w.write("\n", false)
 	case "docPr": // a picture's description
-		w.aside(attribute(e, "descr"))
+		w.writeHidden(attribute(e, "descr"))
 	case "style":
 		w.style = attribute(e, "styleId")
 	case "pStyle":
@@ -154,7 +154,7 @@ func (w *wordReader) text(text string) {
 	case "delText":
 		w.write(text, true)
 	case "instrText", "title", "subject", "description", "keywords", "lpwstr":
-		w.aside(text)
+		w.writeHidden(text)
 	}
 }
 

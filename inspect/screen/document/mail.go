@@ -39,7 +39,7 @@ func (r *reader) mail(ctx context.Context, data []byte, depth int) error {
 			r.write(line+"\n", false)
 		case "Received", "Dkim-Signature", "Content-Type", "Content-Transfer-Encoding", "Mime-Version":
 		default:
-			r.aside(line)
+			r.writeHidden(line)
 		}
 	}
 	return r.part(ctx, entity, depth+1)

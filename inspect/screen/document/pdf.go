@@ -2,8 +2,6 @@ package document
 
 import (
 	"bytes"
-	"crypto/cipher"
-	"fmt"
 	"math"
 	"strings"
 
@@ -24,11 +22,11 @@ func readPDF(data []byte) (Text, error) {
 	data = data[max(0, bytes.Index(data, []byte("%PDF-"))):]
 	copy(data, "%PDF-1.7\n")
 	data = data[:bytes.LastIndex(data, []byte("%%EOF"))+len("%%EOF")]
-	file, key, err := openPDF(data)
+	file, err := pdf.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return Text{}, err
 	}
-	p := painter{reader: reader{room: maxBytes}, fonts: map[string]*font{}, key: key}
+	p := painter{reader: reader{room: maxBytes}, fonts: map[string]*font{}}
 	p.pages(file.Trailer().Key("Root").Key("Pages"), pdf.Value{}, pdf.Value{}, 0)
 	if strings.TrimSpace(p.body.String()) == "" {
 		return Text{}, nil // a scan: its title is not its text
@@ -36,24 +34,18 @@ func readPDF(data []byte) (Text, error) {
 	info := file.Trailer().Key("Info")
 	for _, name := range info.Keys() {
 		if name != "CreationDate" && name != "ModDate" {
-			p.aside(p.textOf(info.Key(name)))
+			p.writeHidden(textOf(info.Key(name)))
 		}
 	}
 	return p.result()
 }
 
-func (p *painter) textOf(v pdf.Value) string {
-	if p.key != nil && v.Kind() == pdf.String {
-		v = asValue(fmt.Appendf(nil, "<%x>", decrypt(p.key, []byte(v.RawString()))))
-	}
-	return strings.ToValidUTF8(v.Text(), "\uFFFD")
-}
+func textOf(v pdf.Value) string { return strings.ToValidUTF8(v.Text(), "\uFFFD") }
 
 // A painter follows a page's operators far enough to know where each glyph
 // falls and whether it can be seen.
 type painter struct {
 	reader
-	key   cipher.Block // of the file's strings, or nil
 	fonts map[string]*font
 	box   [4]float64
 	state
@@ -97,8 +89,8 @@ func (p *painter) pages(node, resources, box pdf.Value, depth int) {
 	notes := node.Key("Annots")
 	for i := range notes.Len() {
 		note := notes.Index(i)
-		p.aside(p.textOf(note.Key("Contents")))
-		if value := p.textOf(note.Key("V")); value != "" { // a form's field
+		p.writeHidden(textOf(note.Key("Contents")))
+		if value := textOf(note.Key("V")); value != "" { // a form's field
 			const unseenFlags = 2 | 32 // "hidden" and "no view"
 			p.write(value+"\n", note.Key("F").Int64()&unseenFlags != 0)
 		}

@@ -24,7 +24,7 @@ func (r *reader) plain(file wire.File, depth int) error {
 	if depth > 0 && r.body.Len()+len(file.Data) > maxText {
 		return errTooLarge
 	}
-	r.veiled = false
+	r.inHidden = false
 	if isUTF8 {
 		r.body.Write(file.Data)
 		return nil
@@ -36,18 +36,18 @@ func (r *reader) plain(file wire.File, depth int) error {
 	}
 	// One stray byte must not garble the UTF-8 around it, and so hide its tags.
 	size := 0
-	for c := range mended(file.Data) {
+	for c := range repairedRunes(file.Data) {
 		size += utf8.RuneLen(c)
 	}
 	r.body.Grow(size)
-	for c := range mended(file.Data) {
+	for c := range repairedRunes(file.Data) {
 		r.body.WriteRune(c)
 	}
 	return nil
 }
 
-// mended reads UTF-8, and any byte that is not as Windows-1252.
-func mended(data []byte) iter.Seq[rune] {
+// repairedRunes reads UTF-8, and any byte that is not as Windows-1252.
+func repairedRunes(data []byte) iter.Seq[rune] {
 	return func(yield func(rune) bool) {
 		for rest := data; len(rest) > 0; {
 			c, size := utf8.DecodeRune(rest)
