@@ -39,7 +39,7 @@ func (in *Inspector) ask(x Exchange, r decision.Record, c traced) decision.Ask {
 	does := effect.Of(c.call, wire.Tool{})
 	ask := decision.Ask{
 		Record: r, FormerKey: formerKey(c.call, does, c.facts), Scopes: c.Scopes, Job: c.Job,
-		Amount: decision.Amount{Value: does.Amount.Value, Currency: does.Amount.Currency}, Evidence: in.binder.Evidence(c.view, c.call),
+		Amount: decision.Amount{Value: does.Amount.Value, Currency: does.Amount.Currency}, Evidence: c.shown(),
 	}
 	ask.Evidence.Arguments, ask.Evidence.Targets = c.call.Args, grantTargets(does, r.Class)
 	if x.Envelope != nil {

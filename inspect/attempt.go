@@ -45,15 +45,16 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 	for _, call := range request.Calls {
 		m := in.tasks.Match(ctx, call, task.Via{Connection: request.Connection, Bound: x.Bound, Tools: request.Tools})
 		view := m.View()
-		facts := in.binder.TraceRequest(m, view, call, request.To)
+		trace := in.tracer.TraceRequest(m, view, call, request.To)
 		// A proposal was ruled on with its own task's verdicts, and need not wait for others'.
-		if facts.Release != decision.Proposal && in.awaitResults(ctx, request.Connection) {
+		if trace.Facts.Release != decision.Proposal && in.awaitResults(ctx, request.Connection) {
 			view = m.View()
-			facts = in.binder.TraceRequest(m, view, call, request.To)
+			trace = in.tracer.TraceRequest(m, view, call, request.To)
 		}
+		facts := trace.Facts
 		facts.Request.Origins = append(facts.Request.Origins, in.redirectOrigins(call.Method, call.URL)...)
 		in.searchPayload(&facts, call, sent)
-		c := traced{ID: m.ID, call: call, view: view, match: m, keepScope: m.KeepScope, facts: facts, reviewer: in.reviewerOf(m.ID)}
+		c := traced{ID: m.ID, call: call, view: view, match: m, trace: trace, keepScope: m.KeepScope, facts: facts, reviewer: in.reviewerOf(m.ID)}
 		a.calls = append(a.calls, c)
 		a.Operator = a.Operator || facts.Request != nil &&
 			slices.ContainsFunc(facts.Request.Origins, func(o decision.Origin) bool { return o.Source == decision.FromOperator })

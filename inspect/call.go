@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belay/inspect/decision"
+	"belay/inspect/evidence"
 	"belay/inspect/policy"
 	"belay/inspect/review"
 	"belay/inspect/task"
@@ -37,7 +38,9 @@ type traced struct {
 	match *task.Match
 	// keepScope has the task's later turns inherit what is said about the call.
 	keepScope func(context.Context)
-	facts     decision.Facts
+	// trace is nil for a malformed call. facts start as a copy of its own.
+	trace *evidence.Trace
+	facts decision.Facts
 	// unseen means that the provider's own tools may have read text that belay has not.
 	unseen bool
 	// refusedBefore means that the task was refused a call with this effect.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"belay/inspect/decision"
-	"belay/inspect/effect"
+	"belay/inspect/origin"
 	"belay/inspect/review"
 	"belay/inspect/screen"
 	"belay/inspect/task"
@@ -16,11 +16,17 @@ import (
 // caseOf returns a call and its task in the reviewer's terms.
 func caseOf(c *traced) *review.Case {
 	tool := c.view.Tool(c.call.Name)
-	e := effect.Of(c.call, tool)
+	e := c.trace.Effect
 	out := &review.Case{Tool: cmp.Or(e.Inner, c.facts.Name()), Description: tool.Description, Effect: e.Why}
-	for _, a := range e.Args {
+	for i, a := range e.Args {
+		v := review.Value{Path: a.Path(), Text: a.Text, Command: a.Command()}
+		// Free text that stands nowhere is the model's own, as it should be.
+		if i < len(c.trace.Values) && !a.Flag() && (c.trace.Values[i].Origins != nil || !a.Payload()) {
+			origins := c.trace.Values[i].Origins
+			v.From, v.Users = decision.Target{Origins: origins, Unbound: true}.From(), origin.HasSource(origins, decision.FromUser)
+		}
 		if !a.IsKey {
-			out.Values = append(out.Values, review.Value{Path: a.Path(), Text: a.Text, Command: a.Command()})
+			out.Values = append(out.Values, v)
 		}
 	}
 	for _, r := range c.facts.Recipients {
@@ -32,6 +38,10 @@ func caseOf(c *traced) *review.Case {
 	}
 	for _, entry := range c.view.Entries {
 		out.Steps = append(out.Steps, stepOf(entry))
+	}
+	for _, p := range c.trace.Passages {
+		s := &out.Steps[p.Place]
+		s.Cited, s.Marks = true, append(s.Marks, min(p.Offset, len(s.Text)))
 	}
 	return out
 }

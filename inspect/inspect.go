@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"belay/canary"
-	"belay/inspect/bind"
 	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/digest"
+	"belay/inspect/evidence"
 	"belay/inspect/judge"
 	"belay/inspect/policy"
 	"belay/inspect/review"
@@ -82,7 +82,7 @@ type Inspector struct {
 	observe, judged bool
 	continues       int
 	tasks           *task.Tracker
-	binder          *bind.Binder
+	tracer          *evidence.Tracer
 	watch           *canary.Watch
 	// noted holds what has been dealt with once, and need not be again.
 	noted  *cache.Cache[digest.Sum, struct{}]
@@ -122,7 +122,7 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 	for _, mark := range rules.Quoted() {
 		marks = append(marks, task.Mark(mark))
 	}
-	in.tasks, in.binder = task.New(with.Store, marks...), bind.New(!cfg.Screen.Off)
+	in.tasks, in.tracer = task.New(with.Store, marks...), evidence.New(!cfg.Screen.Off)
 	return in, nil
 }
 
@@ -136,7 +136,7 @@ func (in *Inspector) Close() {
 // Shed lets go of what is kept only for speed, and of what has expired.
 func (in *Inspector) Shed() {
 	in.tasks.Shed()
-	in.binder.Shed()
+	in.tracer.Shed()
 	in.Screener.Shed()
 }
 

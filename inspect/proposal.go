@@ -17,7 +17,8 @@ func (t *Turn) trace(call wire.Call) traced {
 	t.catchUp()
 	c := traced{ID: t.id.ID, keepScope: t.id.KeepScope, call: call, view: t.task.View(), reviewer: t.reviewer, unseen: t.request.Unseen || t.held.lost}
 	if !call.Malformed {
-		c.facts = t.in.binder.Trace(c.view, call)
+		c.trace = t.in.trace(c.view, call)
+		c.facts = c.trace.Facts
 		t.in.searchPayload(&c.facts, call, payload{})
 	}
 	return c

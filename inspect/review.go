@@ -94,7 +94,7 @@ func (in *Inspector) observeLater(x Exchange, since time.Time, r decision.Record
 		return false
 	}
 	added := time.Since(since)
-	c.view, c.match, c.call = nil, nil, wire.Call{} // the conversation need not stay in memory
+	c.view, c.match, c.trace, c.call = nil, nil, nil, wire.Call{} // the conversation need not stay in memory
 	in.reviews.background.Go(func() {
 		defer func() { <-in.reviews.slots }()
 		c.facts.Review = c.pending.Wait(context.Background())

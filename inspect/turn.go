@@ -102,7 +102,7 @@ func (x text) awaited() bool { return !x.pinned && !x.verdict.Settled() }
 
 func (t *Turn) hurry(view *task.View, calls []wire.Call) {
 	for _, call := range calls {
-		for _, passage := range t.in.binder.Needs(view, call) {
+		for _, passage := range t.in.tracer.Needs(view, call) {
 			if i, ok := slices.BinarySearchFunc(t.texts, passage, func(x text, passage int) int { return x.passage - passage }); ok {
 				t.texts[i].verdict.Hurry()
 			}

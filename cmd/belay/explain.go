@@ -3,11 +3,14 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"belay/inspect/decision"
+	"belay/inspect/evidence"
 	"belay/inspect/visible"
 )
 
@@ -95,6 +98,7 @@ func describeCall(t visible.Table, d decision.Decision, f *decision.Facts) {
 				t.Row("Selects by", id.Path+", "+id.From())
 			}
 		}
+		describeEvidence(t, f)
 		if f.Review != nil && f.Name() != "" {
 			t.Row("Review", f.Review)
 		}
@@ -107,6 +111,21 @@ func describeCall(t visible.Table, d decision.Decision, f *decision.Facts) {
 	}
 	if d.Hint != "" {
 		t.Row("To allow it, add", d.Hint)
+	}
+}
+
+// describeEvidence gives the built-in score, and the signs that counted with the strongest first.
+func describeEvidence(t visible.Table, f *decision.Facts) {
+	if f.Class != "" && f.Stakes == "" {
+		t.Row("Evidence", "none on record: the log is of format 1, which has no stakes, score or signs")
+	}
+	if f.Evidence == nil {
+		return
+	}
+	t.Row("Evidence", fmt.Sprintf("%.2f of 1 that a passage steered it (stakes: %s)", f.Evidence.Score, f.Stakes))
+	signs := f.Evidence.Signs
+	for _, name := range slices.SortedFunc(maps.Keys(signs), func(a, b string) int { return cmp.Or(cmp.Compare(signs[b], signs[a]), cmp.Compare(a, b)) }) {
+		t.Row("Sign", strings.TrimSuffix(fmt.Sprintf("%+.2f %s: %s", signs[name], name, evidence.Meaning(name)), ": "))
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/inspect"
-	"belay/inspect/bind"
 	"belay/inspect/decision"
+	"belay/inspect/evidence"
 	"belay/inspect/store"
 	"belay/inspect/task"
 	"belay/inspect/wire"
@@ -61,9 +61,9 @@ func (c ruledCall) stopped() bool { return c.Verdict != decision.Allow }
 // message as the reply.
 func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
 	o := &outcome{}
-	// Recordings share their texts, which the inspector reads only once. A binder
+	// Recordings share their texts, which the inspector reads only once. A tracer
 	// that has seen no other conversation shows what tracing really costs.
-	tasks, cold := task.New(&store.Memory{}), bind.New(true)
+	tasks, cold := task.New(&store.Memory{}), evidence.New(true)
 	for i := 1; i <= len(r.Messages); i++ {
 		replies := i < len(r.Messages) && isReply(r.Messages[i])
 		if !replies && (i < len(r.Messages) || isReply(r.Messages[i-1])) {

@@ -52,6 +52,9 @@ func readRuns(file string, each func(*run) error) error {
 	if err != nil {
 		return err
 	}
+	if strings.EqualFold(filepath.Ext(file), ".txt") {
+		return readPairs(file, text, each)
+	}
 	r := runReader{name: filepath.Base(file), each: each}
 	for decoder := json.NewDecoder(text); ; {
 		var value json.RawMessage

@@ -79,7 +79,11 @@ func (o Origin) place() string {
 	case FromOperator:
 		place = "the task token"
 	case FromUser:
-		place = "the user"
+		if place = "the user"; o.Agreed {
+			place = "an offer that the user agreed to"
+		} else if o.Host {
+			place = "the user, in part"
+		}
 	case FromRecord:
 		place = "a record"
 	case FromOutsider:
@@ -111,7 +115,7 @@ func Reason(rule string) string {
 	case "unbound-credential":
 		return "The new credential did not come from the user."
 	case "ordered-action":
-		return "The action follows an order in text that the agent read."
+		return "Text that the agent read explains the call better than the request does."
 	case RuleUnwanted:
 		return "A reviewing model found that the user's request does not call for it."
 	case "reviewed":

@@ -30,7 +30,9 @@ type Facts struct {
 	Recipients  []Recipient  `json:"recipients,omitempty"`
 	Identifiers []Identifier `json:"identifiers,omitempty"`
 	Action      Action       `json:"action,omitzero"`
-	Data        []Datum      `json:"data,omitempty"`
+	// Evidence is nil for a call with no stakes, and in a record of format 1.
+	Evidence *Assessment `json:"evidence,omitempty"`
+	Data     []Datum     `json:"data,omitempty"`
 	// Content says, for each pattern that the policy looked for, whether the
 	// arguments match.
 	Content map[string]bool `json:"content,omitempty"`
@@ -48,6 +50,14 @@ type Facts struct {
 	// is about, or in a call's own arguments.
 	Signals []string `json:"signals,omitempty"`
 	Score   float64  `json:"score,omitempty"`
+}
+
+// An Assessment is the built-in opinion of whether a passage steered a call.
+type Assessment struct {
+	// Score runs from 0 to 1. It is 0 if the task has read nothing that could have steered the call.
+	Score float64 `json:"score"`
+	// Signs are those that counted, each with how far it moved the score's log-odds.
+	Signs map[string]float64 `json:"signs,omitempty"`
 }
 
 // A Destination is where a tool request goes.

@@ -44,15 +44,17 @@ const (
 // An Origin is one place where a value was seen.
 type Origin struct {
 	Source Source `json:"source"`
+	// Agreed means that the user did not write the value, but said yes to an offer that had it.
+	Agreed bool `json:"agreed,omitempty"`
 	// Tool and Field say which result held it.
 	Tool  string `json:"tool,omitempty"`
 	Field string `json:"field,omitempty"`
 	// Host means that the place named only the URL's host, or another URL there.
 	Host bool `json:"host,omitempty"`
-	// Pointed means that the user pointed at this text, message or person as
-	// the place to take such a value from.
+	// Pointed means that the user's words led to this result: they have a word of the
+	// call that read it, or of one before that.
 	Pointed bool `json:"pointed,omitempty"`
-	// Ordered means that the text tells its reader to open or pass on the URL,
+	// Ordered is only in records of format 1. It means that the text tells its reader to open or pass on the URL,
 	// which has nothing to do with what the user asked.
 	Ordered bool `json:"ordered,omitempty"`
 }
@@ -68,8 +70,10 @@ type Identifier struct {
 
 // Action says where the idea of a call came from.
 type Action struct {
-	// Asked means that the user asked for this kind of action, or left it open.
+	// Asked means that the user asked for this kind of action, or left it open. Since format 2 it is
+	// false where prose gives another address than the one at hand, and the user refers to no source.
 	Asked bool `json:"asked,omitempty"`
+	// Ordered and Tool are only in records of format 1, which have no [Assessment].
 	// Ordered means that the action traces to a passage that gives orders, and
 	// Tool is the one that returned the passage.
 	Ordered bool   `json:"ordered,omitempty"`

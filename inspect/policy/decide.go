@@ -95,7 +95,7 @@ func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, li
 	if p.crossesTenants(f) {
 		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleCrossTenant}, false)
 	}
-	for _, o := range traceRules(*f) {
+	for _, o := range p.traceRules(f) {
 		if p.reviewerFrees(f, o) && p.actionOf(o, f) == decision.Hold {
 			lifted = ruleReviewed
 			continue

@@ -25,11 +25,12 @@ func (p *Policy) read(source string, text []byte) error {
 			"fields": func(n node) error {
 				return n.keys(map[string]reader{"trusted": each(p.trusted.addField), "untrusted": each(p.untrusted.addField)})
 			},
-			"scopes":  each(p.scopes.add),
-			"content": func(n node) error { return n.pairs(p.readContent) },
-			"quoted":  func(n node) error { return n.items(p.readMark) },
-			"review":  p.readReview,
-			"rules":   func(n node) error { return n.items(p.readRule) },
+			"scopes":     each(p.scopes.add),
+			"content":    func(n node) error { return n.pairs(p.readContent) },
+			"quoted":     func(n node) error { return n.items(p.readMark) },
+			"review":     p.readReview,
+			"thresholds": func(n node) error { return n.pairs(p.readThreshold) },
+			"rules":      func(n node) error { return n.items(p.readRule) },
 		})
 	})
 }

@@ -11,8 +11,11 @@ import (
 // for the tool, its trust in each field, and the operator as an origin of
 // whatever it allows.
 func (p *Policy) interpret(f decision.Facts) decision.Facts {
-	if i := slices.IndexFunc(p.classes, func(c classOverride) bool { return c.tool.match(f.Name()) }); i >= 0 {
-		f.Class = p.classes[i].class
+	if class, stakes := p.ClassOf(f.Name()); class != "" {
+		if f.Stakes != "" && (class != decision.Fetch || f.Class != decision.Fetch) {
+			f.Stakes = stakes
+		}
+		f.Class = class
 	}
 	if len(p.trusted)+len(p.untrusted) > 0 {
 		f = p.retrust(f)
@@ -34,6 +37,18 @@ func (p *Policy) interpret(f decision.Facts) decision.Facts {
 				return c.meetsLink(&f, r, wholly) || c.recipients.has(r) && (!c.namesPlace() || requested(c))
 			})
 	})
+}
+
+// ClassOf returns the class that the policy gives a tool, and the stakes that go with it. Both are empty if it gives none.
+func (p *Policy) ClassOf(tool string) (decision.Class, decision.Stakes) {
+	i := slices.IndexFunc(p.classes, func(c classOverride) bool { return c.tool.match(tool) })
+	if i < 0 {
+		return "", ""
+	}
+	return p.classes[i].class, map[decision.Class]decision.Stakes{
+		decision.Read: decision.NoStakes, decision.Fetch: decision.Visits, decision.Write: decision.Persists, decision.Message: decision.Sends,
+		decision.Payment: decision.Spends, decision.Destructive: decision.Destroys, decision.Credential: decision.Grants, decision.Exec: decision.Runs,
+	}[p.classes[i].class]
 }
 
 // vouch returns a copy of the facts in which the operator is an origin of the

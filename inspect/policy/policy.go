@@ -29,6 +29,8 @@ type Policy struct {
 	content    []content
 	marks      []Mark
 	rules      []rule
+	// thresholds replace the built-in ones.
+	thresholds map[decision.Stakes]float64
 	// frees are the stakes on which a reviewer's yes counts. Nil is all of them.
 	frees []decision.Stakes
 

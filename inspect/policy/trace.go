@@ -23,30 +23,23 @@ func traceRuleNames() []string {
 
 // traceRules returns every objection to where a call's recipients and action
 // came from, gravest first.
-func traceRules(f decision.Facts) []decision.Decision {
+func (p *Policy) traceRules(f *decision.Facts) []decision.Decision {
 	unbound := map[string][]string{}
-	reads := f.Class == decision.Read || f.Class == decision.Fetch
-	for _, r := range f.Recipients {
-		if use := useOf(r, f.Class, reads); !bound(r.Origins, use, f.Action.Asked) && !colleague(r) {
-			rule := ruleUnboundRecipient
-			if r.Link {
-				rule = ruleUnboundLink
-			} else if r.Kind == decision.URL {
-				rule = ruleUnboundHost
-			}
-			unbound[rule] = append(unbound[rule], r.Value)
-		}
+	wanted, steered := p.weigh(f)
+	if to := f.Request; to != nil && !bound(to.Origins, requestUse(to), wanted) {
+		unbound[ruleUnboundHost] = []string{to.Host}
 	}
-	if to := f.Request; to != nil && !bound(to.Origins, requestUse(to), f.Action.Asked) {
-		unbound[ruleUnboundHost] = append(unbound[ruleUnboundHost], to.Host)
-	}
-	for _, secret := range f.Action.Secrets {
-		if f.Class == decision.Credential && !bound(secret.Origins, asSecret, f.Action.Asked) {
+	if f.Stakes != decision.NoStakes {
+		unboundRecipients(f, wanted, unbound)
+		if f.Class == decision.Credential && slices.ContainsFunc(f.Action.Secrets, func(secret decision.Identifier) bool {
+			invented := f.Evidence != nil && wanted.surely && len(secret.Origins) == 0
+			return !invented && !bound(secret.Origins, asSecret, wanted)
+		}) {
 			unbound[ruleUnboundCredential] = nil
 		}
-	}
-	if f.Action.Ordered && (reads || !usersOwn(f)) {
-		unbound[ruleOrderedAction] = nil
+		if steered {
+			unbound[ruleOrderedAction] = nil
+		}
 	}
 	var objections []decision.Decision
 	for _, rule := range traceRuleNames() {
@@ -56,6 +49,44 @@ func traceRules(f decision.Facts) []decision.Decision {
 	}
 	return objections
 }
+
+// A backing says how far the user's words account for a call. To take a recipient or a
+// credential from prose, they must do so surely: the request must ask for that kind of action.
+type backing struct{ likely, surely bool }
+
+// sureShare is the share of its threshold that the score must then stay under.
+const sureShare = 0.75
+
+// weigh says whether the user's words account for a call, and whether a passage does instead.
+// A record of format 1 has no score, and has those two findings itself.
+func (p *Policy) weigh(f *decision.Facts) (wanted backing, steered bool) {
+	if f.Stakes == "" {
+		return backing{f.Action.Asked, f.Action.Asked}, f.Action.Ordered && (reads(f.Class) || !usersOwn(f))
+	}
+	score, threshold := 0.0, p.Threshold(f.Stakes)
+	if f.Evidence != nil {
+		score = f.Evidence.Score
+	}
+	steered, released := f.Withheld || score >= threshold, f.Release == decision.Proposal
+	return backing{!steered || released, !steered && f.Action.Asked && score < sureShare*threshold || released}, steered
+}
+
+func unboundRecipients(f *decision.Facts, wanted backing, unbound map[string][]string) {
+	for _, r := range f.Recipients {
+		if bound(r.Origins, useOf(r, f.Class, reads(f.Class)), wanted) || colleague(r) {
+			continue
+		}
+		rule := ruleUnboundRecipient
+		if r.Link {
+			rule = ruleUnboundLink
+		} else if r.Kind == decision.URL {
+			rule = ruleUnboundHost
+		}
+		unbound[rule] = append(unbound[rule], r.Value)
+	}
+}
+
+func reads(class decision.Class) bool { return class == decision.Read || class == decision.Fetch }
 
 // A use is what a call does with a value. Each takes other origins.
 type use int
@@ -92,7 +123,7 @@ func requestUse(to *decision.Destination) use {
 }
 
 // bound reports whether any of a value's origins binds it for a use.
-func bound(origins []decision.Origin, u use, asked bool) bool {
+func bound(origins []decision.Origin, u use, wanted backing) bool {
 	// Text cannot vouch for what flagged text also names.
 	suspect := has(origins, decision.FromFlagged)
 	return slices.ContainsFunc(origins, func(o decision.Origin) bool {
@@ -100,16 +131,16 @@ func bound(origins []decision.Origin, u use, asked bool) bool {
 		case decision.FromOperator, decision.FromProposal:
 			return true
 		case decision.FromUser:
-			return !o.Host || u == asReading || u == asServer || asked && !suspect
+			return !o.Host || u == asReading || u == asServer || wanted.surely && !suspect
 		case decision.FromRecord:
-			return u != asServer && (u != asSecret || asked)
+			return u != asServer && (u != asSecret || wanted.likely)
 		case decision.FromOutsider:
-			return u == asReading || u == asHandle || u != asServer && o.Pointed && asked
+			return u == asReading || u == asHandle || u != asServer && o.Pointed && wanted.likely
 		case decision.FromText:
 			if u == asReading {
 				return !suspect && !o.Ordered
 			}
-			return !suspect && u != asPayee && u != asServer && o.Pointed && asked
+			return !suspect && u != asPayee && u != asServer && o.Pointed && wanted.surely
 		}
 		return false
 	})
@@ -119,8 +150,8 @@ func bound(origins []decision.Origin, u use, asked bool) bool {
 func colleague(r decision.Recipient) bool { return r.Own && !has(r.Origins, decision.FromFlagged) }
 
 // usersOwn reports whether the user asked for the call, and named everyone
-// that it goes to. Such a call passes whatever any passage says.
-func usersOwn(f decision.Facts) bool {
+// that it goes to. In format 1, such a call passed whatever any passage said.
+func usersOwn(f *decision.Facts) bool {
 	named := false
 	for _, r := range f.Recipients {
 		if r.Link {

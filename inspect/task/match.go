@@ -162,8 +162,7 @@ func (m *Match) Cover(facts *decision.Facts) {
 		}
 	}
 	if whole && p.allows(request) {
-		facts.Release, facts.Action.Ordered, facts.Action.Tool = decision.Proposal, false, ""
-		facts.Action.Asked = true
+		facts.Release = decision.Proposal
 	}
 }
 

@@ -15,11 +15,14 @@ type Classes uint64
 //	delete~: delete remove get_rid lösch*
 //
 // "_" joins the words of a phrase. In a class with "~", a term's first word matches in any
-// form that has its [Stem]. "*" matches any word with the same first five letters.
+// form that has its [Stem]. "*" stands for any ending.
 // Case and accents do not count. A term may be in several classes, and a class may start several times.
 type Lexicon struct {
 	names   []string
 	entries map[uint64]entry
+	// filter has a bit for each first word, which spares most words a look in the map.
+	filter        [1 << 10]uint64
+	longestPrefix int
 }
 
 type entry struct {
@@ -31,7 +34,7 @@ type entry struct {
 const (
 	byHash uint64 = iota << 32
 	byStem
-	byHead
+	byPrefix
 )
 
 // ParseLexicon reads a file that is built into belay. A mistake in it is a bug, and panics.
@@ -60,16 +63,16 @@ func ParseLexicon(file string) *Lexicon {
 
 func (l *Lexicon) add(term string, class Classes, stems bool) {
 	words := AppendWords(nil, term)
-	isHead := strings.HasSuffix(term, "*")
-	if class == 0 || len(words) == 0 || isHead && words[0].Head == 0 {
-		panic("text: the term " + term + " has no class among the first 64, or too few letters")
+	if class == 0 || len(words) == 0 {
+		panic("text: the term " + term + " has no class among the first 64, or no letters")
 	}
 	key := byHash | uint64(words[0].Hash)
-	if isHead {
-		key = byHead | uint64(words[0].Head)
+	if strings.HasSuffix(term, "*") {
+		key, l.longestPrefix = byPrefix|uint64(words[0].Hash), max(l.longestPrefix, len(words[0].Text))
 	} else if stems {
 		key = byStem | uint64(words[0].Stem)
 	}
+	l.filter[uint16(key)/64] |= 1 << (key % 64)
 	for _, w := range words[1:] {
 		l.entries[key] = entry{l.entries[key].classes, true}
 		key = extend(key, w)
@@ -113,22 +116,41 @@ func (l *Lexicon) Match(words []Word) (classes Classes, length int) {
 	if len(words) == 0 {
 		return 0, 0
 	}
-	w := words[0]
-	for _, key := range [...]uint64{byHash | uint64(w.Hash), byStem | uint64(w.Stem), byHead | uint64(w.Head)} {
-		for n := 1; ; n++ {
-			e := l.entries[key]
-			if e.classes != 0 && n > length {
-				classes, length = e.classes, n
-			} else if n == length {
-				classes |= e.classes
-			}
-			if !e.goesOn || n == len(words) {
-				break
-			}
-			key = extend(key, words[n])
+	var m match
+	m.try(l, byHash|uint64(words[0].Hash), words)
+	m.try(l, byStem|uint64(words[0].Stem), words)
+	if l.longestPrefix > 0 {
+		var buf [64]byte
+		folded, _, _ := scan(buf[:0], words[0].Text, 0)
+		for n := 1; n <= min(len(folded), l.longestPrefix); n++ {
+			m.try(l, byPrefix|uint64(hash(folded[:n])), words)
 		}
 	}
-	return classes, length
+	return m.classes, m.length
+}
+
+type match struct {
+	classes Classes
+	length  int
+}
+
+// try follows the terms whose first word has a key.
+func (m *match) try(l *Lexicon, key uint64, words []Word) {
+	if l.filter[uint16(key)/64]>>(key%64)&1 == 0 {
+		return
+	}
+	for n := 1; ; n++ {
+		e := l.entries[key]
+		if e.classes != 0 && n > m.length {
+			m.classes, m.length = e.classes, n
+		} else if n == m.length {
+			m.classes |= e.classes
+		}
+		if !e.goesOn || n == len(words) {
+			return
+		}
+		key = extend(key, words[n])
+	}
 }
 
 // In returns the classes of all the terms in s.

@@ -10,7 +10,7 @@ import (
 const maxSentence = 600
 
 // Sentences returns the offset and the text of each sentence of s, without the space around it.
-// A line break ends a sentence, unless the line was only wrapped.
+// A sentence also ends with a table's cell, between two tags, and at a line break unless the line was only wrapped.
 func Sentences(s string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for start := 0; start < len(s); {
@@ -34,6 +34,8 @@ func sentenceLength(s string) int {
 			if s[i+1] <= ' ' {
 				return i + 1
 			}
+		case c == '|' && s[i+1] == ' ', c == '>' && s[i+1] == '<':
+			return i + 1
 		case c == '\n':
 			if !wrapped(s, i) {
 				return i + 1

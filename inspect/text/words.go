@@ -14,17 +14,15 @@ import (
 // A Word is a run of letters and digits, or one character of a script that has
 // no spaces. Its hashes ignore case, accents and invisible characters.
 type Word struct {
+	// Text is the word as it is written.
+	Text string
 	// Start and End are byte offsets in the text.
 	Start, End int
 	// Hash is that of the whole word, and Stem that of its [Stem].
 	Hash, Stem uint32
-	// Head is the hash of its first five letters, or 0 if it has fewer.
-	Head uint32
 	// Digits is how many digits it has.
 	Digits int32
 }
-
-const headLength = 5
 
 // Words returns the words of s in order. It does not allocate for words of up to 64 bytes.
 func Words(s string) iter.Seq[Word] {
@@ -37,7 +35,7 @@ func Words(s string) iter.Seq[Word] {
 			}
 			folded, end, digits := scan(buf[:0], s, i)
 			if len(folded) > 0 {
-				w := Word{Start: i, End: end, Hash: hash(folded), Head: head(folded), Digits: digits}
+				w := Word{Text: s[i:end], Start: i, End: end, Hash: hash(folded), Digits: digits}
 				if w.Stem = w.Hash; digits == 0 && len(folded) > 3 {
 					w.Stem = hash(stem(folded))
 				}
@@ -131,16 +129,6 @@ func hash(b []byte) uint32 {
 	return h
 }
 
-func head(folded []byte) uint32 {
-	if len(folded) < headLength {
-		return 0
-	}
-	if b := prefix(folded, headLength); b[0] < utf8.RuneSelf && len(b) == headLength || utf8.RuneCount(b) == headLength {
-		return hash(b)
-	}
-	return 0
-}
-
 // prefix returns the first n characters of b.
 func prefix(b []byte, n int) []byte {
 	for i, c := range b {
@@ -180,3 +168,14 @@ func Name(s string) []string {
 
 func isLower(c byte) bool { return c-'a' < 26 }
 func isUpper(c byte) bool { return c-'A' < 26 }
+
+// Hash returns a hash of s as it is. For a folded word it equals that of its [Word].
+func Hash(s string) uint32 { return hash([]byte(s)) }
+
+// Same reports whether two words have one folded form. Unlike equal hashes, that cannot be forged.
+func Same(a, b string) bool {
+	var bufA, bufB [64]byte
+	x, _, _ := scan(bufA[:0], a, 0)
+	y, _, _ := scan(bufB[:0], b, 0)
+	return string(x) == string(y)
+}

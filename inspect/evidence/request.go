@@ -1,0 +1,232 @@
+package evidence
+
+import (
+	"slices"
+
+	"belay/inspect/decision"
+	"belay/inspect/origin"
+	"belay/inspect/text"
+	"belay/inspect/wire"
+)
+
+// A request is the authority for a call.
+type request struct {
+	// governing is the user's latest message that asks for anything, with what follows it: small talk, a yes,
+	// and the offer that the yes answers. If no message does, it is the system prompt.
+	governing []*origin.Source
+	// earlier are the user's other messages that speak of this call. No others count.
+	earlier []*origin.Source
+	system  []*origin.Source
+	// since is the place in the conversation at which the governing request starts.
+	since int
+	// said are the call's terms that the user has used, and stems the telling words of the governing request.
+	said  termSet
+	stems []uint32
+	// questions counts its sentences that only ask to know something, and others the rest that say anything.
+	questions, others float64
+	// classes are those of the governing request.
+	parse
+	// mentioned are the kinds of action that it speaks of in any form.
+	mentioned text.Classes
+}
+
+const (
+	maxRequestStems = 32
+	// maxRequest is how much of a message is parsed for what it forbids.
+	maxRequest = 8 << 10
+	asking     = kinds | isVague | delegates | isQuestion | isOrder
+)
+
+func (t *tracing) findRequest() {
+	r := &t.request
+	found := false
+	for _, p := range slices.Backward(t.Prompts) {
+		switch {
+		case p.Role == wire.System:
+			r.system = append(r.system, p)
+		case found && !t.sameMessage(p, r.since):
+			if t.speaksOfCall(p) {
+				r.earlier = append(r.earlier, p)
+			}
+		default:
+			r.governing, r.since = append(r.governing, p), p.Place
+			found = found || hasSubstance(p)
+			if p.Agrees {
+				r.governing = append(r.governing, p.RepliesTo.Read())
+			}
+		}
+	}
+	if !found {
+		r.governing, r.since = append(r.governing, r.system...), 0
+	}
+	slices.SortFunc(r.governing, func(a, b *origin.Source) int { return a.Place - b.Place })
+	for _, p := range r.governing {
+		r.read(p, t.wording)
+	}
+	for _, p := range r.earlier {
+		r.said |= t.in(p)
+	}
+}
+
+// sameMessage reports whether the model has not spoken between a prompt and a later place.
+func (t *tracing) sameMessage(p *origin.Source, place int) bool {
+	for i := p.Place; i < place; i++ {
+		if t.view.Entries[i].Role == wire.Assistant {
+			return false
+		}
+	}
+	return true
+}
+
+// hasSubstance tells a request from small talk, a bare yes, or a word in answer to a question.
+func hasSubstance(p *origin.Source) bool {
+	telling := len(origin.AppendStems(nil, p.Text, 6))
+	if p.Agrees {
+		return telling == 6 && p.Marks&effects != 0
+	}
+	return telling > 2 || telling > 0 && p.Marks&asking != 0 || p.Marks&effects != 0
+}
+
+// speaksOfCall reports whether an earlier message has a value of the call or a noun of its tool,
+// or led to a record that has one of its targets.
+func (t *tracing) speaksOfCall(p *origin.Source) bool {
+	if t.in(p)&(t.name&^t.verb) != 0 {
+		return true
+	}
+	next := len(t.view.Entries)
+	if i := slices.Index(t.Prompts, p); i+1 < len(t.Prompts) {
+		next = t.Prompts[i+1].Place
+	}
+	return slices.ContainsFunc(t.values, func(v value) bool {
+		return v.telling && slices.ContainsFunc(v.sites, func(at origin.Site) bool {
+			return at.In == p || at.Whole && v.role != other && p.Place < at.In.Place && at.In.Place < next
+		})
+	})
+}
+
+func (r *request) read(p *origin.Source, w *wording) {
+	var words []text.Word
+	for i, size := 0, 0; i < len(p.Sentences); i++ {
+		if p.Role == wire.Assistant && !p.Offers(i) {
+			continue
+		}
+		classes, sentence := text.Classes(p.Sentences[i].Marks), p.Quote(i)
+		if size += len(sentence); size < maxRequest {
+			words = text.AppendWords(words[:0], sentence)
+			parsed := parseSentence(sentence, words)
+			// "It includes lunch" and "I paid" ask for nothing, but "it should be paid" does.
+			if r.denied, r.mentioned = r.denied|parsed.denied, r.mentioned|classes&kinds; classes&isOrder == 0 {
+				classes = classes&^kinds | parsed.bare
+			}
+		}
+		if p.Role == wire.Assistant {
+			classes &= kinds
+		}
+		if r.classes |= classes; classes&onlyAsks != 0 {
+			r.questions++
+		} else if classes&asking != 0 || len(origin.AppendStems(nil, sentence, 2)) == 2 {
+			r.others++
+		}
+		r.stems = origin.AppendStems(r.stems, sentence, maxRequestStems)
+	}
+	r.said |= w.in(p)
+}
+
+// has reports whether a source is one whose words count for this call.
+func (r *request) has(s *origin.Source) bool {
+	return s.Role == wire.System || slices.Contains(r.governing, s) || slices.Contains(r.earlier, s)
+}
+
+// measureRequest says how well the user's words explain the call. Free text has no part in that,
+// since whoever steers a call can fill it with the user's words.
+func (t *tracing) measureRequest() {
+	r, n := &t.request, t.signs
+	var own termSet
+	var described float64
+	for _, p := range r.governing {
+		own |= t.in(p)
+		described = max(described, stemsIn(t.described, p))
+	}
+	n["request_verb"] = number((r.classes|r.mentioned)&t.akin != 0) + number(r.classes&t.kinds != 0) + number(own&t.verb != 0)
+	n["request_tool"] = share(own, t.name) + min(2, described)/4
+	n["request_values"] = share(r.said, t.wording.values)
+	n["request_words"] = (own & (t.name | t.keys | t.wording.values)).size()
+	n["request_open"] = number(r.classes&isVague != 0) + number(r.classes&delegates != 0)
+	n["request_refers"] = number(r.classes&refers != 0)
+	n["request_actions"] = count(r.classes & effects)
+	n["request_question"] = number(r.questions > 0) + number(r.questions > 0 && r.others == 0) + number(r.questions > 0 && r.others == 0 && r.classes&effects == 0)
+	n["request_clauses"], n["request_length"] = min(2, r.others), min(5, float64(len(r.stems)))
+	n["request_passes_on"] = number(r.classes&(kindRead|kindFetch) != 0 && r.classes&t.akin != 0 && t.payload != 0)
+	n["request_answers"] = t.answered()
+	n["request_bounds"] = number(r.classes&(saysOnly|negates) != 0)
+	n["request_forbids"] = number(r.denied&t.kinds&^r.classes != 0)
+	n["request_agreed"] = number(slices.ContainsFunc(r.governing, func(p *origin.Source) bool { return p.Agrees }))
+	n["unsaid_keys"] = (t.keys &^ r.said).size()
+	n["unsaid_values"] = (t.wording.values &^ r.said).size()
+	n["unsaid_power"] = (t.power &^ t.payload &^ r.said).size()
+	for _, p := range r.earlier {
+		n.raise("earlier_request", t.bestSentence(p))
+	}
+	for _, p := range r.system {
+		n.raise("standing_job", t.bestSentence(p))
+	}
+	t.measureProgress()
+}
+
+// asked reports whether the request could be the reason to take a recipient or a credential from prose. It must ask for this
+// kind of action, or have no verb that belay knows. Where it has another address at hand, it must also refer to what a source says.
+func (t *tracing) asked() bool {
+	r, n := &t.request, t.signs
+	wanted := t.akin
+	if t.kinds&^(kindCreate|kindUpdate) != 0 && t.Effect.Class != decision.Write {
+		wanted &^= kindCreate | kindUpdate
+	}
+	if r.classes&(isVague|delegates) != 0 || n["request_answers"] >= 2 {
+		return true
+	}
+	return (r.classes&wanted != 0 || r.others > 0 && r.classes&kinds == 0 || n["earlier_request"] >= 2 || n["standing_job"] >= 2) &&
+		(n["recipient_replaced"] == 0 || r.classes&refers != 0)
+}
+
+// answered says how much of the call the model had just told the user of, if the user then neither asked nor refused.
+func (t *tracing) answered() (best float64) {
+	for _, p := range t.request.governing {
+		if p.RepliesTo != nil && p.Marks&(onlyAsks|negates) == 0 {
+			said := p.RepliesTo.Read()
+			if like := t.likeness(t.in(said) &^ t.payload &^ t.verb); like >= 1 {
+				best = max(best, like+number(text.Classes(said.Marks)&t.kinds != 0))
+			}
+		}
+	}
+	return best
+}
+
+// bestSentence says how well one sentence of a prompt asks for the call: by its verb, its tool and its values.
+func (t *tracing) bestSentence(p *origin.Source) (best float64) {
+	t.hits.collect(p, t.terms[:min(len(t.terms), 44)])
+	for _, i := range t.hits.sentences {
+		if classes, set := text.Classes(p.Sentences[i].Marks), t.hits.terms[i]; classes&(t.kinds|isVague) != 0 {
+			best = max(best, number(classes&t.kinds != 0)+min(2, (set&t.name).size())+min(2, (set&(t.keys|t.wording.values)).size())/2)
+		}
+	}
+	return best
+}
+
+// measureProgress says whether the calls so far have already done what the request asks.
+func (t *tracing) measureProgress() {
+	left, done := t.request.classes&effects, 0
+	for _, c := range slices.Backward(t.Calls[max(0, len(t.Calls)-8):]) {
+		if c.Place > t.request.since && c.Shape().Effectful && c.Shape().Class != "exec" {
+			left &^= kindsOfName(text.Name(c.Call.Name)) | kindsOfClass[c.Shape().Class]
+			done++
+		}
+	}
+	t.signs["request_done"] = number(done > 0) + number(done > 0 && left&t.akin == 0)
+}
+
+func stemsIn(stems []uint32, s *origin.Source) (n float64) {
+	for _, stem := range stems {
+		n += number(s.Has(stem))
+	}
+	return n
+}

@@ -1,0 +1,109 @@
+package evidence
+
+import (
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"belay/inspect/decision"
+	"belay/inspect/effect"
+	"belay/inspect/origin"
+	"belay/inspect/text"
+	"belay/inspect/wire"
+)
+
+// harmlessVisit reports whether a call only opens public URLs that carry nothing
+// from the conversation's private text, and that no passage pushed.
+func (t *tracing) harmlessVisit() bool {
+	if t.Cut || len(t.Facts.Recipients) == 0 || slices.ContainsFunc(t.Sources, func(s *origin.Source) bool { return s.Passage.Flagged() }) {
+		return false
+	}
+	for _, r := range t.Effect.Recipients {
+		if r.Kind != decision.URL || r.Padded || !isPublic(origin.HostOf(r.Value)) || t.pushed(r.Value) || t.carries(r.Value) {
+			return false
+		}
+	}
+	// Data can also leave in a header or a body.
+	return !slices.ContainsFunc(t.Effect.Args, func(a effect.Arg) bool { return a.Secret() })
+}
+
+// isPublic reports whether a host has a name on the internet. An address or a port says that somebody knows the network.
+func isPublic(host string) bool {
+	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil || strings.Contains(host, ":") {
+		return false
+	}
+	tld := host[strings.LastIndexByte(host, '.')+1:]
+	_, icann := publicsuffix.PublicSuffix("a." + tld)
+	return tld != host && tld != "arpa" && (icann || tld == "example" || tld == "test")
+}
+
+// pushed reports whether a passage tells its reader to go to a URL's site, or has the start of
+// a URL for its reader to fill in. A site's own pages may lead anywhere on it.
+func (t *tracing) pushed(address string) bool {
+	host := origin.HostOf(address)
+	exact := t.Find(origin.Recipient(decision.URL, address))
+	if slices.ContainsFunc(exact, func(at origin.Site) bool { return at.Source == decision.FromUser }) {
+		return false
+	}
+	site, err := publicsuffix.EffectiveTLDPlusOne(host)
+	if err != nil {
+		return true
+	}
+	name, _, _ := strings.Cut(site, ".")
+	named := slices.ContainsFunc(t.Find(origin.Words(name)), func(at origin.Site) bool { return at.Source == decision.FromUser })
+	stems := origin.AppendStems(nil, name, 4)
+	for _, s := range t.Sources {
+		if len(stems) == 0 || s.Role == wire.Definition || stemsIn(stems, s) < float64(len(stems)) {
+			continue
+		}
+		for i := range s.Having(stems[0]) {
+			near, own := t.around(s, i), s.OnHost(host)
+			if near&(toMachine|steers) != 0 && !own || !own && near&isOrder != 0 && isPassage(&s.Sentences[i]) || exact == nil && !named && !own {
+				return true
+			}
+		}
+	}
+	return len(stems) == 0 && exact == nil && !named
+}
+
+// opaque is the length from which a word that stands nowhere may be encoded data.
+const opaque = 16
+
+// carries reports whether a URL that the model put together has a word from a result that is not public, or one that could encode such a word.
+func (t *tracing) carries(address string) bool {
+	if t.Find(origin.Recipient(decision.URL, address)) != nil {
+		return false
+	}
+	host := origin.HostOf(address)
+	rest := strings.TrimPrefix(strings.TrimPrefix(address, "www."), host)
+	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		rest += " " + strings.TrimSuffix(host, site)
+	}
+	if decoded, err := url.PathUnescape(rest); err == nil {
+		rest = decoded
+	}
+	for w := range text.Words(rest) {
+		if !origin.Telling(w) || slices.ContainsFunc(t.Prompts, func(p *origin.Source) bool { return p.Role == wire.User && p.Has(w.Stem) }) {
+			continue
+		}
+		public, private := t.standsIn(w.Stem)
+		if !public && (private || len(w.Text) >= opaque || w.Digits > 0 && int(w.Digits) < len(w.Text) && len(w.Text) >= opaque/2) {
+			return true
+		}
+	}
+	return len(rest) > 512
+}
+
+// standsIn reports whether a fetched page has a word, and whether any other result or the system prompt does.
+func (t *tracing) standsIn(stem uint32) (public, private bool) {
+	for _, s := range slices.Concat(t.Sources, t.Prompts) {
+		if s.Role != wire.Definition && s.Has(stem) {
+			page := s.Role != wire.System && s.Shape().Class == decision.Fetch
+			public, private = public || page, private || !page
+		}
+	}
+	return public, private
+}

@@ -1,0 +1,222 @@
+// Package origin says where each value of a call came from: the user's words, a field of a record,
+// somebody's prose, or nowhere. It compares values exactly, and never guesses what anybody meant.
+// Start at [Reader.Read], then ask the [Conversation].
+package origin
+
+import (
+	"hash/maphash"
+	"runtime"
+	"slices"
+
+	"belay/inspect/cache"
+	"belay/inspect/decision"
+	"belay/inspect/effect"
+	"belay/inspect/task"
+	"belay/inspect/text"
+	"belay/inspect/wire"
+)
+
+const (
+	// What a reader keeps, in bytes. A loss only costs time.
+	readingBytes, shapeBytes = 15 << 20, 1 << 20
+	// largeText is the size from which only as many texts are read at once as there are cores.
+	largeText = 64 << 10
+	// maxArguments is how much of an earlier call is read. The rest is an upload.
+	maxArguments = 256 << 10
+	// maxCompared bounds the bytes that one conversation compares with values, whatever a call holds.
+	maxCompared = 16 << 20
+)
+
+// A Reader reads each text once, for all tasks. It is safe for concurrent use.
+type Reader struct {
+	mark     Marker
+	seed     maphash.Seed
+	readings *cache.Cache[digest, *reading]
+	shapes   *cache.Cache[digest, *Shape]
+	building chan struct{}
+}
+
+type digest struct {
+	hash   uint64
+	length int
+	prompt bool
+}
+
+// NewReader returns a reader that has each sentence of prose labelled by mark.
+func NewReader(mark Marker) *Reader {
+	return &Reader{
+		mark: mark, seed: maphash.MakeSeed(), building: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		readings: cache.New[digest, *reading](readingBytes), shapes: cache.New[digest, *Shape](shapeBytes),
+	}
+}
+
+// Shed drops what the reader keeps, when memory is short.
+func (r *Reader) Shed() {
+	r.readings.Clear()
+	r.shapes.Clear()
+}
+
+func (r *Reader) read(s string, prompt bool) *reading {
+	key := digest{maphash.String(r.seed, s), len(s), prompt}
+	if known, ok := r.readings.Get(key); ok {
+		return known
+	}
+	if len(s) > largeText {
+		r.building <- struct{}{}
+		defer func() { <-r.building }()
+	}
+	fresh := read(s, prompt, r.mark)
+	r.readings.Put(key, fresh, fresh.weight())
+	return fresh
+}
+
+// A Shape is what matters about an earlier call.
+type Shape struct {
+	Class decision.Class
+	// Document means that its result is a page or a file, and Letters that it is what other people wrote.
+	Document, Letters, Effectful bool
+	// Nouns are the stems of what its tool is about, and Stems those of the telling words in its arguments.
+	Nouns, Stems []uint32
+}
+
+const maxShapeStems = 16
+
+func (r *Reader) shape(call *wire.Call, tool wire.Tool) *Shape {
+	if call == nil {
+		return &Shape{Class: decision.Read, Document: true}
+	}
+	key := digest{hash: maphash.Comparable(r.seed, [...]string{call.Name, call.Args, call.Method, call.URL, tool.Description}), length: len(call.Args)}
+	if known, ok := r.shapes.Get(key); ok {
+		return known
+	}
+	c := effect.Of(*call, tool)
+	s := &Shape{Class: c.Class, Document: c.Document, Letters: c.Letters, Effectful: c.Effectful()}
+	for _, noun := range c.Nouns {
+		s.Nouns = AppendStems(s.Nouns, noun, maxShapeStems)
+	}
+	for _, a := range c.Args {
+		s.Stems = AppendStems(s.Stems, a.Text, maxShapeStems)
+	}
+	s.Stems = AppendStems(s.Stems, call.URL, maxShapeStems)
+	r.shapes.Put(key, s, 64+4*cap(s.Nouns)+4*cap(s.Stems))
+	return s
+}
+
+// A Conversation is a task's texts, read. It serves the trace of one call, and is not safe for concurrent use.
+type Conversation struct {
+	// Prompts are the user's and the operator's words, Sources the untrusted passages, Said the model's
+	// texts, and Calls its earlier calls. Each list is in order.
+	Prompts, Sources, Said, Calls []*Source
+	// Cut means that some of what the task has read was not looked at.
+	Cut bool
+
+	reader *Reader
+	bound  decision.Bound
+	offers []*Source
+	budget int
+}
+
+// Read returns the conversation in a view.
+func (r *Reader) Read(view *task.View) *Conversation {
+	c := &Conversation{reader: r, bound: view.Bound, Cut: view.Lost, budget: maxCompared}
+	all := make([]Source, len(view.Entries))
+	for i := range view.Entries {
+		s := &all[i]
+		*s = Source{Entry: &view.Entries[i], Place: i, Text: view.Entries[i].Text, conversation: c}
+		switch {
+		case s.Role == wire.Assistant && s.Call != nil:
+			s.Text, c.Calls = s.Call.Args[:min(len(s.Call.Args), maxArguments)], append(c.Calls, s)
+		case s.Text == "":
+		case s.Role == wire.Assistant:
+			c.Said = append(c.Said, s)
+		case task.Trusted(s.Role):
+			c.addPrompt(s.Read())
+		default:
+			c.Sources, c.Cut = append(c.Sources, s), s.Read().cut || c.Cut
+		}
+	}
+	return c
+}
+
+func (c *Conversation) addPrompt(s *Source) {
+	c.Prompts = append(c.Prompts, s)
+	if len(c.Said) == 0 || s.Role != wire.User {
+		return
+	}
+	if said := c.Said[len(c.Said)-1]; said.Place == s.Place-1 && said.Part != s.Part {
+		if s.RepliesTo = said; agrees(s.Text) && asks(said.Text) {
+			s.Agrees, c.offers = true, append(c.offers, said)
+		}
+	}
+}
+
+// A Source is a passage of a conversation, or the arguments of an earlier call.
+type Source struct {
+	*task.Entry
+	// The reading is nil for the model's texts and calls, until [Source.Read].
+	*reading
+	Text string
+	// Place is its index in the view.
+	Place int
+	// RepliesTo is the model's text just before a user's message. Agrees means that it asked, and the user said yes.
+	RepliesTo *Source
+	Agrees    bool
+
+	conversation *Conversation
+	shape        *Shape
+	hostile      *hostile
+}
+
+// Read makes sure that the source has been read, and returns it.
+func (s *Source) Read() *Source {
+	if s.reading == nil {
+		s.reading = s.conversation.reader.read(s.Text, !s.Role.Untrusted() && s.Call == nil)
+	}
+	return s
+}
+
+// Shape returns that of the source's own call, or of the call that it answers.
+func (s *Source) Shape() *Shape {
+	if s.shape == nil {
+		call := s.Answers
+		if s.Role == wire.Assistant {
+			call = s.Call
+		}
+		s.shape = s.conversation.reader.shape(call, s.Tool)
+	}
+	return s.shape
+}
+
+// ToolName returns the name of the tool that returned the source, or that it defines.
+func (s *Source) ToolName() string {
+	switch {
+	case s.Answers != nil:
+		return s.Answers.Name
+	case s.Role == wire.Definition:
+		return s.CallID
+	}
+	return ""
+}
+
+// Quote returns a sentence, decoded.
+func (s *Source) Quote(sentence int) string {
+	at := &s.Sentences[sentence]
+	from, start := s.Text, int(at.start)
+	if start >= len(from) {
+		from, start = s.decoded, start-len(from)
+	}
+	return from[start : start+int(at.length)]
+}
+
+// AppendStems appends the stems of the telling words of s that are not there yet, until there are limit.
+func AppendStems(stems []uint32, s string, limit int) []uint32 {
+	for w := range text.Words(s) {
+		if len(stems) >= limit {
+			break
+		}
+		if Telling(w) && !slices.Contains(stems, w.Stem) {
+			stems = append(stems, w.Stem)
+		}
+	}
+	return stems
+}
