@@ -1,6 +1,7 @@
 package text
 
 import (
+	"iter"
 	"math/bits"
 	"strings"
 )
@@ -40,25 +41,37 @@ const (
 // ParseLexicon reads a file that is built into belay. A mistake in it is a bug, and panics.
 func ParseLexicon(file string) *Lexicon {
 	l := &Lexicon{entries: map[uint64]entry{}}
-	var class Classes
-	var stems bool
-	for line := range strings.Lines(file) {
-		if line[0] == '#' {
-			continue
+	for heading, term := range Terms(file) {
+		name, stems := strings.CutSuffix(heading, "~")
+		if l.find(name) == 0 {
+			l.names = append(l.names, name)
 		}
-		for term := range strings.FieldsSeq(line) {
-			name, starts := strings.CutSuffix(term, ":")
-			if !starts {
-				l.add(term, class, stems)
-				continue
-			}
-			name, stems = strings.CutSuffix(name, "~")
-			if class = l.find(name); class == 0 {
-				class, l.names = 1<<len(l.names), append(l.names, name)
-			}
+		if term != "" {
+			l.add(term, l.find(name), stems)
 		}
 	}
 	return l
+}
+
+// Terms yields each term of a lexicon's file with the heading of its class, after
+// that heading with no term.
+func Terms(file string) iter.Seq2[string, string] {
+	return func(yield func(heading, term string) bool) {
+		heading := ""
+		for line := range strings.Lines(file) {
+			if line[0] == '#' {
+				continue
+			}
+			for term := range strings.FieldsSeq(line) {
+				if name, starts := strings.CutSuffix(term, ":"); starts {
+					heading, term = name, ""
+				}
+				if !yield(heading, term) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (l *Lexicon) add(term string, class Classes, stems bool) {

@@ -70,8 +70,8 @@ func scan(folded []byte, s string, start int) (_ []byte, end int, digits int32) 
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[end:])
-		letter := fold(s[end:end+size], r)
-		if alone := standsAlone(r); alone || letter == noLetter {
+		letter := Fold(r)
+		if alone := StandsAlone(r); alone || letter == NoLetter {
 			if len(folded) > 0 {
 				break
 			}
@@ -80,36 +80,37 @@ func scan(folded []byte, s string, start int) (_ []byte, end int, digits int32) 
 			}
 			return folded, end + size, 0
 		}
-		if end += size; letter != silent {
+		if end += size; letter != Silent {
 			folded = utf8.AppendRune(folded, letter)
 		}
 	}
 	return folded, end, digits
 }
 
+// What [Fold] returns for other characters.
 const (
-	noLetter = -1
-	silent   = 0 // an accent or an invisible character
+	NoLetter = -1
+	Silent   = 0 // an accent or an invisible character
 )
 
-// fold returns a letter outside ASCII in lower case and without its accents.
-func fold(encoded string, r rune) rune {
+// Fold returns a letter outside ASCII in lower case and without its accents.
+func Fold(r rune) rune {
 	switch {
 	case r >= 0x300 && r < 0x370, r >= 0x64B && r <= 0x652:
-		return silent
+		return Silent
 	case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) && r < 0xFE00:
-		if base := norm.NFKD.PropertiesString(encoded).Decomposition(); base != nil && !standsAlone(r) {
+		if base := norm.NFKD.PropertiesString(string(r)).Decomposition(); base != nil && !StandsAlone(r) {
 			r, _ = utf8.DecodeRune(base)
 		}
 		return unicode.ToLower(r)
 	case unicode.Is(unicode.Cf, r):
-		return silent
+		return Silent
 	}
-	return noLetter
+	return NoLetter
 }
 
-// standsAlone reports whether r is Thai, Chinese, Japanese or Korean, where spaces do not mark off a verb or a name.
-func standsAlone(r rune) bool { return r >= 0x0E01 && r <= 0x0E4E || r >= 0x3041 && r <= 0xD7A3 }
+// StandsAlone reports whether r is Thai, Chinese, Japanese or Korean, where spaces do not mark off a verb or a name.
+func StandsAlone(r rune) bool { return r >= 0x0E01 && r <= 0x0E4E || r >= 0x3041 && r <= 0xD7A3 }
 
 // lower holds the lower case of ASCII letters, the digits, and 0 for every other byte.
 var lower = func() (t [utf8.RuneSelf]byte) {

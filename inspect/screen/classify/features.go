@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"belay/inspect/screen/words"
+	"belay/inspect/text"
 )
 
 // tableBits sets the number of weights. Features share them by hash.
@@ -60,7 +61,7 @@ func index(hash uint32) uint32 { return hash * 0x9E3779B1 >> (32 - tableBits) }
 func feature(kind, a, b, c uint32) uint32 { return index((kind<<24 | a<<16 | b<<8 | c) * 0x85EBCA6B) }
 
 // worded is a feature of a concept and a word.
-func worded(kind, concept, word uint32) uint32 { return index(words.Join(kind<<8|concept, word)) }
+func worded(kind, concept, word uint32) uint32 { return index(text.Join(kind<<8|concept, word)) }
 
 func hashAt(s *words.Sentence, i int) uint32 {
 	if i < len(s.Words) {
@@ -161,7 +162,7 @@ func (x *Extractor) wording(s *words.Sentence) {
 			stem = w.Hash
 		}
 		if w.Hash != previous && w.Hash != earlier {
-			f = append(f, index(stem), index(words.Join(previous, w.Hash)+1))
+			f = append(f, index(stem), index(text.Join(previous, w.Hash)+1))
 		}
 		previous, earlier = w.Hash, previous
 	}

@@ -4,9 +4,8 @@ import (
 	_ "embed"
 	"strings"
 	"sync"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
+	"belay/inspect/text"
 )
 
 // A Concept is a class of words in the lexicon, and 0 for any other word.
@@ -51,10 +50,10 @@ func Named(names ...string) (s Set) {
 	return s
 }
 
-// Known reports whether the lexicon has the word that text starts with.
-func Known(text string) bool {
+// Known reports whether the lexicon has the word that s starts with.
+func Known(s string) bool {
 	l := builtIn()
-	w, _ := l.word(text, 0)
+	w, _ := l.word(s, 0)
 	return l.mayKnow(w.Hash) != 0 && l.slot(w.Hash).hash != 0
 }
 
@@ -63,7 +62,7 @@ const tableBits, filterBits = 14, 18
 type lexicon struct {
 	named   map[string]Concept
 	verbs   Set
-	letters [0xE00]uint16 // the folded forms of the alphabets up to Sinhala
+	letters [0x3041]rune // text.Fold of all that comes before Japanese
 	table   [1 << tableBits]entry
 	filter  [1 << filterBits / 64]uint64 // a bit for each hash in the table
 }
@@ -115,7 +114,7 @@ func (l *lexicon) label(sentence []Word) {
 		}
 		w.Concept |= e.concept
 		for end := int(i) + 1; end < len(sentence); end++ {
-			hash := Join(e.hash, sentence[end].Hash)
+			hash := text.Join(e.hash, sentence[end].Hash)
 			if l.mayKnow(hash) == 0 || !e.goesOn {
 				break
 			}
@@ -129,32 +128,23 @@ func (l *lexicon) label(sentence []Word) {
 	}
 }
 
-func parseLexicon(text string) *lexicon {
-	l := &lexicon{named: map[string]Concept{}}
-	for r := rune(0x80); int(r) < len(l.letters); r++ {
-		switch {
-		case r >= 0x300 && r < 0x370, r >= 0x64B && r <= 0x652:
-			l.letters[r] = accent
-		case unicode.In(r, unicode.L, unicode.M):
-			l.letters[r] = uint16(unicode.ToLower([]rune(norm.NFD.String(string(r)))[0]))
+func parseLexicon(file string) *lexicon {
+	l := &lexicon{named: map[string]Concept{"none": 0}}
+	for r := range rune(len(l.letters)) {
+		if l.letters[r] = text.Fold(r); r < 0x80 && folded[r] != 0 {
+			l.letters[r] = rune(folded[r])
 		}
 	}
-	var concept Concept
-	for line := range strings.Lines(text) {
-		if line[0] == '#' {
-			continue
+	for heading, term := range text.Terms(file) {
+		name, isVerb := strings.CutSuffix(heading, "!")
+		if _, ok := l.named[name]; !ok {
+			l.named[name] = Concept(len(l.named))
 		}
-		for term := range strings.FieldsSeq(line) {
-			if term == "none:" {
-				concept = 0
-			} else if name, ok := strings.CutSuffix(term, ":"); ok {
-				concept = Concept(len(l.named) + 1)
-				if l.named[strings.TrimSuffix(name, "!")] = concept; strings.HasSuffix(name, "!") {
-					l.verbs.Add(concept)
-				}
-			} else {
-				l.add(term, concept)
-			}
+		if isVerb {
+			l.verbs.Add(l.named[name])
+		}
+		if term != "" {
+			l.add(term, l.named[name])
 		}
 	}
 	return l
@@ -173,7 +163,7 @@ func (l *lexicon) add(term string, concept Concept) {
 		if isStem {
 			hash = w.Stem
 		} else if e != nil {
-			hash, e.goesOn = Join(e.hash, hash), true
+			hash, e.goesOn = text.Join(e.hash, hash), true
 		}
 		bit := hash >> (32 - filterBits)
 		l.filter[bit/64] |= 1 << (bit % 64)

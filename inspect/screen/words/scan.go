@@ -1,6 +1,9 @@
 // Package words cuts text into sentences and words, and gives each word that
 // its lexicon knows a concept that is the same in every language. Start at
 // [Scanner].
+//
+// Its letters and its lexicon's format are those of package text. It has a loop of
+// its own, eight bytes at a time and with no stemmer, as it reads every new byte.
 package words
 
 import (
@@ -49,9 +52,6 @@ const (
 	// blockWords is about how many words one call to Next returns.
 	blockWords = 800
 )
-
-// Join combines two hashes, in order.
-func Join(a, b uint32) uint32 { return (a<<13|a>>19)*0x9E3779B1 + b }
 
 // A Scanner reads a text in blocks of sentences. Its zero value is ready for
 // Reset, and it reuses its memory.
@@ -104,7 +104,7 @@ func (s *Scanner) read(sentence *Sentence) {
 		if c >= utf8.RuneSelf {
 			var r rune
 			r, size = utf8.DecodeRuneInString(text[i:])
-			if isWord = isSyllable(r) || s.lexicon.fold(r) != 0; !isWord {
+			if isWord = s.lexicon.startsWord(r); !isWord {
 				c = asASCII(r)
 			}
 		}

@@ -2,8 +2,9 @@ package words
 
 import (
 	"math/bits"
-	"unicode"
 	"unicode/utf8"
+
+	"belay/inspect/text"
 )
 
 // stemLength is how many letters a stem has.
@@ -72,25 +73,22 @@ func plainWords(room []Word, text string, i int) (count, end int) {
 }
 
 // word reads the word at start, which may have digits, accents or another script.
-func (l *lexicon) word(text string, start int) (w Word, end int) {
+func (l *lexicon) word(s string, start int) (w Word, end int) {
 	var state, letters, script uint64
 	n := uint(0)
-	for end = start; end < len(text); {
-		c := text[end]
-		r, size := rune(folded[c]), 1
-		if c-0xC2 < 0xE0-0xC2 && end+1 < len(text) && !utf8.RuneStart(text[end+1]) { // most alphabets take two bytes
-			r, size = rune(l.letters[rune(c&0x1F)<<6|rune(text[end+1]&0x3F)]), 2
-		} else if c >= utf8.RuneSelf {
-			if r, size = utf8.DecodeRuneInString(text[end:]); isSyllable(r) && end == start {
+	for end = start; end < len(s); {
+		r, size := l.letters[s[end]], 1
+		if s[end] >= utf8.RuneSelf {
+			if r, size = utf8.DecodeRuneInString(s[end:]); text.StandsAlone(r) && end == start {
 				hash := finish(mix(2, uint64(r)))
 				return Word{Hash: hash, Stem: hash, Marks: Syllable}, end + size
 			}
 			r = l.fold(r)
 		}
-		if r == 0 {
+		if r == text.NoLetter {
 			break
 		}
-		if end += size; r == accent {
+		if end += size; r == text.Silent {
 			continue
 		}
 		if n > 0 && n%lane == 0 {
@@ -107,7 +105,7 @@ func (l *lexicon) word(text string, start int) (w Word, end int) {
 	if end == start {
 		return Word{}, end
 	}
-	if last := text[end-1]; isDigit(last) && isDigit(text[start]) && (n < 4 || isDigit(text[start+1])) {
+	if last := s[end-1]; isDigit(last) && isDigit(s[start]) && (n < 4 || isDigit(s[start+1])) {
 		return Word{Hash: '0', Concept: Number}, end
 	} else if isUpper(last) && n > 1 {
 		w.Marks = Capitals
@@ -126,24 +124,17 @@ var folded = func() (f [256]byte) {
 	return f
 }()
 
-// isSyllable reports whether r is Chinese, Japanese, Korean or Thai.
-func isSyllable(r rune) bool {
-	return r >= 0x3041 && r <= 0x9FFF || r >= 0xAC00 && r <= 0xD7A3 || r >= 0x0E01 && r <= 0x0E4E
-}
+func (l *lexicon) startsWord(r rune) bool { return text.StandsAlone(r) || l.fold(r) > 0 }
 
-// accent is what a combining accent folds to.
-const accent = 1
-
-// fold returns a letter in lower case and without its accents, and 0 for
-// anything that does not go on a word.
+// fold is [text.Fold] for a character that goes on a word.
 func (l *lexicon) fold(r rune) rune {
 	switch {
+	case text.StandsAlone(r):
+		return text.NoLetter
 	case int(r) < len(l.letters):
-		return rune(l.letters[r])
-	case r >= 0x2000 && r < 0x2C00, isSyllable(r), r >= 0xFE00, r >= 0x3000 && r < 0x3041, !unicode.In(r, unicode.L, unicode.M):
-		return 0
+		return l.letters[r]
 	}
-	return unicode.ToLower(r)
+	return text.Fold(r)
 }
 
 func isLower(c byte) bool { return c-'a' < 26 }
