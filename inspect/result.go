@@ -19,6 +19,7 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 	var changes []wire.Change
 	for _, part := range parts {
 		c := a.answered(part)
+		prints := task.StartPrints(part.Text)
 		verdict := in.Screener.Start(screen.Text{Body: part.Text, File: part.File, Kind: kindOf(part.Role), Task: c.Name})
 		// In this order, or a verdict that came between the two would be lost.
 		settled, result := verdict.Settled(), verdict.Now()
@@ -34,7 +35,7 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 		}
 		in.recent.add(verdict.Text())
 		seen := task.Seen{Role: wire.Result, Text: verdict.Text(), Call: c.call, Task: c.match.Task, Connection: a.request.Connection, Screen: result}
-		in.tasks.Saw(ctx, seen)
+		in.tasks.Saw(ctx, seen.With(prints))
 		if seen.Connection != "" && !settled {
 			in.late.add(&lateResult{seen: seen, verdict: verdict})
 		}

@@ -28,6 +28,13 @@ type Seen struct {
 	// Connection is the same as in Via.
 	Connection string
 	Screen     screen.Result
+	prints     Prints
+}
+
+// With adds what [StartPrints] returned for its text.
+func (s Seen) With(p Prints) Seen {
+	s.prints = p
+	return s
 }
 
 // Saw remembers where a text came from. Seeing a result again can add findings
@@ -43,7 +50,7 @@ func (tr *Tracker) Saw(ctx context.Context, s Seen) {
 	if line := lineOf(s.Connection, s.Task); line != "" {
 		tr.responses.Update(line, func(old []*Passage) ([]*Passage, int) { return withResponse(old, response) })
 	}
-	a, keys := tr.authorOf(wire.Result, fingerprints(s.Text), s.Task)
+	a, keys := tr.authorOf(wire.Result, s.prints.of(s.Text), s.Task)
 	if s.Task != nil && s.Task.partial {
 		// The user's words are lost, and what the response echoes of its request may be among them.
 		echoed := sortedSet(keysOf(fingerprints(s.Call.Args)))
