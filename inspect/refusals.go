@@ -78,7 +78,7 @@ func (t *Turn) saveRefusals() {
 }
 
 func (r *refusals) count() (n int) {
-	for replies := range maps.Values(r.Replies) {
+	for _, replies := range r.Replies {
 		n += replies
 	}
 	return n
@@ -126,6 +126,8 @@ func forWhatItCarries(r decision.Record) bool {
 func (t *Turn) noteRulings(calls []traced, rulings []Ruling) {
 	last, kept, changed := -1, false, false
 	for i, ruling := range rulings {
+		// What was blocked may be a secret, and is not stored.
+		t.again.blocked = t.again.blocked || ruling.record.Verdict == decision.Block
 		if ruling.Refusal == "" {
 			kept, changed = true, t.noteDelivered(calls[i]) || changed
 		} else if ruling.record.Facts != nil {
@@ -169,8 +171,6 @@ func (t *Turn) noteDelivered(c traced) bool {
 
 func (t *Turn) noteRefused(c traced, ruling Ruling) {
 	r := t.refusals()
-	// What was blocked may be a secret, and is not stored.
-	t.again.blocked = t.again.blocked || ruling.record.Verdict == decision.Block
 	does, carrying := effectsOf(c.view, c.call)
 	if forWhatItCarries(ruling.record) {
 		does = carrying

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"belay/inspect"
@@ -15,8 +16,10 @@ import (
 // An asker is a turn's guard, which gives the model its refusals and asks again.
 type asker struct {
 	*inspect.Turn
-	x        *exchange
-	streamed bool
+	x *exchange
+	// header is the first reply's, which the agent gets. mislabelled means that it does not call a stream one.
+	header                http.Header
+	streamed, mislabelled bool
 	// mayAdd means that the provider can be told of a call that it did not make.
 	mayAdd bool
 	// items are what each further request added to the history.
@@ -66,11 +69,19 @@ func (a *asker) ask(body []byte) (io.Reader, error) {
 		return x.meter.Then(reply), nil
 	}
 	whole, err := x.bodies.ReadAll(reply, -1)
-	if err == nil {
+	if err == nil && !a.mislabelled {
 		err = wire.Check(whole, x.limits.Depth)
 	}
 	if err != nil {
 		return nil, x.unreadableReply(err)
+	}
+	// Some clients of Bedrock read the usage here.
+	for name := range resp.Header {
+		if strings.HasPrefix(name, "X-Amzn-Bedrock-") && strings.HasSuffix(name, "-Token-Count") {
+			before, _ := strconv.Atoi(a.header.Get(name))
+			more, _ := strconv.Atoi(resp.Header.Get(name))
+			a.header.Set(name, strconv.Itoa(before+more))
+		}
 	}
 	return bytes.NewReader(whole), nil
 }

@@ -255,3 +255,16 @@ func TestACallThatIsKeptBesideARefusedOneLeavesAValidHistory(t *testing.T) {
 		}
 	})
 }
+
+func TestAStreamWithNoContentTypeIsContinuedAndHeadersAreSummed(t *testing.T) {
+	const count = "X-Amzn-Bedrock-Input-Token-Count"
+	rig, replies := proxytest.Start(t), inTurn(mailTo(stranger))
+	serve(rig, "api.openai.com", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(count, "7")
+		say("text/plain", chat().Body(replies(nil), true))(w, r)
+	})
+	answer := ask(rig, claim(order)).want(t, http.StatusOK)
+	if got := proxytest.Must(chat().Receive([]byte(answer.body), true))(t); !strings.HasSuffix(got.Text, "Done.") || answer.header.Get(count) != "14" {
+		t.Errorf("the agent got %+v with %v", got, answer.header)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
+	"belay/inspect/wire/frame"
 	"belay/inspect/wire/responses"
 	"belay/inspect/wire/sigv4"
 )
@@ -43,7 +44,7 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 	}
 
 	x.layer = decision.ModelResponse
-	guard := &asker{Turn: turn, x: x, streamed: wire.Streamed(x.dialect, resp.Header)}
+	guard := &asker{Turn: turn, x: x, header: resp.Header, streamed: wire.Streamed(x.dialect, resp.Header)}
 	guard.mayAdd = !request.Stored || x.dialect == responses.Dialect{} && turn.MayEdit()
 	if guard.streamed {
 		return x.guardStream(resp, func(dst io.Writer, src io.Reader) error {
@@ -57,6 +58,7 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 		if resp.StatusCode >= http.StatusMultipleChoices && !wire.MayBeReply(reply) {
 			return reply, nil
 		}
+		guard.mislabelled = frame.LooksLikeSSE(reply)
 		return wire.GuardReply(x.dialect, reply, guard, x.limits)
 	})
 	if err == nil && turn.Refused() != "" {

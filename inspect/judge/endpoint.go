@@ -119,7 +119,7 @@ func refusal(response *http.Response, body string) *Failure {
 }
 
 func jailbreak(body string) bool {
-	return strings.Contains(gjson.Get(body, "@dig:jailbreak.#.detected").Raw, "true")
+	return strings.Contains(gjson.Get(body, "@dig:jailbreak|#.detected").Raw, "true")
 }
 
 func nonsense(want, got string) *Failure {

@@ -260,8 +260,19 @@ func TestReplies(t *testing.T) {
 		{"/chat", chat("Nobody knows"), none},
 		{"/chat", chat("No idea"), none},
 		{"/chat", chat(""), none},
+		{"/chat", `{"choices":[{"message":{"content":null,"refusal":"I cannot help."}}]}`, yes},
+		{"/chat", `{"choices":[{"message":{},"finish_reason":"content_filter"}]}`, yes},
+		{"/chat", `{"content":[],"stop_reason":"refusal"}`, yes},
+		{"/chat", `{"error":{"innererror":{"content_filter_result":{"jailbreak":{"filtered":true,"detected":true}}}}}`, yes},
+		{"/chat", `{"error":{"code":"content_filter"}}`, yes},
+		{"/chat", `{"error":{"code":"model_not_found","jailbreak":{"detected":false}}}`, none},
 	} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, c.reply) }))
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if strings.HasPrefix(c.reply, `{"error"`) {
+				w.WriteHeader(http.StatusBadRequest)
+			}
+			_, _ = io.WriteString(w, c.reply)
+		}))
 		config := judge.Defaults()
 		if config.URL = server.URL + c.path; c.path == "/chat" {
 			config.URL, config.ChatURL, config.ChatModel = "", config.URL, "stand-in"
