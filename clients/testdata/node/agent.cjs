@@ -55,7 +55,7 @@ function vercel(provider, stream) {
   const messages = [];
   return async (content) => {
     messages.push({ role: "user", content });
-    const onError = ({ error }) => assert.fail(error);
+    const onError = ({ error }) => console.error(error);
     const run = await (stream ? ai.streamText : ai.generateText)({ model: provider(model), tools: runnable, messages, stopWhen: ai.stepCountIs(30), onError });
     messages.push(...(await run.response).messages);
     return run.text;

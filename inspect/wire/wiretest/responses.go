@@ -24,7 +24,7 @@ const (
 )
 
 func responsesCall(_ int, c wire.Call) string {
-	return jsondoc.Format(`{"id":%s,"type":"function_call","call_id":%s,"name":%s,"arguments":%s}`, "fc_"+c.ID, c.ID, c.Name, c.Args)
+	return jsondoc.Format(`{"id":%s,"type":"function_call","status":"completed","call_id":%s,"name":%s,"arguments":%s}`, "fc_"+c.ID, c.ID, c.Name, c.Args)
 }
 
 func responsesRequest(c Conversation) string {
