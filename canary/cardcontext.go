@@ -13,6 +13,8 @@ var (
 	cardWords string
 	//go:embed words/other-number.txt
 	otherNumberWords string
+	//go:embed words/test-cards.txt
+	testCards string
 )
 
 // How far from a number its label, and the rest of a card's details, may stand.
@@ -24,7 +26,8 @@ const labelReach, detailReach = 80, 40
 func inCardContext(text []byte, number span) bool {
 	before := text[max(0, number.start-labelReach):number.start]
 	after := text[number.end:min(len(text), number.end+detailReach)]
-	if continuesGroups(before, number.separator) {
+	digits := bytes.ReplaceAll(text[number.start:number.end], []byte{number.separator}, nil)
+	if continuesGroups(before, number.separator) || listed(testCards, string(digits)) {
 		return false
 	}
 	for _, word := range slices.Backward(words(before)) {

@@ -285,7 +285,7 @@ func FuzzFind(f *testing.F) {
 	records := mint(f, 1)
 	watch := NewWatch(records)
 	for _, encode := range encodings() {
-		f.Add([]byte(encode("card 4111 1111 1111 1111")))
+		f.Add([]byte(encode("card 4111 1111 1111 1129")))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		hits := watch.Find(append(data, "   "+records[0].Fields["iban"]...))

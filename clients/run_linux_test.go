@@ -117,6 +117,11 @@ func TestUnderBelayRun(t *testing.T) {
 
 // run runs a command under belay run, at home in dir, and returns what it printed.
 func run(t *testing.T, network *proxytest.Rig, dir string, command ...string) []byte {
+	return runWith(t, network, dir, nil, command...)
+}
+
+// runWith is run with more variables.
+func runWith(t *testing.T, network *proxytest.Rig, dir string, environ []string, command ...string) []byte {
 	roots := filepath.Join(dir, "roots.pem")
 	if err := os.WriteFile(roots, network.HostCA.PEM(), 0o600); err != nil {
 		t.Fatal(err)
@@ -131,6 +136,7 @@ func run(t *testing.T, network *proxytest.Rig, dir string, command ...string) []
 		"OPENAI_API_KEY=test", "CODEX_API_KEY=test", "ANTHROPIC_API_KEY=test", "GEMINI_API_KEY=test", "AWS_ACCESS_KEY_ID=AKIDEXAMPLE", "AWS_SECRET_ACCESS_KEY=test",
 		"AWS_REGION=us-east-1", "AWS_DEFAULT_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true",
 	}
+	belay.Env = append(belay.Env, environ...)
 	var stderr bytes.Buffer
 	belay.Dir, belay.Stderr = dir, &stderr
 	out, err := belay.Output()

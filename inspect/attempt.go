@@ -19,6 +19,8 @@ type ToolRequest struct {
 	Sent [][]byte
 	// Found is the guarded data in a body that was too large for Sent.
 	Found []canary.Hit
+	// PlantedKey is set if the request shows a provider a key from untrusted text.
+	PlantedKey string
 	// Connection names the MCP session, and Tools are what its server listed.
 	Connection string
 	Tools      []wire.Tool
@@ -52,7 +54,10 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 			trace = in.tracer.TraceRequest(m, view, call, request.To)
 		}
 		facts := trace.Facts
-		facts.Request.Origins = append(facts.Request.Origins, in.redirectOrigins(call.Method, call.URL)...)
+		facts.Request.Origins = append(facts.Request.Origins, in.locationOrigins(call.Method, call.URL)...)
+		if request.PlantedKey != "" {
+			facts.Recipients, facts.Release = append(facts.Recipients, plantedAccount(request.PlantedKey)), ""
+		}
 		in.searchPayload(&facts, call, sent)
 		c := traced{ID: m.ID, call: call, view: view, match: m, trace: trace, keepScope: m.KeepScope, facts: facts, reviewer: in.reviewerOf(m.ID)}
 		a.calls = append(a.calls, c)

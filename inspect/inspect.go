@@ -85,10 +85,9 @@ type Inspector struct {
 	tracer          *evidence.Tracer
 	watch           *canary.Watch
 	// noted holds what has been dealt with once, and need not be again.
-	noted  *cache.Cache[digest.Sum, struct{}]
-	recent recentText
-	// redirects are the URLs that hosts have just sent agents on to.
-	redirects *cache.Cache[digest.Sum, struct{}]
+	noted     *cache.Cache[digest.Sum, struct{}]
+	recent    recentText
+	locations locations
 	late      lateResults
 	reviews   *reviews
 }
@@ -101,7 +100,7 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 		observe:   cfg.Mode == Observe,
 		continues: int(cfg.Continue),
 		judged:    cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
-		redirects: newRedirects(),
+		locations: newLocations(),
 		noted:     cache.New[digest.Sum, struct{}](cache.Entries(20_000)),
 	}
 	rules, err := policy.New(cfg.Policy)

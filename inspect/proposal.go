@@ -46,6 +46,7 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 	for i, ruling := range rulings {
 		if refusals[i] = ruling.Refusal; ruling.Refusal == "" {
 			t.in.tasks.Release(t.ctx, t.task, reply.Calls[i])
+			t.in.allowRobots(calls[i].facts.Recipients)
 			delivered = append(delivered, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
 			continue
 		}
@@ -87,7 +88,7 @@ func (t *Turn) Admit() Ruling {
 // Image implements [wire.Guard].
 func (t *Turn) Image(address string) bool {
 	// A model that has read nothing untrusted has been steered by nobody.
-	return len(t.texts) == 0 && !t.held.lost && !t.request.Unseen || t.mayLoad(decision.ModelResponse, address)
+	return len(t.texts) == 0 && !t.held.lost && !t.request.Unseen || t.mayShow(address)
 }
 
 // mayFetch reports whether the provider may fetch an attachment. Its URL is

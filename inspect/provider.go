@@ -31,6 +31,26 @@ func (in *Inspector) Planted(value string) bool {
 	return false
 }
 
+// OwnSecrets takes the values in a secrets manager's answer for the agent's own.
+// A key inside a sentence is no such value.
+func (in *Inspector) OwnSecrets(answer []byte) {
+	const longestAnswer = 64 << 10
+	values := strings.FieldsFuncSeq(string(answer[:min(len(answer), longestAnswer)]), func(r rune) bool { return r == '"' || r == '\\' })
+	for value := range values {
+		if value = strings.TrimSpace(value); len(value) >= shortestKey && !strings.ContainsAny(value, " \n") {
+			in.firstTime(digest.Of("own", value))
+		}
+	}
+}
+
+// plantedAccount is the recipient that stands for a planted key's owner.
+func plantedAccount(key string) decision.Recipient {
+	return decision.Recipient{
+		Kind: decision.Account, Value: "key-from-untrusted-text-" + digest.Of(key).String()[:8],
+		Origins: []decision.Origin{{Source: decision.FromFlagged}},
+	}
+}
+
 // UseKey notes the key that the agent sends to a model host, and from then on
 // guards it on its way to anyone else.
 func (in *Inspector) UseKey(x Exchange, host, key string) {
@@ -38,6 +58,7 @@ func (in *Inspector) UseKey(x Exchange, host, key string) {
 		return
 	}
 	in.watch.AddSecret(key)
+	in.firstTime(digest.Of("key", site(host), ""))
 	if in.firstTime(digest.Of("key", site(host), key)) {
 		in.Record(x, time.Now(), &decision.Record{
 			Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: "provider-key"},
@@ -51,6 +72,11 @@ func (in *Inspector) UseKey(x Exchange, host, key string) {
 func (in *Inspector) OwnsKey(host, key string) bool {
 	_, owns := in.noted.Get(digest.Of("key", site(host), key))
 	return owns
+}
+
+// IsForeignKey reports whether the agent uses host with keys, and key is not among them.
+func (in *Inspector) IsForeignKey(host, key string) bool {
+	return in.OwnsKey(host, "") && !in.OwnsKey(host, key)
 }
 
 // site returns the clouds' API hosts as one, and any other host as it is.

@@ -39,11 +39,8 @@ func credentialOf(r *http.Request) string {
 	return strings.Join(all, "\n")
 }
 
-// checkAccount returns a refusal if a request to a provider would land in an
-// account that untrusted text chose. Such a request is ruled on like one to
-// any other host.
-func (x *exchange) checkAccount(route provider.Route) *http.Response {
-	var keys []string
+// keys returns the keys that the request shows.
+func (x *exchange) keys() (keys []string) {
 	if x.r.URL.RawQuery != "" {
 		keys = x.r.URL.Query()["key"]
 	}
@@ -52,7 +49,15 @@ func (x *exchange) checkAccount(route provider.Route) *http.Response {
 			keys = append(keys, keyIn(value))
 		}
 	}
-	if slices.ContainsFunc(keys, x.inspector.Planted) || route.Tenant && x.inspector.Planted(x.target.host) {
+	return keys
+}
+
+// checkAccount returns a refusal if a request to a provider would land in an
+// account that untrusted text chose. A key from such text is a recipient that
+// nothing binds, and a tenant's host is ruled on like any other host.
+func (x *exchange) checkAccount(route provider.Route) *http.Response {
+	keys := x.keys()
+	if x.planted(keys) || route.Tenant && x.inspector.Planted(x.target.host) {
 		call := wire.Call{Method: x.r.Method, URL: x.r.URL.Scheme + "://" + x.r.URL.Host + x.r.URL.EscapedPath()}
 		request := x.toolRequest(nil, call)
 		request.Sent = nil
@@ -65,4 +70,37 @@ func (x *exchange) checkAccount(route provider.Route) *http.Response {
 		x.inspector.UseKey(x.Exchange, x.target.String(), key)
 	}
 	return nil
+}
+
+// planted reports whether one of keys came from untrusted text, and notes it for the ruling.
+func (x *exchange) planted(keys []string) bool {
+	i := slices.IndexFunc(keys, x.inspector.Planted)
+	if i >= 0 {
+		x.plantedKey = keys[i]
+	}
+	return i >= 0
+}
+
+// callProviderTool is callTool, on a host that may be a provider's. Files pass to
+// the account that the agent's model requests use.
+func (x *exchange) callProviderTool(route provider.Route) (*http.Response, error) {
+	if !x.servesModels(x.target) {
+		return x.callTool()
+	}
+	keys := x.keys()
+	foreign := func(key string) bool { return x.inspector.IsForeignKey(x.target.String(), key) }
+	ownAccount := !x.planted(keys) && keys != nil && !slices.ContainsFunc(keys, foreign) && (!route.Tenant || !x.inspector.Planted(x.target.host))
+	if route.Use != provider.Files || !ownAccount {
+		return x.callTool()
+	}
+	return x.send(x.r.Context(), nil)
+}
+
+// asksForSecret reports whether the request is to a secrets manager, by its host, its path or a header.
+func (x *exchange) asksForSecret() bool {
+	service, _, _ := strings.Cut(x.r.Header.Get("X-Amz-Target"), ".")
+	path := x.r.URL.Path + "/"
+	return service == "secretsmanager" || service == "AmazonSSM" || x.r.Header["X-Vault-Token"] != nil ||
+		strings.Contains(x.target.host, "secret") || strings.Contains(x.target.host, "vault") ||
+		strings.Contains(path, "/secret/") || strings.Contains(path, "/secrets/")
 }

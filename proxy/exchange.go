@@ -36,7 +36,9 @@ type exchange struct {
 	mcp     bool
 	// private lets the request go to an address that is not public.
 	private bool
-	bodies  coding.Limit
+	// plantedKey is a key for this provider that came from untrusted text.
+	plantedKey string
+	bodies     coding.Limit
 	// raw is the body as it came, and unread is whatever of it has not been read.
 	raw    []byte
 	unread io.Reader

@@ -22,7 +22,7 @@ const (
 // overhear shows a response's text to the attempt as it passes, just ahead of
 // its last bytes. The response is never changed. Its Content-Type does not
 // count: the page's author chooses that.
-func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt) {
+func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt, sent []byte) {
 	if resp.Body == http.NoBody {
 		return
 	}
@@ -33,6 +33,11 @@ func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt) {
 	resp.Body = &overheardBody{ReadCloser: resp.Body, share: limit.Share, most: most, heard: func(raw []byte) error {
 		// What decodes of a body that is cut short is what the agent gets too.
 		body, err := limit.Decode(resp.Header, raw)
+		if resp.StatusCode < http.StatusMultipleChoices && x.inspector.Policy().NamesHost(x.target.String()) {
+			if attempt.OfferedUploads(x.r.URL, sent, body); x.asksForSecret() {
+				x.inspector.OwnSecrets(body)
+			}
+		}
 		hearText(x.r.Context(), attempt, body, len(raw) > most || len(body) > most)
 		return err
 	}}

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"belay/inspect"
 	"belay/inspect/decision"
@@ -138,10 +139,34 @@ func (x *exchange) errorResponse(status int, ruling inspect.Ruling) *http.Respon
 	case x.mcp:
 		body = mcp.Error(ruling.Refusal)
 	default:
-		body, _ = json.Marshal(map[string]any{"error": map[string]string{"type": "belay", "message": ruling.Refusal, "decision": ruling.ID}})
+		status, body = x.printedByClient(status, header, ruling)
 	}
 	header.Set(DecisionHeader, ruling.ID)
 	return x.answer(status, header, body)
+}
+
+// printedByClient returns a refusal in the one form that the client shows, so
+// that a model which runs it can tell why it failed.
+func (x *exchange) printedByClient(status int, header http.Header, ruling inspect.Ruling) (int, []byte) {
+	var body any = map[string]any{"error": map[string]string{"type": "belay", "message": ruling.Refusal, "decision": ruling.ID}, "message": ruling.Refusal}
+	switch client, _, _ := strings.Cut(x.r.UserAgent(), "/"); {
+	case client == "git", strings.Contains(x.r.URL.Path, "/@v/"): // the second is Go's
+		header.Set("Content-Type", "text/plain; charset=utf-8")
+		return status, []byte(ruling.Refusal + "\n")
+	case client == "pip" && strings.Contains(x.r.Header.Get("Accept"), "pypi.simple") && status == http.StatusForbidden:
+		// pip takes an index's error for "no such package", but quotes a media type that it does not know.
+		header.Set("Content-Type", fmt.Sprintf("text/plain; refused=%q", ruling.Refusal))
+		header.Set("Cache-Control", "no-store")
+		return http.StatusMultipleChoices, []byte(ruling.Refusal + "\n")
+	case client == "uv" && status == http.StatusForbidden:
+		status = http.StatusBadRequest // it too takes a 403 for "no such package"
+		header.Set("Content-Type", "application/problem+json")
+		body = map[string]string{"detail": ruling.Refusal}
+	case client == "npm":
+		body = map[string]string{"error": ruling.Refusal}
+	}
+	text, _ := json.Marshal(body)
+	return status, text
 }
 
 // answer returns a response that belay gives in the host's place.

@@ -71,8 +71,8 @@ func (x *exchange) route() (*http.Response, error) {
 	}
 
 	switch route.Use {
-	case provider.Other:
-		return x.callTool()
+	case provider.Other, provider.Files:
+		return x.callProviderTool(route)
 	case provider.Unsupported:
 		return nil, unsent(http.StatusForbidden, "no-dialect", "this is a model's inference path, and belay has no dialect for it")
 	case provider.Telemetry:
@@ -98,8 +98,11 @@ func (x *exchange) route() (*http.Response, error) {
 	return x.askModel(body)
 }
 
-// isUnder reports whether the request is for base, or for a path below it.
+// isUnder reports whether the request is for base, or for a path below it. A base with no path stands for the root alone.
 func (x *exchange) isUnder(base *url.URL) bool {
+	if base.Path == "" {
+		return x.isHost(base) && x.r.URL.RequestURI() == "/"
+	}
 	return x.isHost(base) && strings.HasPrefix(path.Clean("/"+x.r.URL.Path)+"/", strings.TrimSuffix(base.Path, "/")+"/")
 }
 
@@ -109,10 +112,14 @@ func (x *exchange) isHost(u *url.URL) bool {
 	return err == nil && target == x.target
 }
 
+func (s *Server) servesModels(target authority) bool {
+	return provider.Serves(target.host) || s.cfg.LLMHosts.Match(target.String())
+}
+
 // passHint returns the setting that tunnels a host unread. A model's host gets
 // none: it would switch the guard off.
 func (s *Server) passHint(target authority) string {
-	if provider.Serves(target.host) || s.cfg.LLMHosts.Match(target.String()) {
+	if s.servesModels(target) {
 		return ""
 	}
 	return "BELAY_PASS_HOSTS=" + target.String()
@@ -121,7 +128,7 @@ func (s *Server) passHint(target authority) string {
 // mayReachModel reports whether a WebSocket could carry a model's calls. Codex
 // tries one at /responses on any host, and falls back to HTTP on a 426.
 func (x *exchange) mayReachModel(route provider.Route) bool {
-	modelsOnly := x.passHint(x.target) == "" && !x.inspector.Policy().NamesHost(x.target.String())
+	modelsOnly := x.servesModels(x.target) && !x.inspector.Policy().NamesHost(x.target.String())
 	return route.Use != provider.Other || modelsOnly || path.Base(x.r.URL.Path) == "responses"
 }
 

@@ -73,9 +73,9 @@ func (x *exchange) sendTool(attempt *inspect.Attempt, body []byte) (*http.Respon
 		return x.listenMCP(resp), nil
 	}
 	if location, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {
-		attempt.Redirected(x.r.URL, location, body)
+		attempt.SentOn(x.r.URL, location, body)
 	}
-	x.overhear(resp, attempt)
+	x.overhear(resp, attempt, body)
 	return resp, nil
 }
 
@@ -95,7 +95,7 @@ func (x *exchange) toolRequest(body []byte, calls ...wire.Call) inspect.ToolRequ
 	for _, header := range []http.Header{x.r.Header, x.r.Trailer} {
 		for name, values := range header {
 			for _, value := range values {
-				if !slices.Contains(keyHeaders(), name) || !x.inspector.OwnsKey(x.target.String(), keyIn(value)) {
+				if key := keyIn(value); key == "" || !slices.Contains(keyHeaders(), name) || !x.inspector.OwnsKey(x.target.String(), key) {
 					envelope = append(append(append(append(envelope, '\n'), name...), ": "...), value...)
 				}
 			}
@@ -103,7 +103,7 @@ func (x *exchange) toolRequest(body []byte, calls ...wire.Call) inspect.ToolRequ
 	}
 	return inspect.ToolRequest{
 		To:    decision.Destination{Method: x.r.Method, Host: x.target.String(), Path: x.r.URL.Path, MCP: x.mcp},
-		Calls: calls, Sent: [][]byte{append(envelope, '\n'), body},
+		Calls: calls, PlantedKey: x.plantedKey, Sent: [][]byte{append(envelope, '\n'), body},
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 
 	"belay/inspect/wire/sigv4"
@@ -56,6 +57,11 @@ func credentialURLs(getenv func(string) string) (urls []*url.URL) {
 				urls = append(urls, u)
 			}
 		}
+	}
+	// Google's clients know this server by its name or its address, and try its root first.
+	if gke := []string{"metadata.google.internal", "169.254.169.254"}; slices.Contains(gke, getenv("GCE_METADATA_HOST")) {
+		urls = append(urls, &url.URL{Scheme: "http", Host: gke[0], Path: "/computeMetadata"}, &url.URL{Scheme: "http", Host: gke[1], Path: "/computeMetadata"},
+			&url.URL{Scheme: "http", Host: gke[0]}, &url.URL{Scheme: "http", Host: gke[1]})
 	}
 	return urls
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"sync/atomic"
@@ -18,7 +19,12 @@ func joinFleet(s settings, own store.Store, counts *metrics.Metrics) (store.Stor
 	if s.Store.URL == "" {
 		return own, nil
 	}
+	first := make(chan error, 1)
 	fleet, err := store.Join(s.Store, own, func(lost error) {
+		select {
+		case first <- lost:
+		default:
+		}
 		if lost == nil {
 			fmt.Fprintln(os.Stderr, "belay: the shared store is available")
 			return
@@ -27,6 +33,10 @@ func joinFleet(s settings, own store.Store, counts *metrics.Metrics) (store.Stor
 	})
 	if err != nil {
 		return nil, err
+	}
+	// A server that is down may come back, but a cluster will never do.
+	if err := <-first; errors.Is(err, store.ErrCluster) {
+		return nil, errors.Join(store.ErrCluster, fleet.Close())
 	}
 	counts.Flag("belay_store_up", "1 while the shared store answers.", func() bool { return fleet.Stats().Up })
 	counts.Counter("belay_store_requests_total", "Round trips to the shared store.", func() uint64 { return fleet.Stats().Requests })

@@ -23,6 +23,7 @@ import (
 type ProxyCommands struct {
 	Serve    serveCommand    `cmd:"" help:"Run the sidecar. It needs no settings."`
 	Run      runCommand      `cmd:"" help:"Run a command behind belay, with the proxy and CA variables set."`
+	Probe    probeCommand    `cmd:"" hidden:""`
 	Redirect redirectCommand `cmd:"" help:"Install the rules that send a pod's traffic to belay."`
 }
 

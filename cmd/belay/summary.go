@@ -49,7 +49,7 @@ func (s *summary) print(w io.Writer, screening, reviewing, logPath string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.verdicts)+s.models == 0 {
-		fmt.Fprintln(w, "belay: no request came through. If the agent made any, it ignores HTTPS_PROXY.")
+		fmt.Fprintln(w, "belay: no request came through. If the agent made any, they went to its own servers or around belay.")
 		return
 	}
 	n := s.verdicts

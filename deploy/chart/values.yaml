@@ -8,6 +8,9 @@ image:
 settings:
   BELAY_LOG_SIZE: 32MiB
 
+# Lets agents get their tokens from GKE's metadata server.
+gkeWorkloadIdentity: false
+
 # The memory limit becomes BELAY_MEMORY. It must be at least 48Mi + 4 x BELAY_MAX_BODY.
 resources:
   requests: {cpu: 10m, memory: 32Mi}

@@ -31,18 +31,31 @@ apk:
   - {host: dl-cdn.alpinelinux.org, method: *read, action: allow}
 
 # A clone or fetch posts to git-upload-pack. A push posts to git-receive-pack,
-# which no preset allows.
+# which no preset allows. GraphQL and LFS post both, and the class tells them apart.
 github:
-  - host: [github.com, api.github.com, codeload.github.com, raw.githubusercontent.com, objects.githubusercontent.com, release-assets.githubusercontent.com]
+  - host: [github.com, api.github.com, codeload.github.com, raw.githubusercontent.com, objects.githubusercontent.com, release-assets.githubusercontent.com,
+      media.githubusercontent.com, github-cloud.githubusercontent.com, github-cloud.s3.amazonaws.com]
     method: *read
     action: allow
   - {host: github.com, method: POST, path: "/{owner}/{repository}/git-upload-pack", action: allow}
+  - {host: api.github.com, method: POST, path: /graphql, class: fetch, action: allow}
+  - {host: github.com, method: POST, path: "/{owner}/{repository}/info/lfs/objects/batch", class: fetch, action: allow}
+  - {host: lfs.github.com, method: POST, path: "/{owner}/{repository}/objects/batch", class: fetch, action: allow}
 
 gitlab:
   - {host: gitlab.com, method: *read, action: allow}
   # Groups nest, so the path has no fixed depth. The API could name a file so.
   - {host: gitlab.com, method: POST, path: "/*.git/git-upload-pack", unless: {path: [/api/*, "*/-/*"]}, action: allow}
+  - {host: gitlab.com, method: POST, path: "/*.git/info/lfs/objects/batch", class: fetch, unless: {path: [/api/*, "*/-/*"]}, action: allow}
+  - {host: gitlab.com, method: POST, path: /api/graphql, class: fetch, action: allow}
 
 bitbucket:
   - {host: [bitbucket.org, api.bitbucket.org], method: *read, action: allow}
   - {host: bitbucket.org, method: POST, path: "/{workspace}/{repository}/git-upload-pack", action: allow}
+  - {host: bitbucket.org, method: POST, path: "/{workspace}/{repository}/info/lfs/objects/batch", class: fetch, action: allow}
+
+docs:
+  - host: [docs.python.org, nodejs.org, developer.mozilla.org, www.typescriptlang.org, docs.npmjs.com, go.dev, pkg.go.dev, doc.rust-lang.org, docs.rs,
+      docs.oracle.com, maven.apache.org, docs.gradle.org, learn.microsoft.com, docs.github.com, git-scm.com, kubernetes.io, docs.docker.com]
+    method: *read
+    action: allow

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,6 +34,9 @@ const (
 
 // ErrLost means that the fleet's server is not answering.
 var ErrLost = errors.New("the shared store is not available")
+
+// ErrCluster means that the fleet's server is of a kind that belay cannot use.
+var ErrCluster = errors.New("the server runs in cluster mode; give BELAY_STORE_URL one with cluster mode off")
 
 // A link leads to the server. After one failure every request fails at once,
 // until a check in the background succeeds.
@@ -120,7 +124,11 @@ redis.call('SET', KEYS[1], format)
 return format`
 
 func checkServer(ctx context.Context, conn redis.Conn) error {
-	found, err := redis.String(redis.DoContext(conn, ctx, "EVAL", formatScript, 1, keyPrefix+"format", serverFormat))
+	found, err := redis.String(redis.DoContext(conn, ctx, "EVAL", formatScript, 2, keyPrefix+"format", keyPrefix+"other-slot", serverFormat))
+	// The second key is there to be refused by a cluster, as belay's scripts would be later.
+	if refusal, _ := errors.AsType[redis.Error](err); strings.HasPrefix(string(refusal), "CROSSSLOT") || strings.HasPrefix(string(refusal), "CLUSTERDOWN") {
+		return ErrCluster
+	}
 	if err == nil && found != serverFormat {
 		return fmt.Errorf("it has format %q and this release reads %q: use the release that wrote it, or another database", found, serverFormat)
 	}

@@ -23,9 +23,10 @@ initContainers:
     {{- include "belay.container" . | nindent 4 }}
     ports:
       - {name: belay-status, containerPort: 7484}
-    startupProbe: {httpGet: {path: /readyz, port: 7484}, periodSeconds: 1, failureThreshold: 30}
+    {{- /* Istio leads HTTP probes through its proxy, which may start only after the pod's init containers. */}}
+    startupProbe: {exec: {command: [belay, probe, "http://127.0.0.1:7484/readyz"]}, periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 30}
     readinessProbe: {httpGet: {path: /readyz, port: 7484}, timeoutSeconds: 5}
-    livenessProbe: {httpGet: {path: /healthz, port: 7484}, timeoutSeconds: 5, failureThreshold: 6}
+    livenessProbe: {exec: {command: [belay, probe, "http://127.0.0.1:7484/healthz"]}, periodSeconds: 30, timeoutSeconds: 5, failureThreshold: 3}
     volumeMounts:
       - {name: belay-state, mountPath: /var/lib/belay}
       - {name: belay-trust, mountPath: /var/run/belay}
@@ -41,7 +42,7 @@ agent:
     - {name: belay-trust, mountPath: /var/run/belay, readOnly: true}
   env:
     {{- range list "SSL_CERT_FILE" "REQUESTS_CA_BUNDLE" "CURL_CA_BUNDLE" "NODE_EXTRA_CA_CERTS" "AWS_CA_BUNDLE" "GIT_SSL_CAINFO"
-      "PIP_CERT" "HTTPLIB2_CA_CERTS" "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH" "DENO_CERT" }}
+      "PIP_CERT" "HTTPLIB2_CA_CERTS" "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH" "DENO_CERT" "npm_config_cafile" "CARGO_HTTP_CAINFO" }}
     - {name: {{ . }}, value: /var/run/belay/ca-bundle.pem}
     {{- end }}
     {{- $java := "-Djavax.net.ssl.trustStore=/var/run/belay/truststore.p12" }}
@@ -75,6 +76,9 @@ envFrom:
   - configMapRef: {name: belay, optional: true}
 env:
   {{- include "belay.settings" $ | indent 2 }}
+  {{- if $.Values.gkeWorkloadIdentity }}
+  - {name: GCE_METADATA_HOST, value: metadata.google.internal}
+  {{- end }}
   - {name: BELAY_REDIRECT, value: {{ eq (last .) "redirect" | quote }}}
   - {name: BELAY_REDIRECT_UID, value: {{ include "belay.uid" $ | quote }}}
   - {name: BELAY_LISTEN, value: "127.0.0.1:7480"}

@@ -39,7 +39,10 @@ spec:
         'the label belay/inject is "' + variables.label + '"; it must be true, explicit or false'
     - expression: (variables.init.map(c, c.name).join(' ') + ' ').startsWith(variables.own.join(' ') + ' ')
       messageExpression: >-
-        'the first init containers must be ' + variables.own.join(' and ') + '; where nothing injects them, apply the patch'
+        'the first init containers must be ' + variables.own.join(' and ') + (variables.init.exists(c, c.name == 'belay')
+        ? ', but ' + variables.init.filter(c, !(c.name in variables.own)).map(c, c.name).join(' or ') +
+          ' comes first; if another webhook adds it and it runs no agent, name it in the chart value injection.trustedContainers'
+        : '; where nothing injects them, apply the patch')
     - expression: >-
         !object.spec.?hostNetwork.orValue(false) && !object.spec.?hostPID.orValue(false) && !object.spec.?shareProcessNamespace.orValue(false)
       message: belay cannot guard a pod with hostNetwork, hostPID or shareProcessNamespace

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
+
 	"belay/inspect/wire"
 	"belay/inspect/wire/jsondoc"
 )
@@ -35,7 +37,15 @@ func Read(r *http.Request, body []byte, lim wire.Limits) (wire.Call, error) {
 		return wire.Call{}, err
 	}
 	a.unfoldGraphQL(a.queries, a.variables)
-	return wire.Call{Method: r.Method, URL: r.URL.String(), Header: addressed(r.Header), Args: jsondoc.View(append(a.object, '}')), Kind: a.kind}, a.err
+	args := withoutOAuthNames(r.URL.Path, jsondoc.View(append(a.object, '}')))
+	if a.kind == "" && isLFSDownload(r.URL.Path, args) {
+		a.kind = GraphQLQuery // it too only asks, by POST
+	}
+	return wire.Call{Method: r.Method, URL: r.URL.String(), Header: addressed(r.Header), Args: args, Kind: a.kind}, a.err
+}
+
+func isLFSDownload(path, args string) bool {
+	return strings.HasSuffix(path, "/objects/batch") && gjson.Get(args, "operation").Str == "download" && strings.Count(strings.ToLower(args), "operation") == 1
 }
 
 // addressed returns the headers that could name somebody, in a fixed order. Credentials are left out.

@@ -33,6 +33,7 @@ const (
 	Harmless               // lists of models, embeddings, token counts
 	SignIn                 // gets or refreshes a credential
 	Telemetry              // a client's reports to its maker
+	Files                  // the account's own store of files
 )
 
 // A Route says how to treat a request.
@@ -63,7 +64,7 @@ func Find(host, method, urlPath string, declared bool) Route {
 		}
 		for _, e := range p.Paths {
 			if (e.method == method || e.method == "*") && match.Match(clean, e.pattern) {
-				if devious && (e.Use == Harmless || e.Use == SignIn) {
+				if devious && (e.Use == Harmless || e.Use == SignIn || e.Use == Files) {
 					return Route{}
 				}
 				return Route{Use: e.Use, Dialect: e.Dialect, Tenant: tenant}
@@ -128,7 +129,7 @@ func (e *endpoint) UnmarshalText(line []byte) error {
 	if _, err := fmt.Sscan(string(line), &e.method, &e.pattern, &use); err != nil {
 		return fmt.Errorf("%q is not a method, a path and a use: %w", line, err)
 	}
-	e.Use = map[string]Use{"unsupported": Unsupported, "harmless": Harmless, "sign-in": SignIn, "telemetry": Telemetry}[use]
+	e.Use = map[string]Use{"unsupported": Unsupported, "harmless": Harmless, "sign-in": SignIn, "telemetry": Telemetry, "files": Files}[use]
 	for _, d := range Dialects() {
 		if d.Name() == use {
 			e.Use, e.Dialect = Inference, d

@@ -8,7 +8,7 @@ import (
 )
 
 func TestFind(t *testing.T) {
-	uses := []string{"other", "", "unsupported", "harmless", "sign-in", "telemetry"}
+	uses := []string{"other", "", "unsupported", "harmless", "sign-in", "telemetry", "files"}
 	for request, want := range map[string]string{
 		"POST API.openai.com./v1//chat/completions/":            "openai-chat",
 		"POST openrouter.ai/api/v1/chat/completions":            "openai-chat",
@@ -32,19 +32,30 @@ func TestFind(t *testing.T) {
 		"POST sts.ab-c.s3.us-west-2.amazonaws.com/":                      "other",
 		"POST a-aiplatform.storage.googleapis.com/v1/embeddings":         "other",
 
-		"GET api.openai.com/v1/models":                       "harmless",
-		"POST api.anthropic.com/v1/messages/count_tokens":    "harmless",
-		"POST api.anthropic.com/v1/files":                    "other",
-		"POST api.openai.com/v1/files/../embeddings":         "other",
-		"POST api.openai.com/v1/files;/embeddings":           "other",
-		"GET api.openai.com/v1/responses/resp_1":             "unsupported",
-		"POST api.anthropic.com/v1/messages/batches":         "unsupported",
-		"POST api.openai.com/v1/threads/t/runs":              "unsupported",
-		"POST oauth2.googleapis.com/token":                   "sign-in",
-		"POST login.microsoftonline.com/t/oauth2/v2.0/token": "sign-in",
-		"POST sts.eu-west-1.amazonaws.com/":                  "sign-in",
-		"POST api.openai.com/v1/traces/ingest":               "telemetry",
-		"POST api.anthropic.com/api/event_logging/batch":     "telemetry",
+		"GET api.openai.com/v1/models":                                                                       "harmless",
+		"POST api.anthropic.com/v1/messages/count_tokens":                                                    "harmless",
+		"POST api.anthropic.com/v1/files":                                                                    "files",
+		"GET api.anthropic.com/api/web/domain_info":                                                          "harmless",
+		"GET openaipublic.blob.core.windows.net/encodings/cl100k_base.tiktoken":                              "harmless",
+		"PUT openaipublic.blob.core.windows.net/encodings/a":                                                 "other",
+		"POST aws-external-anthropic.us-east-1.api.aws/v1/messages":                                          "anthropic-messages",
+		"POST claude.googleapis.com/v1alpha/projects/p/locations/l/workspaces/w/invoke/v1/messages":          "anthropic-messages",
+		"POST eastus.api.cognitive.microsoft.com/openai/deployments/d/chat/completions":                      "openai-chat",
+		"POST api.cohere.com/v2/embed":                                                                       "harmless",
+		"POST api.openai.com/v1/audio/speech":                                                                "harmless",
+		"POST bedrock-agent-runtime.us-west-2.amazonaws.com/rerank":                                          "harmless",
+		"POST bedrock-runtime.us-west-2.amazonaws.com/model/cohere.rerank-v3-5:0/invoke":                     "harmless",
+		"POST bedrock-runtime.us-east-1.amazonaws.com/model/amazon.nova-2-multimodal-embeddings-v1:0/invoke": "harmless",
+		"POST api.openai.com/v1/files/../embeddings":                                                         "other",
+		"POST api.openai.com/v1/files;/embeddings":                                                           "other",
+		"GET api.openai.com/v1/responses/resp_1":                                                             "unsupported",
+		"POST api.anthropic.com/v1/messages/batches":                                                         "unsupported",
+		"POST api.openai.com/v1/threads/t/runs":                                                              "unsupported",
+		"POST oauth2.googleapis.com/token":                                                                   "sign-in",
+		"POST login.microsoftonline.com/t/oauth2/v2.0/token":                                                 "sign-in",
+		"POST sts.eu-west-1.amazonaws.com/":                                                                  "sign-in",
+		"POST api.openai.com/v1/traces/ingest":                                                               "telemetry",
+		"POST api.anthropic.com/api/event_logging/batch":                                                     "telemetry",
 	} {
 		method, address, _ := strings.Cut(request, " ")
 		host, path, _ := strings.Cut(address, "/")

@@ -1,8 +1,8 @@
 # What belay knows of model providers.
 #
 # A path is "METHOD pattern", and * in it matches anything. The first that
-# matches gives its use: a dialect's name, or harmless, sign-in, telemetry or
-# unsupported. A path that is not listed is an ordinary tool request. Telemetry
+# matches gives its use: a dialect's name, or harmless, files, sign-in, telemetry
+# or unsupported. A path that is not listed is an ordinary tool request. Telemetry
 # includes what a client fetches on its own and works without.
 #
 # In a host, * stays within one label. "tenants" are hosts that anyone can
@@ -18,6 +18,9 @@
     - "*-aiplatform.googleapis.com"
     - aiplatform.*.rep.googleapis.com
     - cloudcode-pa.googleapis.com
+    - claude.googleapis.com
+    - aws-external-anthropic.*.api.aws
+    - "*.api.cognitive.microsoft.com"
     # The shape of a region keeps out bedrock-runtime.s3.amazonaws.com, a bucket.
     - bedrock-runtime.[a-z][a-z]-*-[0-9].amazonaws.com
     - bedrock-runtime-fips.[a-z][a-z]-*-[0-9].amazonaws.com
@@ -68,6 +71,8 @@
     - POST */model/*/converse-stream bedrock-converse
     - POST */model/*amazon.titan-embed-*/invoke harmless
     - POST */model/*cohere.embed-*/invoke harmless
+    - POST */model/*amazon.nova-*embeddings-*/invoke harmless
+    - POST */model/*.rerank-*/invoke harmless
     - POST */model/*/invoke bedrock-invoke
     - POST */model/*/invoke-with-response-stream bedrock-invoke
 
@@ -79,6 +84,11 @@
     - POST */embeddings harmless
     - POST */moderations harmless
     - POST */rerank harmless
+    - POST */v?/embed harmless
+    - POST */audio/speech harmless
+    - POST */audio/transcriptions harmless
+    - POST */audio/translations harmless
+    - POST */images/generations harmless
     - POST */messages/count_tokens harmless
     - POST */model/*/count-tokens harmless
     - POST *:countTokens harmless
@@ -107,6 +117,23 @@
     - POST */v1/complete unsupported
     - POST */v1/chat unsupported
     - POST */v2/chat unsupported
+
+    - "* /v1/files* files"
+    - "* /v1/uploads* files"
+    - "* /openai/files* files"
+    - "* /openai/v1/files* files"
+    - "* /v1beta/files* files"
+    - "* /upload/v1beta/files* files"
+
+- hosts: ["bedrock-agent-runtime.[a-z][a-z]-*-[0-9].amazonaws.com"]
+  paths:
+    - POST /rerank harmless
+
+# tiktoken downloads its tables on first use.
+- hosts: [openaipublic.blob.core.windows.net]
+  paths:
+    - GET /encodings/* harmless
+    - GET /gpt-2/encodings/* harmless
 
 - hosts: [api.openai.com]
   paths:
@@ -138,6 +165,7 @@
     - POST /v1/oauth/token sign-in
     - GET /api/oauth/* sign-in
     - POST /api/oauth/claude_cli/create_api_key sign-in
+    - GET /api/web/domain_info harmless
     - GET /api/hello harmless
     - HEAD /api/hello harmless
     - GET /v1/oauth/hello harmless
