@@ -34,6 +34,10 @@ spec:
           value: /var/run/belay/ca-bundle.pem
         - name: DENO_CERT
           value: /var/run/belay/ca-bundle.pem
+        - name: npm_config_cafile
+          value: /var/run/belay/ca-bundle.pem
+        - name: CARGO_HTTP_CAINFO
+          value: /var/run/belay/ca-bundle.pem
         - name: HTTP_PROXY
           value: http://127.0.0.1:7480
         - name: HTTPS_PROXY
@@ -88,10 +92,13 @@ spec:
         image: belay:0.1.0
         imagePullPolicy: IfNotPresent
         livenessProbe:
-          failureThreshold: 6
-          httpGet:
-            path: /healthz
-            port: 7484
+          exec:
+            command:
+            - belay
+            - probe
+            - http://127.0.0.1:7484/healthz
+          failureThreshold: 3
+          periodSeconds: 30
           timeoutSeconds: 5
         name: belay
         ports:
@@ -122,11 +129,14 @@ spec:
           seccompProfile:
             type: RuntimeDefault
         startupProbe:
+          exec:
+            command:
+            - belay
+            - probe
+            - http://127.0.0.1:7484/readyz
           failureThreshold: 30
-          httpGet:
-            path: /readyz
-            port: 7484
           periodSeconds: 1
+          timeoutSeconds: 5
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - mountPath: /var/lib/belay
