@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -114,6 +115,9 @@ func (c cluster) testAPodKeepsItsOwn(t *testing.T) {
 }
 
 func (c cluster) testWaysAround(t *testing.T) {
+	injected := proxytest.Must(c.admit(t, "default", manifest(labelled, agent)))(t).json
+	_, err := c.admit(t, "default", regexp.MustCompile(`"initContainers":\s*\[`).ReplaceAllString(injected, `$0{"name":"storage","image":"storage"},`))
+	want(t, "another webhook's container", err, "storage comes first", "injection.trustedContainers")
 	with := func(field string) string { return "containers: [{name: agent, image: agent, " + field + "}]" }
 	for spec, cause := range map[string]string{
 		"hostNetwork: true, " + agent:                                      "hostNetwork",
@@ -130,7 +134,7 @@ func (c cluster) testWaysAround(t *testing.T) {
 		_, err := c.admit(t, "default", manifest(labelled, spec))
 		want(t, spec, err, cause)
 	}
-	_, err := c.admit(t, "default", manifest("labels: {belay/inject: enabled}", agent))
+	_, err = c.admit(t, "default", manifest("labels: {belay/inject: enabled}", agent))
 	want(t, "a misspelt label", err, "must be true, explicit or false")
 }
 

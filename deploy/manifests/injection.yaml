@@ -164,7 +164,7 @@ spec:
     - expression: (variables.init.map(c, c.name).join(' ') + ' ').startsWith(variables.own.join(' ') + ' ')
       messageExpression: >-
         'the first init containers must be ' + variables.own.join(' and ') + (variables.init.exists(c, c.name == 'belay')
-        ? ', but ' + variables.init.filter(c, !(c.name in variables.own)).map(c, c.name).join(' or ') +
+        ? ', but ' + variables.init[0].name +
           ' comes first; if another webhook adds it and it runs no agent, name it in the chart value injection.trustedContainers'
         : '; where nothing injects them, apply the patch')
     - expression: >-
