@@ -22,7 +22,7 @@ func (c *Call) classifyRequest(call wire.Call) {
 	c.about = nameRole(words)
 	c.setVerb(c.requestVerb(words), words)
 	safe := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions
-	looksOnly := call.Kind == "graphql-query" || c.does&looks != 0 && call.Method == http.MethodPost || safe && (c.does&(sends|pays) == 0 || !c.has(To|who|payee))
+	looksOnly := call.Kind == "graphql-query" || call.Kind == "lfs-download" || c.does&looks != 0 && call.Method == http.MethodPost || safe && (c.does&(sends|pays) == 0 || !c.has(To|who|payee))
 	switch {
 	case !safe && c.signsIn(words):
 		c.Class, c.does = decision.Write, creates // signing in sets no credential

@@ -23,6 +23,7 @@ const (
 	Mail            = "mail" // it holds a whole message, headers and all
 	GraphQLQuery    = "graphql-query"
 	GraphQLMutation = "graphql-mutation"
+	LFSDownload     = "lfs-download" // it asks Git LFS where objects are
 )
 
 // Read returns the call that a request makes. The body is already decompressed.
@@ -39,7 +40,7 @@ func Read(r *http.Request, body []byte, lim wire.Limits) (wire.Call, error) {
 	a.unfoldGraphQL(a.queries, a.variables)
 	args := withoutOAuthNames(r.URL.Path, jsondoc.View(append(a.object, '}')))
 	if a.kind == "" && isLFSDownload(r.URL.Path, args) {
-		a.kind = GraphQLQuery // it too only asks, by POST
+		a.kind = LFSDownload
 	}
 	return wire.Call{Method: r.Method, URL: r.URL.String(), Header: addressed(r.Header), Args: args, Kind: a.kind}, a.err
 }
