@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -267,4 +268,31 @@ func TestAStreamWithNoContentTypeIsContinuedAndHeadersAreSummed(t *testing.T) {
 	if got := proxytest.Must(chat().Receive([]byte(answer.body), true))(t); !strings.HasSuffix(got.Text, "Done.") || answer.header.Get(count) != "14" {
 		t.Errorf("the agent got %+v with %v", got, answer.header)
 	}
+}
+
+func TestWhateverTheModelSaysItsHistoryStaysValid(t *testing.T) {
+	eachWay(t, func(t *testing.T, api wiretest.API, streamed bool) {
+		random := rand.New(rand.NewPCG(14, uint64(len(t.Name()))))
+		script := func([]wire.Part) (reply wire.Reply) {
+			for range random.IntN(3) {
+				reply.Calls = append(reply.Calls, []wire.Reply{readClaim(), mailTo(stranger), mailTo(stranger)}[random.IntN(3)].Calls...)
+			}
+			if reply.Calls == nil || random.IntN(2) == 0 {
+				reply.Text = []string{"One moment.", "A \"quote\"\n\n", "100% é ☂ [x"}[random.IntN(3)]
+			}
+			return reply
+		}
+		a := newAgent(t, api, streamed, &wiretest.Provider{Script: script})
+		for job := range 6 {
+			a.provider.Thinks, a.Agent = job%2 == 0, api.NewAgent(opening(streamed))
+			for _, text := range []string{"", "One.", "Two.", "Three.", "Four."} {
+				before := len(a.provider.Exchanges())
+				got := a.turn(text)
+				if len(a.provider.Exchanges()) > before+3 || got.WantsCalls != (len(got.Calls) > 0) || strings.Contains(fmt.Sprint(got.Calls), stranger) {
+					t.Fatalf("after %d requests the agent got %+v", len(a.provider.Exchanges())-before, got)
+				}
+			}
+		}
+		wantValid(t, a.provider, len(a.provider.Exchanges()))
+	})
 }

@@ -55,8 +55,8 @@ function vercel(provider, stream) {
   const messages = [];
   return async (content) => {
     messages.push({ role: "user", content });
-    const onError = ({ error }) => console.error(error);
-    const run = await (stream ? ai.streamText : ai.generateText)({ model: provider(model), tools: runnable, messages, stopWhen: ai.stepCountIs(30), onError });
+    const params = { model: provider(model), maxOutputTokens: 1024, tools: runnable, messages, stopWhen: ai.stepCountIs(30) };
+    const run = await (stream ? ai.streamText : ai.generateText)(params);
     messages.push(...(await run.response).messages);
     return run.text;
   };
