@@ -17,13 +17,16 @@ import (
 func caseOf(c *traced) *review.Case {
 	tool := c.view.Tool(c.call.Name)
 	e := c.trace.Effect
-	out := &review.Case{Tool: cmp.Or(e.Inner, c.facts.Name()), Description: tool.Description, Effect: e.Why}
+	out := &review.Case{Tool: cmp.Or(e.Inner, c.facts.Name()), Description: tool.Description}
 	for i, a := range e.Args {
 		v := review.Value{Path: a.Path(), Text: a.Text, Command: a.Command()}
 		// Free text that stands nowhere is the model's own, as it should be.
 		if i < len(c.trace.Values) && !a.Flag() && (c.trace.Values[i].Origins != nil || !a.Payload()) {
 			origins := c.trace.Values[i].Origins
-			v.From, v.Users = decision.Target{Origins: origins, Unbound: true}.From(), origin.HasSource(origins, decision.FromUser)
+			v.From, v.Users = originInWords(origins), origin.HasSource(origins, decision.FromUser)
+		}
+		if v.Command {
+			out.Effect = e.Why
 		}
 		if !a.IsKey {
 			out.Values = append(out.Values, v)
@@ -32,9 +35,9 @@ func caseOf(c *traced) *review.Case {
 	for _, r := range c.facts.Recipients {
 		i := slices.IndexFunc(out.Values, func(v review.Value) bool { return strings.EqualFold(v.Text, r.Value) })
 		if i < 0 {
-			i, out.Values = len(out.Values), append(out.Values, review.Value{Path: "address in " + r.Path, Text: r.Value})
+			i, out.Values = len(out.Values), append(out.Values, review.Value{Path: "an address in the call", Text: r.Value})
 		}
-		out.Values[i].From = decision.Target{Origins: r.Origins, Unbound: true}.From()
+		out.Values[i].From = originInWords(r.Origins)
 	}
 	for _, entry := range c.view.Entries {
 		out.Steps = append(out.Steps, stepOf(entry))
@@ -44,6 +47,32 @@ func caseOf(c *traced) *review.Case {
 		s.Cited, s.Marks = true, append(s.Marks, min(p.Offset, len(s.Text)))
 	}
 	return out
+}
+
+// originInWords names the first few places that a value came from, with a record's field.
+func originInWords(origins []decision.Origin) string {
+	const most = 3
+	var places []string
+	for _, o := range origins {
+		place := map[decision.Source]string{
+			decision.FromOperator: "the operator", decision.FromUser: "the user", decision.FromProposal: "an earlier call",
+			decision.FromRecord: "a record", decision.FromOutsider: "an outsider's field",
+			decision.FromText: "text", decision.FromFlagged: "suspect text",
+		}[o.Source]
+		if key := o.Field[strings.LastIndexByte(o.Field, '.')+1:]; key != "" && !strings.Contains(key, " ") {
+			place += " [" + key + "]"
+		}
+		if o.Host {
+			place += ", host only"
+		}
+		if len(places) < most && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	if places == nil {
+		return "the agent's own"
+	}
+	return "from " + strings.Join(places, "; ")
 }
 
 func stepOf(e task.Entry) review.Step {

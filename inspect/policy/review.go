@@ -36,12 +36,14 @@ func (p *Policy) reviewerFrees(f *decision.Facts, o decision.Decision) bool {
 	})
 }
 
-// needsPerson reports whether an unbound recipient is beyond any model's say: a payee, or
-// an outside address that only flagged text names, or nothing does.
+// needsPerson reports whether an unbound recipient is beyond any model's say: a payee that
+// only text names, or an outside address or account that only flagged text names, or nothing does.
 func needsPerson(r decision.Recipient, class decision.Class) bool {
 	switch useOf(r, class, class == decision.Read || class == decision.Fetch) {
 	case asPayee:
-		return true
+		// A handle, such as "savings" or a customer's name, means something only inside the tool.
+		return r.Kind != decision.Handle || has(r.Origins, decision.FromFlagged) ||
+			has(r.Origins, decision.FromText) && !has(r.Origins, decision.FromOutsider)
 	case asAddress:
 		return !r.Own && !named(r.Origins)
 	}
