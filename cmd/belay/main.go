@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 )
 
 type commands struct {
-	Version kong.VersionFlag `help:"Show the version of this build."`
+	ShowVersion kong.VersionFlag `name:"version" help:"Show the version of this build."`
 
 	ProxyCommands
 	ScreenCommands
@@ -21,6 +20,7 @@ type commands struct {
 	ReplayCommands
 	CanaryCommands
 	GateCommands
+	ProgramCommands
 }
 
 // exitCode is an error that ends the process with that status and no message.
@@ -32,9 +32,8 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 const couldNotRun = 2
 
 func main() {
-	build, _ := debug.ReadBuildInfo() // every module's binary has it
 	parser := kong.Must(&commands{},
-		kong.Vars{"version": fmt.Sprint("belay ", build.Main.Version, " ", build.GoVersion)},
+		kong.Vars{"version": version()},
 		kong.Name("belay"),
 		kong.Description("Keeps text that an agent reads from steering where data and money go."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
