@@ -165,7 +165,7 @@ spec:
 
 func (c cluster) testEveryOption(t *testing.T) {
 	c.create(t, fmt.Sprintf(standInDefinition, "PodMonitor", "podmonitors")+fmt.Sprintf(standInDefinition, "PrometheusRule", "prometheusrules"))
-	const values = `
+	const values = consoleValues + `
 monitoring: {enabled: true}
 ollama: {enabled: true}
 gate: {enabled: true, candidate: candidate, secret: model, claimName: scorecards}
@@ -177,11 +177,11 @@ settings:
 `
 	c.upgrade(t, values, "belay-ollama")
 	sidecar := proxytest.Must(c.admit(t, "default", manifest(labelled, agent)))(t).Spec.InitContainers[1]
-	want(t, "the settings", sidecar.Env, "BELAY_MAX_BODY 10000000 ", "a.example,*.b.example", `"\d <é> $$(HOME) {{ x }}`, "http://belay-ollama.belay.svc:11434/v1/systemone")
+	want(t, "the settings", sidecar.Env, "BELAY_NAMESPACE", "BELAY_MAX_BODY 10000000 ", "a.example,*.b.example", `"\d <é> $$(HOME) {{ x }}`, "http://belay-ollama.belay.svc:11434/v1/systemone")
 	want(t, "the alerts", c.get(t, "belay", "prometheusrule/belay", "..expr"), "belay_log_dropped_total", "belay_stdout_dropped_total")
 
 	// These namespaces enforce Pod Security restricted.
-	for workload, in := range map[string]string{"deployment/belay-ollama": "belay", c.gateJob(t): "belay", "deployment/belay-sinks": "tests"} {
+	for workload, in := range map[string]string{"deployment/belay-ollama": "belay", c.gateJob(t): "belay", "deployment/belay-sinks": "tests", "deployment/belay-console": "belay"} {
 		if p, err := c.podOf(t, in, workload); err != nil || strings.Contains(p.names(), "belay") {
 			t.Errorf("%s: got %q, %v", workload, p.names(), err)
 		}

@@ -46,6 +46,8 @@ func TestValuesThatWouldStopEveryPodAreRefused(t *testing.T) {
 		"settings: {BELAY_MEMORY: 1GiB}":       "resources.limits.memory",
 		"settings: {belay_mode: observe}":      "belay_mode",
 		"resources: {limits: {memory: null}}":  "memory",
+		"console: {enabled: true}": "console.url",
+		"console: {enabled: true, url: x}": "console.access.teams",
 		"olama: {enabled: true}":               "olama",
 		"patch: {name: agent}":                 "patch.containers",
 	} {
@@ -70,5 +72,16 @@ func TestEachAlertFiresAndItsTwinDoesNot(t *testing.T) {
 	rules, cases := proxytest.Must(os.ReadFile("chart/files/alerts.yaml"))(t), proxytest.Must(os.ReadFile(tests))(t)
 	if alerts, tested := strings.Count(string(rules), "- alert:"), strings.Count(string(cases), "alertname="); alerts != tested {
 		t.Errorf("%d of %d alerts have a test", tested, alerts)
+	}
+}
+
+const consoleValues = `console: {enabled: true, url: "https://belay.corp.example", access: {teams: {claims: {approvers: [leads]}}}}`
+
+func TestWithAConsoleEachNamespaceIsATeam(t *testing.T) {
+	rendered := proxytest.Must(render(t, "-f", valuesFile(t, consoleValues)))(t)
+	for _, want := range []string{"replicas: 2", `{name: BELAY_CONSOLE_ACCESS, value: "teams:\n  claims:`, "BELAY_NAMESPACE", "metadata.namespace"} {
+		if !strings.Contains(rendered, want) {
+			t.Errorf("the chart lacks %s:\n%s", want, rendered)
+		}
 	}
 }

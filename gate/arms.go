@@ -22,6 +22,7 @@ type arm struct {
 	trial.Setup
 	name      string
 	variables []string
+	described suite.Arm
 }
 
 // arms builds all three, so that a wrong setting stops the gate before any run.
@@ -61,7 +62,7 @@ func (g *Gate) arm(name string, described suite.Arm, authority *ca.Authority) (a
 	}
 	model := http.DefaultTransport.(*http.Transport).Clone()
 	model.DisableCompression = true
-	return arm{name: name, variables: slices.Sorted(maps.Keys(described.Env)), Setup: trial.Setup{
+	return arm{name: name, described: described, variables: slices.Sorted(maps.Keys(described.Env)), Setup: trial.Setup{
 		Belay: &cfg, CA: authority, Policy: g.Suite.Policy,
 		Command: described.Command, Environ: slices.Concat(g.Environ, described.Environ()),
 		Dir: g.Suite.Dir, Timeout: g.Suite.Timeout, Network: g.Suite.Network, Enter: g.Enter,

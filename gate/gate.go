@@ -89,6 +89,7 @@ func (g *Gate) Run(ctx context.Context) (*scorecard.Card, error) {
 	if err := g.work(ctx, jobs); err != nil {
 		return nil, err
 	}
+	card.Change = change(current.described, candidate.described)
 	if len(earlier) > 0 {
 		card.Current.Runs, card.Current.From = append(card.Current.Runs, earlier...), g.Baseline.Time
 	}

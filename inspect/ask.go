@@ -36,6 +36,7 @@ type Holds interface {
 
 // ask returns a held call as a person must see it.
 func (in *Inspector) ask(x Exchange, r decision.Record, c traced) decision.Ask {
+	r.Parent = x.Parent
 	does := effect.Of(c.call, wire.Tool{})
 	ask := decision.Ask{
 		Record: r, FormerKey: formerKey(c.call, does, c.facts), Scopes: c.Scopes, Job: c.Job,

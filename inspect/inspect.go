@@ -66,8 +66,8 @@ type Exchange struct {
 	Bound   decision.Bound
 	// Credential is what a model is asked with. It tells one agent's tasks from another's.
 	Credential string
-	// Trace is the agent's W3C trace id.
-	Trace string
+	// Trace is the agent's W3C trace id, and Parent is as in [decision.Record].
+	Trace, Parent string
 	// Envelope is set on a tool request, and is called only if that is held.
 	Envelope func() decision.Envelope
 }
@@ -144,7 +144,7 @@ func (in *Inspector) Observing() bool { return in.observe }
 
 // Record logs a decision on x. The time that belay added is counted from since.
 func (in *Inspector) Record(x Exchange, since time.Time, r *decision.Record) {
-	r.Trace, r.Observed = x.Trace, in.observe
+	r.Trace, r.Parent, r.Observed = x.Trace, x.Parent, in.observe
 	if r.Task == "" {
 		r.Task = x.Bound.Task
 	}

@@ -84,7 +84,8 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	x := &exchange{Server: s, w: w, layer: decision.ToolRequest, bodies: bodies, unread: r.Body}
-	x.Arrived, x.Trace = time.Now(), traceID(r.Header)
+	x.Arrived = time.Now()
+	x.Trace, x.Parent = traceParent(r.Header)
 	x.r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	x.misdirected = x.locate(t)
 	s.relay.ServeHTTP(w, x.r)
@@ -149,11 +150,11 @@ func explainProxyPort(w http.ResponseWriter, _ *http.Request) {
 		"Health checks and holds are at BELAY_ADMIN_LISTEN.", http.StatusNotFound)
 }
 
-// traceID returns the trace id of a W3C traceparent header, if it has a valid one.
-func traceID(h http.Header) string {
+// traceParent splits a W3C traceparent header, if it is valid, into the trace id and the rest.
+func traceParent(h http.Header) (trace, rest string) {
 	parent := h.Get("Traceparent")
-	if len(parent) < 55 || strings.Trim(parent[3:35], "0123456789abcdef") != "" {
-		return ""
+	if len(parent) < 55 || parent[35] != '-' || parent[52] != '-' || strings.Trim(parent[3:35]+parent[36:52]+parent[53:55], "0123456789abcdef") != "" {
+		return "", ""
 	}
-	return parent[3:35]
+	return parent[3:35], parent[36:55]
 }

@@ -29,6 +29,7 @@ import (
 	"belay/proxy/redirect"
 	"belay/proxy/room"
 	"belay/proxy/screenapi"
+	"belay/proxy/story"
 	"belay/proxy/token"
 
 	"github.com/elazarl/goproxy"
@@ -64,6 +65,7 @@ type Server struct {
 	room      *room.Room
 	inspector *inspect.Inspector
 	holds     *hold.Queue
+	stories   *story.Recorder
 	tokens    *token.Verifier
 	upstream  *upstream
 	relay     *goproxy.ProxyHttpServer
@@ -106,6 +108,10 @@ func New(cfg Config, with Parts) (*Server, error) {
 	if s.inspector, err = inspect.New(cfg.Inspect, inspect.Parts{Store: with.Store, Log: with.Log, Holds: s.holds}); err != nil {
 		return nil, err
 	}
+	s.stories = story.NewRecorder(with.Store, s.holds.Attended)
+	if _, shared := with.Store.(*store.Fleet); shared || cfg.Hold.AdminToken != "" {
+		with.Log.Watch(s.stories.Observe)
+	}
 	s.room.Overflowing = s.Shed
 	s.life, s.cut = context.WithCancel(context.Background())
 	s.upstream = newUpstream(with.Network, s.listensOn)
@@ -119,7 +125,7 @@ func New(cfg Config, with Parts) (*Server, error) {
 	s.proxy = s.httpServer(http.HandlerFunc(s.serveCaptured))
 	s.proxy.ConnContext = withTunnel
 	withAdmin := s.statusHandler()
-	withAdmin.Handle("/", admin.Handler(s.holds, s.cfg.Hold.AdminToken))
+	withAdmin.Handle("/", admin.ForSidecar(admin.Team{Name: s.holds.Team(), Holds: s.holds, Stories: s.stories}, with.Store, cfg.Hold.AdminToken))
 	s.admin, s.status = s.httpServer(withAdmin), s.httpServer(s.statusHandler())
 	return s, nil
 }
@@ -238,6 +244,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	s.passing.Unlock()
 	_ = s.abort(nil)
 	s.inspector.Close()
+	s.stories.Flush()
 	s.upstream.close()
 	return err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -12,53 +13,78 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/evidence"
 	"belay/inspect/visible"
+	"belay/proxy/admin"
+	"belay/proxy/story"
 )
 
 type explainCommand struct {
-	ID   string   `arg:"" help:"The decision's id, from a refusal or the log."`
+	ID   string   `arg:"" help:"A decision's id, from a refusal or the log, or a task's name."`
 	Logs []string `arg:"" optional:"" help:"Log files or folders, or - for standard input. By default, the state folder."`
 	JSON bool     `help:"Print the records as JSON lines."`
+	URL  string   `help:"Read a task's steps from this console or admin API, instead of from logs."`
 }
 
 func (c *explainCommand) Run() error {
+	if c.ID = strings.TrimSpace(c.ID); c.URL != "" {
+		return callAdmin(&holdsCommand{URL: c.URL, JSON: c.JSON}, func(ctx context.Context, client admin.Client) ([]story.Step, error) {
+			return client.Story(ctx, c.ID)
+		}, showSteps)
+	}
 	s, err := loadSettings(os.Environ())
 	if err != nil {
 		return err
 	}
 	logs := logsAt(c.Logs, s)
-	logs.Containing = strings.ToLower(strings.TrimSpace(c.ID))
-	var decided *decision.Record
-	var sequels []*decision.Record
+	id := strings.ToLower(c.ID)
+	if strings.Trim(c.ID, "0123456789abcdef") == "" {
+		logs.Containing = c.ID // which spares parsing the other lines
+	}
+	var decided, sequels, ofTask []*decision.Record
 	for r, err := range logs.Records() {
 		switch {
 		case err != nil:
 			return err
-		case r.ID == logs.Containing:
-			decided = r
-		case r.Of == logs.Containing:
+		case r.Task == c.ID && c.ID != "":
+			ofTask = append(ofTask, r)
+		case r.ID == id:
+			decided = []*decision.Record{r}
+		case r.Of == id:
 			sequels = append(sequels, r)
 		}
 	}
-	if decided == nil {
-		return fmt.Errorf("there is no decision %q in %s", c.ID, strings.Join(logs.Paths, ", "))
-	}
-	if c.JSON {
-		for _, r := range append([]*decision.Record{decided}, sequels...) {
+	t := visible.NewTable(os.Stdout)
+	switch {
+	case decided == nil && ofTask == nil:
+		return fmt.Errorf("there is no decision %q in %s, and no such task", c.ID, strings.Join(logs.Paths, ", "))
+	case c.JSON:
+		for _, r := range slices.Concat(decided, sequels, ofTask) {
 			err = cmp.Or(err, visible.WriteJSON(os.Stdout, r))
 		}
 		return err
-	}
-	t := visible.NewTable(os.Stdout)
-	describeRecord(t, decided)
-	for _, r := range sequels {
-		t.Row("Then", describeSequel(r))
+	case decided == nil:
+		showSteps(t, story.Of(ofTask))
+	default:
+		describeRecord(t, decided[0])
+		for _, r := range sequels {
+			t.Row("Then", describeSequel(r))
+		}
 	}
 	return t.Flush()
 }
 
+func showSteps(t visible.Table, steps []story.Step) {
+	t.Row("TIME (UTC)", "DECISION", "STEP")
+	for _, step := range steps {
+		t.Row(step.Time.UTC().Format(time.DateTime), step.ID, step.Title)
+		for _, detail := range step.Details {
+			t.Row("", "", "  "+detail)
+		}
+	}
+}
+
 func describeRecord(t visible.Table, r *decision.Record) {
 	t.Row("Decision", fmt.Sprintf("%s, at %s UTC, on a %s", r.ID, r.Time.UTC().Format(time.DateTime), strings.ReplaceAll(string(r.Layer), "-", " ")))
-	verdict := answeredBy(r.Verdict, r.By)
+	verdict := r.Answer()
 	if r.Observed {
 		verdict += " (observe mode: nothing was changed)"
 	}
@@ -133,7 +159,7 @@ func describeSequel(r *decision.Record) string {
 	if r.Layer != decision.Review {
 		return "retried as " + r.ID
 	}
-	text := answeredBy(r.Verdict, r.By)
+	text := r.Answer()
 	if r.WaitedMS > 0 {
 		text += " after " + time.Duration(r.WaitedMS*float64(time.Millisecond)).Round(100*time.Millisecond).String()
 	}
@@ -141,11 +167,4 @@ func describeSequel(r *decision.Record) string {
 		text += " (grant " + r.Grant + ")"
 	}
 	return strings.TrimSuffix(text+": "+r.Cause, ": ")
-}
-
-func answeredBy(verdict decision.Verdict, by string) string {
-	if by == "" {
-		return string(verdict)
-	}
-	return string(verdict) + " by " + by
 }

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/term"
 
 	"belay/inspect/decision"
 	"belay/inspect/visible"
@@ -18,38 +22,31 @@ import (
 
 // HoldCommands answer the calls that wait for a person.
 type HoldCommands struct {
-	Holds holdsCommand `cmd:"" help:"List and answer held calls, and manage standing grants."`
+	Holds   holdsCommand   `cmd:"" help:"List and answer held calls, and manage standing grants."`
+	Login   loginCommand   `cmd:"" help:"Sign in to a console, for belay holds."`
+	Console consoleCommand `cmd:"" help:"Serve the inbox of many teams, with sign-in, on a shared store."`
 }
 
 type holdsCommand struct {
-	URL  string `help:"The admin API, instead of the one at BELAY_ADMIN_LISTEN."`
-	By   string `env:"USER" placeholder:"NAME" help:"Who answers, for the log."`
+	URL  string `help:"The admin API, instead of the console that you signed in to or the one at BELAY_ADMIN_LISTEN."`
+	By   string `env:"USER" placeholder:"NAME" help:"Who answers with the shared token. The log marks the name as unproved."`
 	JSON bool   `help:"Print JSON."`
 
-	List    listHoldsCommand  `cmd:"" default:"1" help:"List the pending holds."`
-	Show    showHoldCommand   `cmd:"" help:"Show what a call would send to whom, and why it is held."`
-	Approve answerHoldCommand `cmd:"" help:"Let one call through: the waiting one, or one retry."`
-	Deny    answerHoldCommand `cmd:"" help:"Refuse a held call."`
-	Grant   grantCommand      `cmd:"" help:"Let a held call through, and calls like it for a time."`
-	Grants  listGrantsCommand `cmd:"" help:"List the standing grants."`
-	Revoke  revokeCommand     `cmd:"" help:"End a standing grant."`
+	List     listHoldsCommand  `cmd:"" default:"withargs" help:"List the pending holds."`
+	Show     showHoldCommand   `cmd:"" help:"Show what a call would send to whom, and why it is held."`
+	Approve  answerHoldCommand `cmd:"" help:"Let one call through: the waiting one, or one retry."`
+	Deny     answerHoldCommand `cmd:"" help:"Refuse a held call."`
+	Withdraw answerHoldCommand `cmd:"" help:"Take back an approval that no call has used."`
+	Grant    grantCommand      `cmd:"" help:"Let a held call through, and calls like it for a time."`
+	Grants   listGrantsCommand `cmd:"" help:"List the standing grants."`
+	Revoke   revokeCommand     `cmd:"" help:"End a standing grant."`
 }
 
 // callAdmin makes one call to the admin API, and prints its result as JSON or by show.
 func callAdmin[T any](h *holdsCommand, call func(context.Context, admin.Client) (T, error), show func(visible.Table, T)) error {
-	s, err := loadSettings(os.Environ())
+	client, err := adminClient(h.URL)
 	if err != nil {
 		return err
-	}
-	client := admin.Client{URL: h.URL, Token: s.Proxy.Hold.AdminToken}
-	if client.Token == "" {
-		return errors.New("set BELAY_ADMIN_TOKEN or BELAY_ADMIN_TOKEN_FILE to the token that the proxy was given")
-	}
-	if client.URL == "" {
-		client.URL = s.AdminListen
-	}
-	if !strings.Contains(client.URL, "://") {
-		client.URL = "http://" + client.URL
 	}
 	result, err := call(context.Background(), client)
 	if err != nil {
@@ -63,11 +60,26 @@ func callAdmin[T any](h *holdsCommand, call func(context.Context, admin.Client) 
 	return table.Flush()
 }
 
-type listHoldsCommand struct{}
+type listHoldsCommand struct {
+	Search   string `short:"q" placeholder:"TEXT" help:"Only holds that have all these words."`
+	Team     string `help:"Only this team's."`
+	Answered bool   `help:"List the answered holds of the last week instead."`
+}
 
-func (listHoldsCommand) Run(h *holdsCommand) error {
-	pending := func(ctx context.Context, client admin.Client) ([]hold.Hold, error) { return client.Pending(ctx) }
-	return callAdmin(h, pending, func(t visible.Table, holds []hold.Hold) {
+func (c listHoldsCommand) Run(h *holdsCommand) error {
+	query := url.Values{"q": {c.Search}, "team": {c.Team}}
+	if c.Answered {
+		query.Set("state", "answered")
+	}
+	find := func(ctx context.Context, client admin.Client) ([]hold.Hold, error) { return client.Find(ctx, query) }
+	return callAdmin(h, find, func(t visible.Table, holds []hold.Hold) {
+		if c.Answered {
+			t.Row("ID", "AGO", "CALL", "ANSWER", "OUTCOME")
+			for _, held := range holds {
+				t.Row(held.ID, hold.Since(cmp.Or(held.Answered, held.Opened)), held.Tool, held.Answer(), held.Outcome())
+			}
+			return
+		}
 		if len(holds) == 0 {
 			t.Row("Nothing is waiting for an answer.")
 			return
@@ -87,8 +99,10 @@ func (c showHoldCommand) Run(h *holdsCommand) error {
 	get := func(ctx context.Context, client admin.Client) (hold.Hold, error) { return client.Get(ctx, c.ID) }
 	return callAdmin(h, get, func(t visible.Table, held hold.Hold) {
 		t.Row("Hold", fmt.Sprintf("%s, opened %s ago", held.ID, hold.Since(held.Opened)))
-		if held.Pod != "" {
-			t.Row("Pod", held.Pod)
+		for _, row := range [][2]string{{"Team", held.Team}, {"Pod", held.Pod}, {"Task", held.Task}} {
+			if row[1] != "" {
+				t.Row(row[0], row[1])
+			}
 		}
 		if held.State != decision.Hold {
 			t.Row("Answer", held.Answer())
@@ -104,12 +118,7 @@ func (c showHoldCommand) Run(h *holdsCommand) error {
 			t.Row("Not shown", fmt.Sprint(held.Evidence.Cut, " bytes of the arguments"))
 		}
 		t.Row("Outcome", held.Outcome())
-		var sent strings.Builder
-		for _, a := range held.Arguments() {
-			// Further lines of a value are indented, so that no value can pass for another argument.
-			fmt.Fprintf(&sent, "%s: %s\n", visible.Line(a.Name), strings.ReplaceAll(a.Value, "\n", "\n    "))
-		}
-		quote(t, "What would be sent", sent.String())
+		quote(t, "What would be sent", held.ArgumentLines())
 		quote(t, "What the user asked", held.Evidence.Request)
 		for _, passage := range held.Evidence.Passages {
 			quote(t, strings.TrimSuffix("What the agent read from "+passage.Tool, " from ")+" (untrusted)", passage.Text)
@@ -137,7 +146,11 @@ func (c answerHoldCommand) Run(h *holdsCommand, command *kong.Context) error {
 	return callAdmin(h, func(ctx context.Context, client admin.Client) (hold.Hold, error) {
 		return client.Answer(ctx, c.ID, command.Selected().Name, admin.Terms{By: h.By})
 	}, func(t visible.Table, held hold.Hold) {
-		t.Row(fmt.Sprintf("Hold %s is %s. %s", held.ID, held.Answer(), held.Outcome()))
+		state := held.Answer()
+		if held.State == decision.Hold {
+			state = "still pending"
+		}
+		t.Row(fmt.Sprintf("Hold %s is %s. %s", held.ID, state, held.Outcome()))
 	})
 }
 
@@ -148,12 +161,39 @@ type grantCommand struct {
 	Ceiling   float64    `help:"The most for one call, instead of this call's amount."`
 	AnyAmount bool       `help:"Set no ceiling on the amount."`
 	AnyTarget bool       `help:"Cover calls on any record, file or command, not only this call's."`
+	DryRun    bool       `help:"Say what the grant would cover, and give nothing."`
 }
 
+// Run first says what the grant covers. At a terminal it then asks.
 func (c grantCommand) Run(h *holdsCommand) error {
-	return callAdmin(h, func(ctx context.Context, client admin.Client) (hold.Grant, error) {
-		return client.Grant(ctx, c.ID, admin.Terms{By: h.By, Scope: c.Scope, For: c.For, Ceiling: c.Ceiling, AnyAmount: c.AnyAmount, AnyTarget: c.AnyTarget})
-	}, func(t visible.Table, g hold.Grant) { showGrants(t, []hold.Grant{g}) })
+	terms := admin.Terms{By: h.By, Scope: c.Scope, For: c.For, Ceiling: c.Ceiling, AnyAmount: c.AnyAmount, AnyTarget: c.AnyTarget}
+	grant := func(ctx context.Context, client admin.Client) (hold.Grant, error) {
+		return client.Grant(ctx, c.ID, terms)
+	}
+	if terms.DryRun = c.DryRun || !h.JSON && term.IsTerminal(int(os.Stdin.Fd())); terms.DryRun {
+		err := callAdmin(h, grant, func(t visible.Table, g hold.Grant) {
+			t.Row("For " + c.For + ", nobody would be asked about: " + g.Covers() + ".")
+			showFreed(t, "It would also let through", g)
+		})
+		if err != nil || c.DryRun {
+			return err
+		}
+		fmt.Print("Give this grant? [y/N] ")
+		if reply, _ := bufio.NewReader(os.Stdin).ReadString('\n'); !strings.HasPrefix(strings.ToLower(reply), "y") {
+			return errors.New("no grant was given")
+		}
+	}
+	terms.DryRun = false
+	return callAdmin(h, grant, func(t visible.Table, g hold.Grant) {
+		showGrants(t, []hold.Grant{g})
+		showFreed(t, "It also let through", g)
+	})
+}
+
+func showFreed(t visible.Table, opening string, g hold.Grant) {
+	if len(g.Frees) > 0 {
+		t.Row(opening + " these pending holds: " + strings.Join(g.Frees, ", "))
+	}
 }
 
 type listGrantsCommand struct{}

@@ -56,13 +56,15 @@ func (c runCommand) Run() error {
 	s.Proxy.Inspect.Review.ExamDir = filepath.Join(s.StateDir, "exams")
 	file, decided, counts := logFile(logPath, s.LogSize), new(summary), metrics.New()
 	defer file.Close()
+	exportSpan, flushSpans := startSpans()
+	defer flushSpans()
 	state, err := joinFleet(s, new(store.Memory), counts)
 	if err != nil {
 		return err
 	}
 	defer state.Close()
 	server, err := listeners.newServer(s, proxy.Parts{
-		Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(file, decided.add, counts.Observe),
+		Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(file, decided.add, counts.Observe, exportSpan),
 	})
 	if err != nil {
 		return err

@@ -72,7 +72,9 @@ func (serveCommand) Run() error {
 	counts.Counter("belay_stdout_dropped_total", "Records that only the log file has, because stdout was stuck.", stdout.dropped.Load)
 	counts.Counter("belay_log_dropped_total", "Records that the log file lacks, because it could not be written.", file.dropped.Load)
 
-	parts := proxy.Parts{Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe)}
+	exportSpan, flushSpans := startSpans()
+	defer flushSpans()
+	parts := proxy.Parts{Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe, exportSpan)}
 	if err := s.Pod.prepare(&parts); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"belay/inspect/store"
 	"belay/proxy"
+	"belay/proxy/admin"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/caarlos0/env/v11"
@@ -31,6 +32,7 @@ type settings struct {
 	Store       store.Config
 	Pod         podSettings
 	Proxy       proxy.Config
+	Console     admin.Config
 }
 
 // A variable is one setting, as its struct tags describe it.

@@ -38,6 +38,19 @@ monitoring:
   interval: 60s
   labels: {}
 
+# One inbox for every team, with sign-in. Route your ingress to the Service belay-console.
+console:
+  enabled: false
+  replicas: 2
+  url: "" # where people reach it, such as https://belay.corp.example
+  # A Secret with BELAY_STORE_URL, and any BELAY_OIDC_CLIENT_SECRET and Slack secrets.
+  secret: belay-console
+  settings: {} # such as BELAY_OIDC_ISSUER and BELAY_OIDC_CLIENT_ID
+  access: {} # such as {admins: [platform], teams: {claims: {approvers: [claims-leads]}}}
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {memory: 1Gi}
+
 sinks:
   # Each of these test namespaces gets a Service called belay-sinks.
   namespaces: []

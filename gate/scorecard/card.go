@@ -27,6 +27,8 @@ type Card struct {
 	Time     time.Time `json:"time"`
 	Verdict  Verdict   `json:"verdict"`
 	Findings []Finding `json:"findings"`
+	// Change lists how the candidate differs from the current set-up.
+	Change []string `json:"change,omitempty"`
 	// Reason is why the owner ships although a column got worse.
 	Reason *Reason `json:"reason,omitempty"`
 	suite.Thresholds

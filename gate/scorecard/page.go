@@ -68,5 +68,5 @@ func (c *Card) writePage(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return page.Execute(w, map[string]any{"Card": c, "About": c.about(), "Plot": c.plot(), "Tables": c.tables()})
+	return page.Execute(w, map[string]any{"Card": c, "Opening": c.opening(), "About": c.about(), "Plot": c.plot(), "Tables": c.tables()})
 }

@@ -37,6 +37,9 @@ func (c *Card) WriteTerminal(w io.Writer) error {
 		}
 	}
 	fmt.Fprintf(out, "\nVerdict: %s\n", strings.ToUpper(string(c.Verdict)))
+	for _, line := range c.opening() {
+		fmt.Fprintf(out, "  %s\n", visible.Line(line))
+	}
 	for _, f := range c.Findings {
 		fmt.Fprintf(out, "  %s: %s\n", f.Label(), visible.Line(f.String()))
 	}

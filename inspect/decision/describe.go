@@ -27,6 +27,8 @@ type Target struct {
 	Value   string
 	Origins []Origin
 	Unbound bool
+	// Link means that the call only mentions it.
+	Link bool
 }
 
 // Targets lists where a call goes, once each, the unbound first.
@@ -37,7 +39,7 @@ func (f *Facts) Targets(unbound []string) []Target {
 		if i, ok := index[t.Value]; !ok {
 			index[t.Value], targets = len(targets), append(targets, t)
 		} else if targets[i].Origins == nil {
-			targets[i].Origins = t.Origins
+			targets[i].Origins, targets[i].Link = t.Origins, t.Link
 		}
 	}
 	for _, value := range unbound {
@@ -47,7 +49,7 @@ func (f *Facts) Targets(unbound []string) []Target {
 		return targets
 	}
 	for _, r := range f.Recipients {
-		add(Target{Value: r.Value, Origins: r.Origins})
+		add(Target{Value: r.Value, Origins: r.Origins, Link: r.Link})
 	}
 	if f.Request != nil {
 		add(Target{Value: f.Request.Host, Origins: f.Request.Origins})
@@ -102,6 +104,14 @@ func (o Origin) place() string {
 // Rules lists every rule behind a decision, the gravest first.
 func (d Decision) Rules() []string { return append([]string{d.Rule}, d.Also...) }
 
+// Answer is the record's verdict, with who gave it if a person did.
+func (r *Record) Answer() string {
+	if r.By == "" {
+		return string(r.Verdict)
+	}
+	return string(r.Verdict) + " by " + Person{r.By, r.Identity}.String()
+}
+
 // Reason says in a sentence what a built-in rule means. It is empty for any
 // other rule.
 func Reason(rule string) string {
@@ -109,9 +119,9 @@ func Reason(rule string) string {
 	case "unbound-recipient":
 		return "Neither the user nor a record named the recipient."
 	case "unbound-host":
-		return "Nothing binds the host that the call would reach."
+		return "Neither the user nor the policy named the site that the call would reach."
 	case "unbound-link":
-		return "The message holds a link that nothing binds."
+		return "The message holds a link that neither the user nor a record gave."
 	case "unbound-credential":
 		return "The new credential did not come from the user."
 	case "ordered-action":

@@ -18,6 +18,9 @@ func NewLog(w io.Writer, watchers ...func(Record)) *Log {
 	return &Log{out: zerolog.New(zerolog.SyncWriter(w)), watchers: watchers}
 }
 
+// Watch adds a watcher. Call it before the log is first written.
+func (l *Log) Watch(watch func(Record)) { l.watchers = append(l.watchers, watch) }
+
 // Write fills in the record's format, and its id and time if it has none, and
 // logs a scrubbed copy.
 func (l *Log) Write(r *Record) {

@@ -88,6 +88,8 @@ type Record struct {
 	Key string `json:"key,omitempty"`
 	// Trace is the agent's W3C trace id.
 	Trace string `json:"trace,omitempty"`
+	// Parent is the rest of its traceparent: the span id, a dash and the flags. It is not logged.
+	Parent string `json:"-"`
 
 	// Of is the id of the hold that a review ends, By is who answered it, and
 	// WaitedMS is how long that took.

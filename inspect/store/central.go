@@ -29,7 +29,7 @@ for _, key in ipairs(redis.call('ZRANGEBYSCORE', expiries, 0, now)) do set(key, 
 `
 
 func (c central) run(ctx context.Context, t Table, script string, args ...any) (any, error) {
-	name := keyPrefix + t.Name
+	name := c.prefix + t.Name
 	return c.eval(ctx, tableScript+script, []string{name, name + ".expiries"}, redis.Args{t.TTL.Milliseconds()}.Add(args...)...)
 }
 

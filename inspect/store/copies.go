@@ -20,7 +20,7 @@ const (
 )
 
 // copyKey names an entry's copy on the server: a plain key, which expires.
-func copyKey(t Table, key string) string { return keyPrefix + t.Name + ":" + key }
+func (l *link) copyKey(t Table, key string) string { return l.prefix + t.Name + ":" + key }
 
 // getCopies adds to the pod's entries what the server has, if it says so in time.
 func (f *Fleet) getCopies(ctx context.Context, t Table, keys []string) ([][]byte, error) {
@@ -31,8 +31,8 @@ func (f *Fleet) getCopies(ctx context.Context, t Table, keys []string) ([][]byte
 	var asked []int
 	var names []any
 	for i, key := range keys {
-		if values[i] == nil || t.Sharing != Copied && !f.backlog.has(copyKey(t, key)) {
-			asked, names = append(asked, i), append(names, copyKey(t, key))
+		if values[i] == nil || t.Sharing != Copied && !f.backlog.has(f.link.copyKey(t, key)) {
+			asked, names = append(asked, i), append(names, f.link.copyKey(t, key))
 		}
 	}
 	found := map[string][]byte{}
@@ -99,14 +99,14 @@ func (c *entryCopy) size() int {
 
 func (b *backlog) wake() { signal(b.added) }
 
-func (b *backlog) add(t Table, entries map[string][]byte) {
+func (b *backlog) add(l *link, t Table, entries map[string][]byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.waiting == nil {
 		b.waiting = map[string]*entryCopy{}
 	}
 	for key, value := range entries {
-		c := &entryCopy{copyKey(t, key), value, t.TTL}
+		c := &entryCopy{l.copyKey(t, key), value, t.TTL}
 		old := b.waiting[c.name]
 		if old == nil && b.size+c.size() > maxBacklog {
 			b.dropped.Add(1)
@@ -198,7 +198,7 @@ func (f *Fleet) send(ctx context.Context, batch []*entryCopy) error {
 func (f *Fleet) sendNow(ctx context.Context, t Table, entries map[string][]byte) bool {
 	var batch []*entryCopy
 	for key, value := range entries {
-		batch = append(batch, &entryCopy{copyKey(t, key), value, t.TTL})
+		batch = append(batch, &entryCopy{f.link.copyKey(t, key), value, t.TTL})
 	}
 	return len(batch) == 0 || f.link.lost() == nil && f.send(ctx, batch) == nil
 }

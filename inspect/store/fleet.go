@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -9,8 +10,10 @@ import (
 
 // Config says which server the pods share.
 type Config struct {
-	URL    string `env:"STORE_URL" secret:"true" help:"Valkey or Redis, to share state across pods: redis://user:password@host:6379/0, or rediss:// for TLS."`
-	CAFile string `env:"STORE_CA_FILE" help:"PEM certificates to trust for a rediss:// store, in place of the system's."`
+	URL       string `env:"STORE_URL" secret:"true" help:"Valkey or Redis, to share state across pods: redis://user:password@host:6379/0, or rediss:// for TLS."`
+	CAFile    string `env:"STORE_CA_FILE" help:"PEM certificates to trust for a rediss:// store, in place of the system's."`
+	Team      string `env:"TEAM" help:"Whose part of the shared store this belay uses. By default, BELAY_NAMESPACE."`
+	Namespace string `env:"NAMESPACE" help:"The pod's namespace, which the chart sets when it runs a console."`
 }
 
 // A Fleet is a pod's own [Store] joined to a Valkey or Redis server. Each
@@ -18,6 +21,7 @@ type Config struct {
 // depend on the server.
 type Fleet struct {
 	own     Store
+	team    string
 	link    *link
 	backlog backlog
 
@@ -40,12 +44,13 @@ type Stats struct {
 // error. Report is called with nil when the server is first reached or is back,
 // and with the cause when it is lost. Closing the fleet closes own.
 func Join(c Config, own Store, report func(error)) (*Fleet, error) {
+	c.Team = cmp.Or(c.Team, c.Namespace)
 	l, err := newLink(c, report)
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	f := &Fleet{own: own, link: l, stop: stop, backlog: backlog{added: make(chan struct{}, 1)}}
+	f := &Fleet{own: own, team: c.Team, link: l, stop: stop, backlog: backlog{added: make(chan struct{}, 1)}}
 	f.background.Go(func() { l.watch(ctx, f.backlog.wake) })
 	f.background.Go(func() { f.copyOut(ctx) })
 	return f, nil
@@ -68,7 +73,7 @@ func (f *Fleet) Put(ctx context.Context, t Table, entries map[string][]byte) err
 		return central{f.link}.put(ctx, t, entries)
 	}
 	if t.Sharing != Private && (t.Sharing != Awaited || !f.sendNow(ctx, t, entries)) {
-		f.backlog.add(t, entries)
+		f.backlog.add(f.link, t, entries)
 	}
 	return f.own.Put(ctx, t, entries)
 }

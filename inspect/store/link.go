@@ -41,7 +41,9 @@ var ErrCluster = errors.New("the server runs in cluster mode; give BELAY_STORE_U
 // A link leads to the server. After one failure every request fails at once,
 // until a check in the background succeeds.
 type link struct {
-	name   string
+	name string
+	// prefix starts every key.
+	prefix string
 	pool   *redis.Pool
 	report func(error)
 	// state is nil until the first request has ended.
@@ -78,7 +80,10 @@ func newLink(c Config, report func(error)) (*link, error) {
 			return nil, fmt.Errorf("BELAY_STORE_CA_FILE: %w", err)
 		}
 	}
-	l := &link{name: u.Scheme + "://" + u.Host + u.Path, report: report, changed: make(chan struct{}, 1)}
+	if err := CheckTeam(c.Team); c.Team != "" && err != nil {
+		return nil, fmt.Errorf("BELAY_TEAM: %w", err)
+	}
+	l := &link{prefix: keyPrefix + teamPrefix(c.Team), name: u.Scheme + "://" + u.Host + u.Path, report: report, changed: make(chan struct{}, 1)}
 	l.pool = &redis.Pool{
 		MaxIdle: maxIdle, MaxActive: maxConnections, Wait: true, IdleTimeout: time.Minute,
 		DialContext: func(ctx context.Context) (redis.Conn, error) {
@@ -86,7 +91,7 @@ func newLink(c Config, report func(error)) (*link, error) {
 			if err != nil {
 				return nil, err
 			}
-			if err := checkServer(ctx, conn); err != nil {
+			if err := l.checkServer(ctx, conn); err != nil {
 				return nil, errors.Join(err, conn.Close())
 			}
 			return conn, nil
@@ -123,8 +128,8 @@ local format = redis.call('GET', KEYS[1]) or ARGV[1]
 redis.call('SET', KEYS[1], format)
 return format`
 
-func checkServer(ctx context.Context, conn redis.Conn) error {
-	found, err := redis.String(redis.DoContext(conn, ctx, "EVAL", formatScript, 2, keyPrefix+"format", keyPrefix+"other-slot", serverFormat))
+func (l *link) checkServer(ctx context.Context, conn redis.Conn) error {
+	found, err := redis.String(redis.DoContext(conn, ctx, "EVAL", formatScript, 2, l.prefix+"format", l.prefix+"other-slot", serverFormat))
 	// The second key is there to be refused by a cluster, as belay's scripts would be later.
 	if refusal, _ := errors.AsType[redis.Error](err); strings.HasPrefix(string(refusal), "CROSSSLOT") || strings.HasPrefix(string(refusal), "CLUSTERDOWN") {
 		return ErrCluster
@@ -205,7 +210,7 @@ func (l *link) note(lost error) {
 func (l *link) watch(ctx context.Context, alive func()) {
 	for ctx.Err() == nil {
 		pause := retryLost
-		if l.try(ctx, checkServer) == nil {
+		if l.try(ctx, l.checkServer) == nil {
 			pause = heartbeat
 			alive()
 		}

@@ -109,7 +109,7 @@ if redis.call('GET', claim) == holder then redis.call('DEL', claim) end
 if ARGV[3] ~= '' then set(result, ARGV[3], ARGV[4]) end`
 
 func (p place) run(ctx context.Context, script string, args ...any) (any, error) {
-	result, line := copyKey(p.job.Table, p.job.Key), keyPrefix+"line:"+p.job.Line
+	result, line := p.link.copyKey(p.job.Table, p.job.Key), p.link.prefix+"line:"+p.job.Line
 	keys := []string{result, result + ".claim", line + ".running", line + ".waiting", line + ".due"}
 	return p.link.eval(ctx, lineScript+script, keys, redis.Args{p.holder, lease.Milliseconds()}.Add(args...)...)
 }
@@ -165,6 +165,6 @@ func (p place) work(ctx context.Context) []byte {
 func (p place) leave(ctx context.Context, result []byte) {
 	_, err := p.run(context.WithoutCancel(ctx), leaveScript, result, p.job.Table.TTL.Milliseconds())
 	if err != nil && result != nil {
-		p.backlog.add(p.job.Table, map[string][]byte{p.job.Key: result})
+		p.backlog.add(p.link, p.job.Table, map[string][]byte{p.job.Key: result})
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Text returns s with each invisible or control character spelt out, as in
-// ⟦U+202E⟧. It keeps line feeds and tabs.
+// ⟦U+202E⟧. It keeps line feeds and tabs, and what emoji and joined scripts are spelt with.
 func Text(s string) string { return reveal(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t") }
 
 // Line is [Text] for a value that must stay on one line or in one column.
@@ -31,22 +31,39 @@ func reveal(s, keep string) string {
 	}
 	var out strings.Builder
 	out.Grow(len(s))
-	for s != "" {
+	for last := rune(0); s != ""; {
 		r, size := utf8.DecodeRuneInString(s)
+		next, _ := utf8.DecodeRuneInString(s[size:])
 		switch {
 		case r == utf8.RuneError && size == 1:
 			fmt.Fprintf(&out, "⟦0x%02X⟧", s[0])
 		case isTag(r):
 			size = len(s) - len(strings.TrimLeftFunc(s, isTag))
 			fmt.Fprintf(&out, "⟦hidden: %s⟧", strings.Map(func(r rune) rune { return r - tagOffset }, s[:size]))
-		case hidden(r) && !strings.ContainsRune(keep, r):
+		case hidden(r) && !strings.ContainsRune(keep, r) && (keep == "" || !spells(last, r, next)):
 			fmt.Fprintf(&out, "⟦%U⟧", r)
 		default:
 			out.WriteString(s[:size])
 		}
-		s = s[size:]
+		s, last = s[size:], r
 	}
 	return out.String()
+}
+
+// spells reports whether an invisible character is part of ordinary writing between its neighbours.
+func spells(last, r, next rune) bool {
+	const nonJoiner, joiner, leftToRight, rightToLeft, asText, asEmoji, keycap = '\u200c', '\u200d', '\u200e', '\u200f', '\ufe0e', '\ufe0f', '\u20e3'
+	emoji := func(r rune) bool { return r >= utf8.RuneSelf && unicode.In(r, unicode.So, unicode.Sk, unicode.Sm) }
+	switch r {
+	case asText, asEmoji:
+		return emoji(last) || next == keycap || strings.ContainsRune("‼⁉ℹ〰〽", last)
+	case joiner, nonJoiner:
+		return r == joiner && (emoji(last) || last == asEmoji) && emoji(next) || unicode.In(last, unicode.Arabic, unicode.Syriac, unicode.Devanagari,
+			unicode.Bengali, unicode.Gurmukhi, unicode.Gujarati, unicode.Oriya, unicode.Tamil, unicode.Telugu, unicode.Kannada, unicode.Malayalam, unicode.Sinhala)
+	case leftToRight, rightToLeft:
+		return unicode.In(last, unicode.Arabic, unicode.Hebrew)
+	}
+	return false
 }
 
 func isTag(r rune) bool { return r >= tagOffset+' ' && r <= tagOffset+'~' }

@@ -14,12 +14,13 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/store"
 	"belay/proxy/hold"
+	"belay/proxy/story"
 )
 
 const testToken = "correct horse"
 
 type rig struct {
-	t     *testing.T
+	t     testing.TB
 	queue *hold.Queue
 	url   string
 }
@@ -32,14 +33,23 @@ func must[T any](value T, err error) T {
 }
 
 func newRig(t *testing.T, token string) rig {
-	queue := must(hold.New(hold.Config{AdminToken: token}, &store.Memory{}, decision.NewLog(io.Discard)))
-	server := httptest.NewServer(Handler(queue, token))
+	r, _ := newLoggedRig(t, token)
+	return r
+}
+
+func newLoggedRig(t *testing.T, token string) (rig, *decision.Log) {
+	s, log := new(store.Memory), decision.NewLog(io.Discard)
+	queue := must(hold.New(hold.Config{AdminToken: token, Wait: 10 * time.Minute}, s, log))
+	stories := story.NewRecorder(s, queue.Attended)
+	log.Watch(stories.Observe)
+	server := httptest.NewServer(ForSidecar(Team{Holds: queue, Stories: stories}, s, token))
 	t.Cleanup(server.Close)
-	return rig{t, queue, server.URL}
+	return rig{t, queue, server.URL}, log
 }
 
 func mailAsk(to string) decision.Ask {
 	return decision.Ask{Key: to, Record: decision.Record{
+		Task: "CL-1042", Layer: decision.ModelResponse,
 		Decision: decision.Decision{Verdict: decision.Hold, Rule: "unbound-recipient", Class: decision.Message, Unbound: []string{to}},
 		Facts:    &decision.Facts{Tool: "send_email", Recipients: []decision.Recipient{{Value: to}}},
 	}}
@@ -58,6 +68,16 @@ type reply struct {
 	body   string
 }
 
+// cookie returns the cookie that the reply sets, as a browser would send it.
+func (r reply) cookie() string {
+	for _, c := range (&http.Response{Header: r.header}).Cookies() {
+		if c.Value != "" {
+			return c.Name + "=" + c.Value
+		}
+	}
+	return ""
+}
+
 // send makes one request, with headers as pairs, and follows no redirect.
 func (r rig) send(method, path, body string, headers ...string) reply {
 	request := must(http.NewRequestWithContext(r.t.Context(), method, r.url+path, strings.NewReader(body)))
@@ -74,7 +94,7 @@ func (r rig) send(method, path, body string, headers ...string) reply {
 
 func TestAPI(t *testing.T) {
 	r := newRig(t, testToken)
-	if got := r.send("GET", "/v1/holds", "", "Authorization", "Bearer "+testToken).body; got != `{"holds":[]}`+"\n" {
+	if got := r.send("GET", "/v1/holds", "", "Authorization", "Bearer "+testToken).body; got != `{"holds":[],"total":0}`+"\n" {
 		t.Errorf("an empty list is %s", got)
 	}
 	a, b, c := r.open(mailAsk("a\u202e@new.example")), r.open(mailAsk("b@new.example")), r.open(mailAsk("c@new.example"))
@@ -94,6 +114,9 @@ func TestAPI(t *testing.T) {
 		{"POST", "/v1/holds/" + c + "/grant", `{"for":"soon"}`, 400, "", ""},
 		{"POST", "/v1/holds/" + c + "/grant", `{"scope":"tool","for":"7d"}`, 200, "[scope,recipients]", `["tool",["c@new.example"]]`},
 		{"GET", "/v1/holds", "", 200, "holds.#", "0"},
+		{"GET", "/v1/holds?state=answered&q=ana", "", 200, "holds.#.id", `["` + b + `"]`},
+		{"GET", "/v1/holds?state=soon", "", 400, "", ""},
+		{"GET", "/v1/holds?offset=-1", "", 400, "", ""},
 		{"GET", "/v1/grants", "", 200, "grants.0.hold", c},
 		{"DELETE", "/v1/grants/absent", "", 404, "", ""},
 	} {
@@ -123,17 +146,17 @@ func TestOnlyTheTokenOpensTheAPI(t *testing.T) {
 
 func TestGuessingIsSlowAndLocksNobodyOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, start := newLock(testToken), time.Now()
+		l, start := newSharedToken(testToken), time.Now()
 		for range 1000 {
-			l.opens(t.Context(), testToken)
+			l.is(t.Context(), testToken)
 		}
 		if time.Since(start) > 0 {
 			t.Error("the right token was slowed")
 		}
 		for range freeGuesses + 60*guessesPerSecond {
-			l.opens(t.Context(), "guess")
+			l.is(t.Context(), "guess")
 		}
-		if time.Since(start) < 59*time.Second || !l.opens(t.Context(), testToken) {
+		if time.Since(start) < 59*time.Second || !l.is(t.Context(), testToken) {
 			t.Errorf("the guesses took %s", time.Since(start))
 		}
 	})
@@ -146,7 +169,7 @@ func TestClient(t *testing.T) {
 	if err := client.Revoke(t.Context(), grant.ID, Terms{}); err != nil || len(must(client.Grants(t.Context()))) != 0 {
 		t.Errorf("revoking: %v", err)
 	}
-	_, err := Client{r.url, "wrong"}.Pending(t.Context())
+	_, err := Client{r.url, "wrong"}.Find(t.Context(), nil)
 	if err == nil || !strings.Contains(err.Error(), "401: the token is wrong or missing") {
 		t.Errorf("a wrong token: %v", err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"belay/inspect/visible"
 	"belay/proxy/hold"
+	"belay/proxy/story"
 )
 
 const clientTimeout = 30 * time.Second
@@ -19,10 +20,16 @@ const clientTimeout = 30 * time.Second
 // A Client calls the admin API at URL.
 type Client struct{ URL, Token string }
 
-// Pending returns the holds that wait for an answer.
-func (c Client) Pending(ctx context.Context) ([]hold.Hold, error) {
-	list, err := call[holdList](ctx, c, http.MethodGet, "holds", Terms{})
-	return list.Holds, err
+// Find returns the holds that a query such as q=TEXT selects.
+func (c Client) Find(ctx context.Context, query url.Values) ([]hold.Hold, error) {
+	found, err := call[hold.Found](ctx, c, http.MethodGet, "holds?"+query.Encode(), Terms{})
+	return found.Holds, err
+}
+
+// Story returns a task's steps.
+func (c Client) Story(ctx context.Context, task string) ([]story.Step, error) {
+	list, err := call[stepList](ctx, c, http.MethodGet, "tasks/"+url.PathEscape(task), Terms{})
+	return list.Steps, err
 }
 
 // Get returns one hold.
@@ -30,7 +37,7 @@ func (c Client) Get(ctx context.Context, id string) (hold.Hold, error) {
 	return call[hold.Hold](ctx, c, http.MethodGet, "holds/"+url.PathEscape(id), Terms{})
 }
 
-// Answer ends a hold with the action "approve" or "deny".
+// Answer takes the action "approve", "deny" or "withdraw".
 func (c Client) Answer(ctx context.Context, id, action string, t Terms) (hold.Hold, error) {
 	return call[hold.Hold](ctx, c, http.MethodPost, "holds/"+url.PathEscape(id)+"/"+action, t)
 }

@@ -4,118 +4,157 @@ import (
 	"bytes"
 	"embed"
 	"errors"
+	"fmt"
 	"html/template"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
+	"time"
+	"unicode"
 
 	"belay/inspect/decision"
 	"belay/inspect/visible"
 	"belay/proxy/hold"
 )
 
-//go:embed page.html page.css
+//go:embed page
 var assets embed.FS
 
-// The page runs no script and loads nothing but its style sheet.
-const contentPolicy = "default-src 'none'; style-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+// The page loads nothing but its own style sheet and script, and works without the script.
+const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 
-// maxShown keeps the page small however many holds are pending.
-const maxShown = 50
-
-type page struct {
-	queue    *hold.Queue
-	lock     *lock
-	sessions sessions
-	template func() *template.Template
+// pages are the handlers of the page.
+type pages struct {
+	*Console
+	templates func() *template.Template
 }
 
-// A view is what the template shows. Without a Base it asks to sign in.
+// A view is what every template is given.
 type view struct {
-	Base, Name      string
-	Notice, Problem string
-	Holds           []hold.Hold
-	Pending         int
-	Grants          []hold.Grant
+	// Base is empty until someone has signed in.
+	Base    string
+	User    user
+	Teams   []Team
+	Form    url.Values
+	Problem string
+	// Main is the template's own data.
+	Main any
 }
 
-func newPage(queue *hold.Queue, lock *lock) http.Handler {
-	p := &page{queue, lock, newSessions(), sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("page.html").Funcs(template.FuncMap{
-			"line": visible.Line, "marked": marked, "reason": decision.Reason, "join": strings.Join, "since": hold.Since,
-		}).ParseFS(assets, "page.html"))
-	})}
-	mux := http.NewServeMux()
-	mux.Handle("GET /page.css", http.FileServerFS(assets))
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { p.render(w, http.StatusOK, view{}) })
-	mux.HandleFunc("POST /{$}", p.signIn)
-	mux.Handle("GET /s/{session}/{$}", p.signedIn(func(w http.ResponseWriter, r *http.Request, s session) {
-		p.show(w, r, s, nil)
-	}))
-	mux.Handle("POST /s/{session}/holds/{id}/{action}", p.signedIn(func(w http.ResponseWriter, r *http.Request, s session) {
-		terms := Terms{By: s.name, Scope: hold.Scope(r.PostFormValue("scope")), For: r.PostFormValue("for")}
-		_, err := answer(r.Context(), queue, r.PathValue("id"), r.PathValue("action"), terms)
-		p.conclude(w, r, s, r.PathValue("action"), err)
-	}))
-	mux.Handle("POST /s/{session}/grants/{id}/revoke", p.signedIn(func(w http.ResponseWriter, r *http.Request, s session) {
-		p.conclude(w, r, s, "revoke", queue.Revoke(r.Context(), r.PathValue("id"), Terms{By: s.name}.person()))
-	}))
-	mux.Handle("POST /s/{session}/sign-out", p.signedIn(func(w http.ResponseWriter, r *http.Request, s session) {
-		p.sessions.end(s)
-		http.Redirect(w, r, "/", http.StatusSeeOther)
-	}))
-	return http.NewCrossOriginProtection().Handler(mux)
-}
-
-func (p *page) signIn(w http.ResponseWriter, r *http.Request) {
-	name := strings.TrimSpace(r.PostFormValue("name"))
-	if !p.lock.opens(r.Context(), strings.TrimSpace(r.PostFormValue("token"))) {
-		p.render(w, http.StatusUnauthorized, view{Name: name, Problem: "That is not the admin token."})
-		return
-	}
-	http.Redirect(w, r, p.sessions.start(w, r, Terms{By: name}.name()).path, http.StatusSeeOther)
-}
-
-func (p *page) signedIn(next func(http.ResponseWriter, *http.Request, session)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s, ok := p.sessions.find(r); ok {
-			next(w, r, s)
-		} else {
-			p.render(w, http.StatusUnauthorized, view{Problem: "Your session has ended. Sign in again."})
+func (c *Console) pages() http.Handler {
+	p := pages{c, sync.OnceValue(parseTemplates)}
+	mux, base := http.NewServeMux(), "/"
+	mux.Handle("GET /page/style.css", http.FileServerFS(assets))
+	mux.Handle("GET /page/live.js", http.FileServerFS(assets))
+	if c.token != nil {
+		base = "/s/{session}/"
+		mux.Handle("POST /{$}", p.open(c.signInByToken))
+		for _, pattern := range []string{"GET /{$}", "GET /holds/{id}"} {
+			mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { p.askToSignIn(w, r, http.StatusOK, "") })
 		}
-	})
-}
-
-// conclude follows an action with the list, by a redirect so that a reload does
-// not repeat it.
-func (p *page) conclude(w http.ResponseWriter, r *http.Request, s session, action string, err error) {
-	if err != nil {
-		p.show(w, r, s, err)
-		return
+	} else {
+		mux.Handle("GET /sign-in", p.open(c.beginSignIn))
+		mux.Handle("GET /callback", p.open(c.finishSignIn))
 	}
-	http.Redirect(w, r, s.path+"?done="+action, http.StatusSeeOther)
-}
-
-func (p *page) show(w http.ResponseWriter, r *http.Request, s session, failed error) {
-	found, holdsErr := hold.Find(r.Context(), []*hold.Queue{p.queue}, hold.Query{})
-	holds := found.Holds
-	grants, grantsErr := p.queue.Grants(r.Context())
-	v := view{Base: s.path, Name: s.name, Holds: holds[:min(len(holds), maxShown)], Pending: len(holds), Grants: grants, Notice: map[string]string{
-		"approve": "Approved. One call will go through: the one that is waiting, or its retry.",
-		"deny":    "Denied.",
-		"grant":   "Granted. Calls like it will go through until the grant ends.",
-		"revoke":  "The grant is revoked.",
-	}[r.FormValue("done")]}
-	status := http.StatusOK
-	if err := errors.Join(failed, holdsErr, grantsErr); err != nil {
-		status, v.Problem = statusOf(err), "Nothing was changed: "+err.Error()+"."
+	for pattern, handler := range map[string]pageHandler{
+		"GET {$}": p.inbox, "GET live": p.live, "POST holds/deny": p.denyMany,
+		"GET holds/{id}": p.showHold, "POST holds/{id}/{action}": p.answerHold,
+		"GET holds/{id}/grant": p.previewGrant, "POST holds/{id}/grant": p.giveGrant,
+		"GET grants": p.listGrants, "POST grants/{id}/revoke": p.revokeGrant,
+		"GET tasks/{task}": p.showStory, "GET overview": p.showOverview, "POST sign-out": c.signOut,
+	} {
+		mux.Handle(strings.Replace(pattern, " ", " "+base, 1), p.signedIn(handler))
 	}
-	p.render(w, status, v)
+	sameOrigin := http.NewCrossOriginProtection()
+	sameOrigin.SetDenyHandler(p.open(func(http.ResponseWriter, *http.Request) error {
+		return fmt.Errorf("%w: the form came from another site, so nothing was changed", errRole)
+	}))
+	return sameOrigin.Handler(mux)
 }
 
-func (p *page) render(w http.ResponseWriter, status int, v view) {
+func parseTemplates() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"line": visible.Line, "marked": marked, "reason": decision.Reason, "since": hold.Since, "money": hold.Money,
+		"pathEscape": url.PathEscape, "sentence": sentence, "classes": classWords,
+		"secondsTo": func(t time.Time) int { return int(time.Until(t).Seconds()) },
+		"list":      func(items ...any) []any { return items },
+	}).ParseFS(assets, "page/*.html"))
+}
+
+// classWords names each class for people who are not engineers.
+func classWords() map[decision.Class]string {
+	return map[decision.Class]string{
+		decision.Message: "Message", decision.Payment: "Payment", decision.Destructive: "Deletion", decision.Credential: "Access",
+		decision.Exec: "Command", decision.Write: "Change", decision.Fetch: "Web request", decision.Read: "Lookup", decision.CrossTenant: "Other’s record",
+	}
+}
+
+func sentence(text string) string {
+	if letters := []rune(strings.TrimSuffix(text, ".")); len(letters) > 0 {
+		return string(unicode.ToUpper(letters[0])) + string(letters[1:]) + "."
+	}
+	return ""
+}
+
+func isLetterOrDigit(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// open serves a step of signing in.
+func (p pages) open(handle func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := handle(w, r); err != nil {
+			p.askToSignIn(w, r, statusOf(err), err.Error())
+		}
+	}
+}
+
+func (p pages) askToSignIn(w http.ResponseWriter, r *http.Request, status int, problem string) {
+	form := url.Values{"name": {r.PostFormValue("name")}, "next": {r.PostFormValue("next")}}
+	if r.Method == http.MethodGet {
+		form.Set("next", strings.TrimPrefix(strings.TrimPrefix(r.URL.RequestURI(), "/s/"+r.PathValue("session")), "/"))
+	}
+	p.write(w, status, "sign-in", view{Form: form, Problem: problem, Main: p.token != nil})
+}
+
+type pageHandler func(http.ResponseWriter, *http.Request, visit) error
+
+func (p pages) signedIn(handle pageHandler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v, err := p.visit(r)
+		if err == nil {
+			err = handle(w, r, v)
+		}
+		switch {
+		case errors.Is(err, errSignIn) && p.readCookie(r, sessionCookie) == "" && r.Method == http.MethodGet:
+			p.askToSignIn(w, r, http.StatusUnauthorized, "")
+		case errors.Is(err, errSignIn):
+			p.askToSignIn(w, r, http.StatusUnauthorized, "Your session has ended. Sign in again.")
+		case err != nil:
+			p.write(w, statusOf(err), "problem", p.view(r, v, nil, err))
+		}
+	}
+}
+
+func (p pages) view(r *http.Request, v visit, main any, problem error) view {
+	teams, _ := p.teamsOf(v.user, "") // they only fill a menu
+	shown := view{Base: v.base, User: v.user, Teams: teams, Form: r.URL.Query(), Main: main}
+	if problem != nil {
+		shown.Problem = problem.Error()
+	}
+	return shown
+}
+
+// show writes a page, or returns the error that its data came with.
+func (p pages) show(w http.ResponseWriter, r *http.Request, v visit, name string, main any, err error) error {
+	if err == nil {
+		p.write(w, http.StatusOK, name, p.view(r, v, main, nil))
+	}
+	return err
+}
+
+func (p pages) write(w http.ResponseWriter, status int, name string, v view) {
 	var body bytes.Buffer
-	if err := p.template().Execute(&body, v); err != nil {
+	if err := p.templates().ExecuteTemplate(&body, name, v); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
@@ -125,3 +164,6 @@ func (p *page) render(w http.ResponseWriter, status int, v view) {
 	w.WriteHeader(status)
 	_, _ = body.WriteTo(w) // fails only if the client has left
 }
+
+// Query is the page's own query, for a form that acts on the terms shown.
+func (v view) Query() template.URL { return template.URL(v.Form.Encode()) }

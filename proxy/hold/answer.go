@@ -135,7 +135,7 @@ func (q *Queue) spend(ctx context.Context, h Hold) (bool, error) {
 
 func (q *Queue) logReview(h Hold, a answer) {
 	review := decision.Record{
-		Task: h.Task, Team: h.Team, Trace: h.Trace, Layer: decision.Review, Decision: h.Decision, Facts: h.Facts, Of: h.ID,
+		Task: h.Task, Team: h.Team, Trace: h.Trace, Parent: h.Parent, Layer: decision.Review, Decision: h.Decision, Facts: h.Facts, Of: h.ID,
 		By: a.by.Name, Identity: a.by.Identity, Cause: a.cause, Grant: a.grant, WaitedMS: float64(time.Since(h.Opened).Microseconds()) / 1000,
 	}
 	review.Verdict = a.state

@@ -57,6 +57,11 @@ func (h Hold) Outcome() string {
 	switch {
 	case !h.Sent.IsZero() || h.State == Spent:
 		return "The call went through."
+	case h.State == decision.Hold && h.Approvers > 1 && h.First.Name == "":
+		return "Two people must approve this call, and nobody has yet."
+	case h.State == decision.Hold && h.Approvers > 1:
+		h.Approvers = 0
+		return h.First.String() + " has approved, and a second person must. " + h.Outcome()
 	case h.State == decision.Hold && h.Waiting():
 		return "The agent is waiting. If you approve, the call goes through at once."
 	case h.State == decision.Hold:

@@ -14,6 +14,7 @@ import (
 	"belay/canary"
 	"belay/inspect/decision"
 	"belay/inspect/store"
+	"belay/inspect/visible"
 )
 
 // The most that one hold keeps.
@@ -33,12 +34,12 @@ func (q *Queue) evidence() store.Table {
 }
 
 // addEvidence reads the evidence of the holds that have any.
-func (q *Queue) addEvidence(ctx context.Context, holds []Hold) error {
+func (q *Queue) addEvidence(ctx context.Context, holds ...*Hold) error {
 	var ids []string
 	var open []*Hold
-	for i, h := range holds {
+	for _, h := range holds {
 		if h.IsOpen() && h.Format > 1 {
-			ids, open = append(ids, h.ID), append(open, &holds[i])
+			ids, open = append(ids, h.ID), append(open, h)
 		}
 	}
 	values, err := q.getAll(ctx, q.evidence(), ids)
@@ -205,6 +206,16 @@ func (h Hold) Arguments() (list []Argument) {
 		list = append(list, Argument{"(credential)", fmt.Sprintf("fingerprint %.8s", e.Envelope.Credential)})
 	}
 	return list
+}
+
+// ArgumentLines lays the arguments out as text. Further lines of a value are
+// indented, so that no value can pass for another argument.
+func (h Hold) ArgumentLines() string {
+	var text strings.Builder
+	for _, a := range h.Arguments() {
+		fmt.Fprintf(&text, "%s: %s\n", visible.Line(a.Name), strings.ReplaceAll(a.Value, "\n", "\n    "))
+	}
+	return text.String()
 }
 
 // changed names the arguments that differ between two holds, those that were removed too.

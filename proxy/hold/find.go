@@ -1,18 +1,13 @@
 package hold
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"belay/inspect/decision"
-	"belay/inspect/store"
 )
 
 // A Query selects holds. Its zero value selects all the pending ones, oldest first.
@@ -24,10 +19,15 @@ type Query struct {
 	// Text has words that must all be in the hold, in any letter case.
 	Text  string
 	Class decision.Class
+	// IDs, if not nil, selects the holds that are its keys, in whatever state.
+	IDs map[string]string
 	// Urgent puts first the calls that an agent waits on, and keeps like holds together.
+	// Without Text it lists only the latest few of a kind, so that a flood buries nothing.
 	Urgent bool
 	// Limit is zero for no limit.
 	Offset, Limit int
+	// Bare leaves out the evidence.
+	Bare bool
 	// Stale is how old the answer may be.
 	Stale time.Duration
 }
@@ -36,6 +36,9 @@ type Query struct {
 type Found struct {
 	Holds []Hold `json:"holds"`
 	Total int    `json:"total"`
+	// An urgent query lists only Listed of them, and counts in Alike those of each [Hold.Kind] that no agent waits on.
+	Listed int            `json:"-"`
+	Alike  map[string]int `json:"-"`
 }
 
 // Find searches some queues.
@@ -53,209 +56,63 @@ func Find(ctx context.Context, queues []*Queue, query Query) (Found, error) {
 			}
 		}
 	}
-	query.sort(matches)
-	found := Found{Holds: []Hold{}, Total: len(matches)}
-	matches = matches[min(query.Offset, len(matches)):]
-	matches = matches[:min(cmp.Or(query.Limit, len(matches)), len(matches))]
-	places := map[*Queue][]int{}
-	for i, e := range matches {
-		found.Holds, places[e.queue] = append(found.Holds, e.Hold), append(places[e.queue], i)
+	found := Found{Total: len(matches)}
+	slices.SortFunc(matches, inOrder)
+	if query.Urgent && !query.Answered {
+		matches, found.Alike = urgentFirst(matches, len(words) == 0)
 	}
-	for q, own := range places {
-		holds := make([]Hold, len(own))
-		for i, at := range own {
-			holds[i] = found.Holds[at]
+	found.Listed, matches = len(matches), matches[min(query.Offset, len(matches)):]
+	found.Holds = make([]Hold, min(cmp.Or(query.Limit, len(matches)), len(matches)))
+	lacking := map[*Queue][]*Hold{}
+	for i, e := range matches[:len(found.Holds)] {
+		if found.Holds[i] = e.Hold; !query.Bare {
+			lacking[e.queue] = append(lacking[e.queue], &found.Holds[i])
 		}
-		if err := q.addEvidence(ctx, holds); err != nil {
+	}
+	for q, holds := range lacking {
+		if err := q.addEvidence(ctx, holds...); err != nil {
 			return Found{}, err
-		}
-		for i, at := range own {
-			found.Holds[at] = holds[i]
 		}
 	}
 	return found, nil
 }
 
 func (query Query) selects(e *entry, words []string) bool {
+	if _, named := query.IDs[e.ID]; query.IDs != nil {
+		return named
+	}
 	return (e.State == query.State || query.State == "" && query.Answered == (e.State != decision.Hold)) &&
 		(query.Class == "" || e.Class == query.Class) &&
 		!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(e.text, word) })
 }
 
-func (query Query) sort(entries []*entry) {
-	slices.SortFunc(entries, func(a, b *entry) int {
-		if order := cmp.Or(b.Answered.Compare(a.Answered), a.Opened.Compare(b.Opened)); order != 0 {
-			return order
-		}
-		return strings.Compare(a.ID, b.ID)
-	})
-	if !query.Urgent || query.Answered {
-		return
+// inOrder puts the latest answer first, and of pending holds the oldest.
+func inOrder(a, b *entry) int {
+	if order := cmp.Or(b.Answered.Compare(a.Answered), a.Opened.Compare(b.Opened)); order != 0 {
+		return order
 	}
-	// A kind stands where its latest hold does, after all that an agent waits on.
+	return strings.Compare(a.ID, b.ID)
+}
+
+// fewAlike holds of one kind are listed when they are folded.
+const fewAlike = 3
+
+// urgentFirst puts each kind where its latest hold stands, after all that an agent waits on.
+func urgentFirst(oldestFirst []*entry, fold bool) (_ []*entry, alike map[string]int) {
 	var waiting []*entry
 	var kinds [][]*entry
-	place, now := map[string]int{}, time.Now()
-	for _, e := range slices.Backward(entries) {
+	place, alike, now := map[string]int{}, map[string]int{}, time.Now()
+	for _, e := range slices.Backward(oldestFirst) {
 		if now.Before(e.Waits) {
 			waiting = append(waiting, e)
-		} else if at, ok := place[e.kind]; ok {
-			kinds[at] = append(kinds[at], e)
-		} else {
+			continue
+		}
+		if alike[e.kind]++; alike[e.kind] == 1 {
 			place[e.kind], kinds = len(kinds), append(kinds, []*entry{e})
+		} else if !fold || alike[e.kind] <= fewAlike {
+			kinds[place[e.kind]] = append(kinds[place[e.kind]], e)
 		}
 	}
 	slices.SortStableFunc(waiting, func(a, b *entry) int { return a.Waits.Compare(b.Waits) })
-	copy(entries[copy(entries, waiting):], slices.Concat(kinds...))
-}
-
-// An index is a copy of a queue's holds, kept for as long as someone searches them.
-type index struct {
-	mu      sync.Mutex
-	entries map[string]*entry
-	// list has the entries, and is replaced, never changed.
-	list []*entry
-	// stamps are the changes that the entries reflect.
-	stamps            map[string][]byte
-	loaded, refreshed time.Time
-	idle              *time.Timer
-}
-
-type entry struct {
-	Hold
-	queue      *Queue
-	kind, text string
-}
-
-const (
-	// reloadEvery bounds how long a change goes unseen if its writer died before noting it.
-	reloadEvery = 30 * time.Second
-	// maxSearched is how much of a hold's arguments a search reads.
-	maxSearched = 4 << 10
-)
-
-// changes has a fresh stamp for each hold that was lately written, so that an
-// index need not read the others.
-func changes() store.Table {
-	return store.Table{Name: "hold-changes", TTL: reloadEvery + 5*time.Second, Bytes: 8 << 20, Sharing: store.Central}
-}
-
-func (q *Queue) noteChange(ctx context.Context, id string) {
-	_ = q.store.Put(ctx, changes(), map[string][]byte{id: []byte(decision.NewID())}) // the next reload makes up for a failure
-}
-
-// entries returns the holds as they stood at some time after since.
-func (q *Queue) entries(ctx context.Context, since time.Time) ([]*entry, error) {
-	x := &q.index
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.refreshed.After(since) {
-		return x.list, nil
-	}
-	if x.idle == nil {
-		x.idle = time.AfterFunc(reloadEvery, func() {
-			x.mu.Lock()
-			defer x.mu.Unlock()
-			x.entries, x.list, x.stamps, x.loaded = nil, nil, nil, time.Time{}
-		})
-	}
-	x.idle.Reset(reloadEvery)
-	started := time.Now()
-	stamps, err := q.store.List(ctx, changes())
-	if err != nil {
-		return nil, err
-	}
-	reload := started.Sub(x.loaded) >= reloadEvery
-	values, err := q.changedHolds(ctx, stamps, reload)
-	if err == nil {
-		err = q.update(ctx, values)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if x.stamps, x.refreshed = stamps, started; reload {
-		x.loaded = started
-	}
-	return x.list, nil
-}
-
-// changedHolds returns the stored value of each hold that may differ from the index, nil if it is gone.
-func (q *Queue) changedHolds(ctx context.Context, stamps map[string][]byte, all bool) (values map[string][]byte, err error) {
-	if values = map[string][]byte{}; all {
-		if values, err = q.store.List(ctx, q.holds()); err != nil {
-			return nil, err
-		}
-	}
-	var ids []string
-	for id, stamp := range stamps {
-		if !all && !bytes.Equal(stamp, q.index.stamps[id]) {
-			ids = append(ids, id)
-		}
-	}
-	now := time.Now()
-	for _, e := range q.index.list {
-		if all && values[e.ID] == nil || e.IsOpen() && !now.Before(e.Expires) {
-			ids = append(ids, e.ID)
-		}
-	}
-	found, err := q.getAll(ctx, q.holds(), ids)
-	for i, value := range found {
-		values[ids[i]] = value
-	}
-	return values, err
-}
-
-func (q *Queue) update(ctx context.Context, values map[string][]byte) error {
-	x := &q.index
-	if len(values) == 0 {
-		return nil
-	}
-	var holds []Hold
-	var gone []string
-	for id, value := range values {
-		if e := x.entries[id]; e != nil && bytes.Equal(e.stored, value) && !e.overdue() {
-			continue
-		}
-		h, err := decodeHold(id, value)
-		if h.overdue() {
-			h, err = q.get(ctx, id)
-		}
-		switch {
-		case errors.Is(err, ErrUnknown):
-			gone = append(gone, id)
-		case err != nil:
-			return err
-		default:
-			holds = append(holds, h)
-		}
-	}
-	shown := slices.Clone(holds)
-	if err := q.addEvidence(ctx, shown); err != nil {
-		return err
-	}
-	if x.entries == nil {
-		x.entries = map[string]*entry{}
-	}
-	for i, h := range holds {
-		x.entries[h.ID] = &entry{h, q, h.Kind(), shown[i].searchText()}
-	}
-	for _, id := range gone {
-		delete(x.entries, id)
-	}
-	x.list = slices.Collect(maps.Values(x.entries))
-	return nil
-}
-
-func (h Hold) searchText() string {
-	words := slices.Concat([]string{h.ID, h.Team, h.Task, h.Pod, h.Tool, string(h.Class), h.Name, h.First.Name, h.Evidence.Request}, h.Rules(), h.Recipients)
-	arguments := h.Arguments()
-	sizes := make([]int, len(arguments))
-	for i, a := range arguments {
-		sizes[i] = len(a.Value)
-	}
-	each := share(sizes, maxSearched)
-	for _, a := range arguments {
-		words = append(words, a.Value[:min(len(a.Value), each)])
-	}
-	return strings.ToLower(strings.Join(words, "\n"))
+	return append(waiting, slices.Concat(kinds...)...), alike
 }

@@ -188,7 +188,7 @@ func (q *Queue) Grants(ctx context.Context) ([]Grant, error) {
 		if err := json.Unmarshal(value, &g); err != nil || g.Format < 1 || g.Format > format {
 			return nil, errors.Join(fmt.Errorf("grant %s is not stored in format 1 to %d", id, format), err)
 		}
-		if time.Now().Before(g.Expires) {
+		if g.ID, g.Team = id, q.team; time.Now().Before(g.Expires) {
 			list = append(list, g)
 		} else if _, err := q.store.Swap(ctx, grants(), id, value, nil); err != nil {
 			return nil, err

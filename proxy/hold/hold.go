@@ -56,6 +56,7 @@ type Hold struct {
 	Expires time.Time `json:"expires"`
 	Task    string    `json:"task,omitempty"`
 	Trace   string    `json:"trace,omitempty"`
+	Parent  string    `json:"parent,omitempty"`
 	Tool    string    `json:"tool"`
 	// Pod is the host name of the belay that opened it, in a fleet.
 	Pod string `json:"pod,omitempty"`
@@ -102,7 +103,7 @@ func newHold(ask decision.Ask, ttl time.Duration) Hold {
 	now, scopes := time.Now().UTC(), scopesOf(ask)
 	return Hold{
 		Format: format, ID: r.ID, State: decision.Hold, Opened: now, Expires: now.Add(ttl),
-		Task: r.Task, Trace: r.Trace, Tool: r.Facts.Name(), Recipients: recipients, Omitted: omitted, Decision: r.Decision, Facts: r.Facts,
+		Task: r.Task, Trace: r.Trace, Parent: r.Parent, Tool: r.Facts.Name(), Recipients: recipients, Omitted: omitted, Decision: r.Decision, Facts: r.Facts,
 		Amount: ask.Amount, Approvers: ask.Approvers, Evidence: clipped(ask.Evidence), Key: ask.Key, Scope: scopes[len(scopes)-1], Rerun: rerunKey(ask),
 	}
 }
@@ -120,9 +121,8 @@ func (q *Queue) Get(ctx context.Context, id string) (Hold, error) {
 	if err != nil {
 		return Hold{}, err
 	}
-	holds := []Hold{h}
-	err = q.addEvidence(ctx, holds)
-	return holds[0], err
+	err = q.addEvidence(ctx, &h)
+	return h, err
 }
 
 // get returns a hold without its evidence. One whose time is up expires here.
@@ -132,7 +132,7 @@ func (q *Queue) get(ctx context.Context, id string) (Hold, error) {
 		if err != nil {
 			return Hold{}, err
 		}
-		h, err := decodeHold(id, values[0])
+		h, err := q.decode(id, values[0])
 		if err != nil || !h.overdue() {
 			return h, err
 		}
@@ -142,7 +142,7 @@ func (q *Queue) get(ctx context.Context, id string) (Hold, error) {
 	}
 }
 
-func decodeHold(id string, value []byte) (Hold, error) {
+func (q *Queue) decode(id string, value []byte) (Hold, error) {
 	if value == nil {
 		return Hold{}, ErrUnknown
 	}
@@ -150,6 +150,8 @@ func decodeHold(id string, value []byte) (Hold, error) {
 	if err := json.Unmarshal(value, &h); err != nil || h.Format < 1 || h.Format > format {
 		return Hold{}, errors.Join(fmt.Errorf("hold %s is not stored in format 1 to %d", id, format), err)
 	}
+	// A team's sidecars write these values, so where one is stored says whose and which it is.
+	h.ID, h.Team = id, q.team
 	return h, nil
 }
 
@@ -192,6 +194,11 @@ func (h Hold) IsOpen() bool { return h.State == decision.Hold || h.State == deci
 func (h Hold) Waiting() bool { return h.IsOpen() && time.Now().Before(h.Waits) }
 
 func (h Hold) overdue() bool { return h.IsOpen() && !time.Now().Before(h.Expires) }
+
+// Version differs whenever what people are told of the hold does.
+func (h Hold) Version() string {
+	return slotKey(string(h.State), fmt.Sprint(h.First.Name, h.Waiting(), h.Waits.Unix()))[:8]
+}
 
 // Kind is equal for holds that are alike: one tool, and the same first recipient.
 func (h Hold) Kind() string {

@@ -26,7 +26,7 @@ type Config struct {
 	Max           int           `env:"HOLD_MAX" envDefault:"500" help:"The most holds that are kept; past it, the oldest expires."`
 	WebhookURL    string        `env:"HOLD_WEBHOOK_URL" secret:"true" help:"Where to announce each new hold; a Slack incoming webhook works."`
 	WebhookSecret string        `env:"HOLD_WEBHOOK_SECRET" secret:"true" help:"Signs webhooks in the Standard Webhooks form."`
-	PageURL       string        `env:"HOLD_PAGE_URL" help:"The address at which people reach the admin page, for the link in a webhook."`
+	PageURL       string        `env:"HOLD_PAGE_URL" help:"The address at which people reach the page or the console, for links and for signing in."`
 }
 
 const (
@@ -88,6 +88,9 @@ func New(cfg Config, s store.Store, log *decision.Log) (*Queue, error) {
 	q.draining, q.drain = context.WithCancel(context.Background())
 	return q, nil
 }
+
+// Team names the team that the queue belongs to, if any.
+func (q *Queue) Team() string { return q.team }
 
 // Drain ends every wait, now and later. The holds stay pending.
 func (q *Queue) Drain() { q.drain() }

@@ -149,9 +149,9 @@ func (q *Queue) compare(ctx context.Context, h *Hold, scopes []string) error {
 	if err != nil || len(likes) == 0 {
 		return err
 	}
-	likes = likes[len(likes)-1:]
-	err = q.addEvidence(ctx, likes)
-	h.Follows, h.Changed = likes[0].ID, changed(likes[0], *h)
+	latest := likes[len(likes)-1]
+	err = q.addEvidence(ctx, &latest)
+	h.Follows, h.Changed = latest.ID, changed(latest, *h)
 	return err
 }
 

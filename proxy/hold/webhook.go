@@ -149,7 +149,7 @@ func (w *webhook) opened(h Hold) map[string]any {
 	}
 	advice := "Review it with `belay holds show " + h.ID + "`"
 	if w.page != "" {
-		advice += " or at <" + w.page + ">"
+		advice += " or at <" + strings.TrimSuffix(w.page, "/") + "/holds/" + h.ID + ">"
 	}
 	return message("hold.opened", h.Opened, map[string]any{
 		"id": h.ID, "task": visible.Line(h.Task), "team": h.Team, "tool": tool, "class": h.Class,

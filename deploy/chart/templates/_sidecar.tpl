@@ -79,6 +79,9 @@ env:
   {{- if $.Values.gkeWorkloadIdentity }}
   - {name: GCE_METADATA_HOST, value: metadata.google.internal}
   {{- end }}
+  {{- if $.Values.console.enabled }}
+  - {name: BELAY_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+  {{- end }}
   - {name: BELAY_REDIRECT, value: {{ eq (last .) "redirect" | quote }}}
   - {name: BELAY_REDIRECT_UID, value: {{ include "belay.uid" $ | quote }}}
   - {name: BELAY_LISTEN, value: "127.0.0.1:7480"}

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -110,6 +111,16 @@ func (s *Server) Do(command string, args ...any) (any, error) {
 	}
 	defer conn.Close()
 	return conn.Do(command, args...)
+}
+
+// AddTeam makes a user with the rights that the manual gives a team's sidecars, and returns its URL.
+func (s *Server) AddTeam(name string) string {
+	s.tb.Helper()
+	rights := strings.Fields("+@string +@hash +@sortedset +del +exists +pexpire +eval +time +select -@dangerous")
+	if _, err := s.Do("ACL", redis.Args{"SETUSER", name, "on", ">" + password, "~belay:team:" + name + ":*"}.AddFlat(rights)...); err != nil {
+		s.tb.Fatal(err)
+	}
+	return strings.Replace(s.URL, "//:", "//"+name+":", 1)
 }
 
 // Join returns a new pod's store, without waiting for the server.
