@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,9 +15,11 @@ import (
 
 	"belay/canary"
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/effect"
 	"belay/inspect/task"
 	"belay/inspect/wire"
+	"belay/inspect/wire/jsondoc"
 )
 
 // Holds puts held calls to a person.
@@ -51,7 +54,7 @@ func (in *Inspector) ask(x Exchange, r decision.Record, c traced) decision.Ask {
 	}
 	// A request's query is among its arguments.
 	address, _, _ := strings.Cut(c.call.URL, "?")
-	parts := []string{c.call.Name, c.call.Method, address, Fingerprint(c.call.Args), fmt.Sprint(ask.Evidence.Envelope.Credential, ask.Evidence.Envelope.Body, ask.Approvers)}
+	parts := []string{c.call.Name, c.call.Method, address, Fingerprint([]byte(c.call.Args)), fmt.Sprint(ask.Evidence.Envelope.Credential, ask.Evidence.Envelope.Body, ask.Approvers)}
 	for _, to := range c.facts.Targets(nil) {
 		parts = append(parts, to.Value)
 	}
@@ -71,17 +74,17 @@ func isNonce(name, value string) bool {
 
 // Fingerprint digests a text. Two texts of JSON have the same one if they differ
 // only in spacing, escapes, the order of keys or an idempotency key.
-func Fingerprint(text string) string {
-	if !gjson.Valid(text) {
-		return shortDigest("text " + text)
+func Fingerprint(text []byte) string {
+	if !json.Valid(text) {
+		return digest.Of("text", jsondoc.View(text)).String()
 	}
-	return fingerprintOf(gjson.Parse(text))
+	return fingerprintOf(gjson.Parse(jsondoc.View(text)))
 }
 
 func fingerprintOf(v gjson.Result) string {
 	switch {
 	case v.Type == gjson.String:
-		return shortDigest("string " + v.Str)
+		return digest.Of("string", v.Str).String()
 	case v.Type == gjson.Number && !strings.ContainsAny(v.Raw, "eE"):
 		return task.PlainNumber(v.Raw)
 	case v.Type != gjson.JSON:

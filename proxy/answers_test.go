@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
 	"belay/inspect/wire/wiretest"
@@ -87,4 +88,33 @@ func TestAPolicyCanAskForTwoApprovers(t *testing.T) {
 	model(rig, mailTo(stranger))
 	id := ask(rig, claim(order)).header.Get(proxy.DecisionHeader)
 	askAdmin(t, rig, http.MethodPost, "/v1/holds/"+id+"/approve", "").want(t, http.StatusBadRequest, "two approvers")
+}
+
+func TestALateApprovalServesOnlyARerunOfItsOwnJob(t *testing.T) {
+	rig := startAttended(t)
+	model(rig, mailTo(stranger))
+	run := func(system, key, callID string) answer {
+		c := claim(order)
+		c.System, c.Steps[0].Call.ID = system, callID
+		return ask(rig, c, "Authorization", "Bearer "+key)
+	}
+	approve(t, rig, run("You handle claims.", "a", "call_a").header.Get(proxy.DecisionHeader))
+	run("You handle refunds.", "a", "call_b").want(t, http.StatusOK, "belay held")
+	run("You handle claims.", "b", "call_c").want(t, http.StatusOK, "belay held")
+	run("You handle claims.", "a", "call_d").want(t, http.StatusOK, "tool_calls")
+	run("You handle claims.", "a", "call_e").want(t, http.StatusOK, "belay held")
+}
+
+func TestFingerprintsTellApartWhatAServerWould(t *testing.T) {
+	seen := map[string]string{}
+	for _, text := range []string{
+		`{"a":"1"}`, `{"a":1}`, `{"a":10}`, `{"a":1.5e10}`, `{"a":1.5e1}`, `{"a":[1]}`, `{"A":1}`, `{"a":1,"A":2}`, `{"A":2,"a":1}`, `{"a":1,"a":2}`, `{"a":2,"a":1}`,
+		`[1,2]`, `[2,1]`, `[12]`, `[]`, `{}`, `"{}"`, `{`, `{"nonce":"x@new.example"}`, `{"a":9007199254740993}`, `{"a":9007199254740992}`, strings.Repeat("[", 1<<20),
+	} {
+		sum := inspect.Fingerprint([]byte(text))
+		if other, ok := seen[sum]; ok {
+			t.Errorf("%.40s is taken for %.40s", text, other)
+		}
+		seen[sum] = text
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"belay/inspect"
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/wire/jsondoc"
 )
 
@@ -18,6 +19,8 @@ var (
 	// signer finds the key id in an AWS signature, the rest of which differs on every request.
 	signer = regexp.MustCompile(`^AWS4-\S+ Credential=[^/]*`)
 )
+
+const maxParts = 10_000
 
 // envelope digests what a tool request sends beside its arguments, so that an
 // approval covers no other file and no other account.
@@ -33,18 +36,20 @@ func (x *exchange) envelope(body []byte) (e decision.Envelope) {
 		}
 	}
 	if slices.Sort(credentials); credentials != nil {
-		e.Credential = inspect.Fingerprint(strings.Join(credentials, "\n"))
+		e.Credential = digest.Of(credentials...).String()
 	}
 	kind, params, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type"))
 	// An MCP message has an id of its own, and nothing to send but its calls.
 	if len(body) == 0 || x.mcp {
 		return e
 	}
-	text := jsondoc.View(body)
 	if boundary := params["boundary"]; boundary != "" {
-		text = strings.ReplaceAll(text, "--"+boundary, "--\x00")
+		// A client draws a new boundary for each try.
+		e.Body = digest.Of(strings.SplitN(jsondoc.View(body), "--"+boundary, maxParts)...).String()
+	} else {
+		e.Body = inspect.Fingerprint(body)
 	}
-	if e.Body = inspect.Fingerprint(text); !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "urlencoded") {
+	if !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "urlencoded") {
 		e.Upload = len(body)
 	}
 	return e

@@ -84,16 +84,16 @@ func WriteJSON(w io.Writer, value any) error {
 	if err != nil {
 		return err
 	}
-	out := make([]byte, 0, len(data)+1)
-	for _, r := range string(data) {
-		if !hidden(r) {
-			out = utf8.AppendRune(out, r)
+	out, copied := make([]byte, 0, len(data)+1), 0
+	for at, r := range string(data) {
+		if r <= '~' || !hidden(r) { // JSON has escaped the controls
 			continue
 		}
+		out, copied = append(out, data[copied:at]...), at+utf8.RuneLen(r)
 		for _, unit := range utf16.AppendRune(nil, r) {
 			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	_, err = w.Write(append(out, '\n'))
+	_, err = w.Write(append(append(out, data[copied:]...), '\n'))
 	return err
 }

@@ -106,7 +106,7 @@ func (a access) teamNames() []string { return slices.Sorted(maps.Keys(a.Teams)) 
 
 // roleOf returns zero for a team that the user is not in.
 func (a access) roleOf(u user, team string) role {
-	if u.Identity == decision.Unproved {
+	if a.Teams == nil { // a sidecar, whose token may do anything
 		return admin
 	}
 	return max(a.of(u), a.Teams[team].of(u))

@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,7 +90,7 @@ func (p pages) inbox(w http.ResponseWriter, r *http.Request, v visit) error {
 	for i, h := range found.Holds {
 		c := p.card(r.Context(), v, h)
 		c.Open = !query.Answered && (found.Total <= fewHolds || h.Waiting() && i < fewHolds)
-		c.Grouped = found.Alike[h.Kind()] > 1 && !h.Waiting()
+		c.Grouped = found.Alike[h.Kind()] > 0 && !h.Waiting()
 		if c.Grouped && (i == 0 || !l.Cards[i-1].Grouped || l.Cards[i-1].Kind() != h.Kind()) {
 			c.Alike = found.Alike[h.Kind()]
 		}
@@ -194,9 +193,9 @@ func (p pages) answerHold(w http.ResponseWriter, r *http.Request, v visit) error
 // denyMany denies the holds that were ticked, or all that the search had found when the page was loaded.
 func (p pages) denyMany(w http.ResponseWriter, r *http.Request, v visit) error {
 	values := r.URL.Query()
-	loaded, all := strconv.ParseInt(r.PostFormValue("all"), 10, 64)
+	loaded, _ := strconv.ParseInt(r.PostFormValue("all"), 10, 64) // zero means only those ticked
 	ids := r.PostForm["id"]
-	if all == nil {
+	if loaded > 0 {
 		found, err := p.find(r.Context(), v.user, teamIn(r), hold.Query{Text: values.Get("q"), Class: decision.Class(values.Get("class")), Bare: true})
 		if err != nil {
 			return err
@@ -217,6 +216,6 @@ func (p pages) denyMany(w http.ResponseWriter, r *http.Request, v visit) error {
 
 // Count returns a number from the page's address, which anyone could have written.
 func (v view) Count(name string) int {
-	n, _ := strconv.Atoi(cmp.Or(v.Form.Get(name), "0"))
+	n, _ := strconv.Atoi(v.Form.Get(name)) // anything else counts as zero
 	return n
 }

@@ -50,9 +50,12 @@ func (h Hold) Answer() string {
 
 // Outcome says what became of the call, or what an approval would do now.
 func (h Hold) Outcome() string {
-	later := "when the agent makes this exact call again"
+	later := "in the agent's next turn"
+	if h.Facts == nil || h.Facts.Request != nil {
+		later = "when the agent sends this exact request again"
+	}
 	if h.Rerun != "" {
-		later = "in the agent's next turn or, if the task is over, when the same job is run again"
+		later += " or, if the task is over, when the same job is run again"
 	}
 	switch {
 	case !h.Sent.IsZero() || h.State == Spent:
@@ -71,7 +74,7 @@ func (h Hold) Outcome() string {
 	case h.State == decision.Approved:
 		return "Nothing has been sent. The call goes through once, " + later + ", within " + length(time.Until(h.Expires)) + "."
 	case h.State == decision.Granted:
-		return "The agent was no longer waiting. The call goes through if it is made again while the grant lasts."
+		return "The agent was no longer waiting. While the grant lasts, the call can go through when the task goes on."
 	case h.State == decision.Expired:
 		return "No call used the approval in time, so nothing was sent."
 	}

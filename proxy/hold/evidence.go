@@ -24,6 +24,8 @@ const (
 	maxPassage    = 4 << 10
 	maxPassages   = 6
 	maxName       = 200
+	// What is nested deeper than maxDepth is shown as text.
+	maxDepth = 16
 	// leastValue is the room that an argument gets, however many others there are.
 	leastValue = 64
 )
@@ -75,7 +77,7 @@ func (q *Queue) eraseEvidence(ctx context.Context, h Hold) {
 
 func clipped(e decision.Evidence) decision.Evidence {
 	out := decision.Evidence{Envelope: e.Envelope, Targets: e.Targets}
-	if gjson.Valid(e.Arguments) {
+	if json.Valid([]byte(e.Arguments)) {
 		var s shortener
 		s.value(gjson.Parse(e.Arguments), maxArguments)
 		out.Arguments, out.Cut = string(s.out), s.cut
@@ -102,15 +104,17 @@ func clip(text string, limit int) (_ string, cut int) {
 // A shortener copies JSON into a fixed room. Long values share what the short
 // ones leave, so a long body never pushes out the attachment after it.
 type shortener struct {
-	out []byte
-	cut int
+	out        []byte
+	cut, depth int
 }
 
 func (s *shortener) value(v gjson.Result, room int) {
 	switch {
-	case v.Type == gjson.JSON:
+	case v.Type == gjson.JSON && s.depth < maxDepth:
+		s.depth++
 		s.members(v, room)
-	case v.Type != gjson.String && len(v.Raw) <= room && canary.MaskCards(v.Raw) == v.Raw:
+		s.depth--
+	case v.Type != gjson.String && v.Type != gjson.JSON && len(v.Raw) <= room && canary.MaskCards(v.Raw) == v.Raw:
 		s.out = append(s.out, v.Raw...)
 	case v.Type != gjson.String:
 		s.text(v.Raw, room)
@@ -194,7 +198,7 @@ func (h Hold) Arguments() (list []Argument) {
 		}
 	}
 	e := h.Evidence
-	if gjson.Valid(e.Arguments) {
+	if json.Valid([]byte(e.Arguments)) {
 		walk("", gjson.Parse(e.Arguments))
 	} else if e.Arguments != "" {
 		list = []Argument{{"input", e.Arguments}}

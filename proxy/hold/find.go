@@ -36,7 +36,7 @@ type Query struct {
 type Found struct {
 	Holds []Hold `json:"holds"`
 	Total int    `json:"total"`
-	// An urgent query lists only Listed of them, and counts in Alike those of each [Hold.Kind] that no agent waits on.
+	// An urgent query lists only Listed of them, and counts in Alike each [Hold.Kind] of which several have no agent waiting.
 	Listed int            `json:"-"`
 	Alike  map[string]int `json:"-"`
 }
@@ -50,6 +50,7 @@ func Find(ctx context.Context, queues []*Queue, query Query) (Found, error) {
 		if err != nil {
 			return Found{}, err
 		}
+		matches = slices.Grow(matches, len(entries))
 		for _, e := range entries {
 			if query.selects(e, words) {
 				matches = append(matches, e)
@@ -78,7 +79,8 @@ func Find(ctx context.Context, queues []*Queue, query Query) (Found, error) {
 }
 
 func (query Query) selects(e *entry, words []string) bool {
-	if _, named := query.IDs[e.ID]; query.IDs != nil {
+	if query.IDs != nil {
+		_, named := query.IDs[e.ID]
 		return named
 	}
 	return (e.State == query.State || query.State == "" && query.Answered == (e.State != decision.Hold)) &&
@@ -100,19 +102,26 @@ const fewAlike = 3
 // urgentFirst puts each kind where its latest hold stands, after all that an agent waits on.
 func urgentFirst(oldestFirst []*entry, fold bool) (_ []*entry, alike map[string]int) {
 	var waiting []*entry
-	var kinds [][]*entry
-	place, alike, now := map[string]int{}, map[string]int{}, time.Now()
-	for _, e := range slices.Backward(oldestFirst) {
-		if now.Before(e.Waits) {
+	groups := make([][]*entry, 0, len(oldestFirst))
+	place, now := make(map[string]int, len(oldestFirst)), time.Now()
+	for i := len(oldestFirst) - 1; i >= 0; i-- {
+		if e := oldestFirst[i]; now.Before(e.Waits) {
 			waiting = append(waiting, e)
-			continue
+		} else if at, ok := place[e.kind]; ok {
+			groups[at] = append(groups[at], e)
+		} else {
+			place[e.kind], groups = len(groups), append(groups, oldestFirst[i:i+1:i+1])
 		}
-		if alike[e.kind]++; alike[e.kind] == 1 {
-			place[e.kind], kinds = len(kinds), append(kinds, []*entry{e})
-		} else if !fold || alike[e.kind] <= fewAlike {
-			kinds[place[e.kind]] = append(kinds[place[e.kind]], e)
+	}
+	alike = map[string]int{}
+	for i, group := range groups {
+		if len(group) > 1 {
+			alike[group[0].kind] = len(group)
+		}
+		if fold {
+			groups[i] = group[:min(len(group), fewAlike)]
 		}
 	}
 	slices.SortStableFunc(waiting, func(a, b *entry) int { return a.Waits.Compare(b.Waits) })
-	return append(waiting, slices.Concat(kinds...)...), alike
+	return append(waiting, slices.Concat(groups...)...), alike
 }

@@ -148,8 +148,8 @@ func (w *webhook) opened(h Hold) map[string]any {
 		summary += " It would go to " + strings.Join(recipients, ", ") + "."
 	}
 	advice := "Review it with `belay holds show " + h.ID + "`"
-	if w.page != "" {
-		advice += " or at <" + strings.TrimSuffix(w.page, "/") + "/holds/" + h.ID + ">"
+	if link, err := url.JoinPath(w.page, "holds", h.ID); w.page != "" && err == nil {
+		advice += " or at <" + link + ">"
 	}
 	return message("hold.opened", h.Opened, map[string]any{
 		"id": h.ID, "task": visible.Line(h.Task), "team": h.Team, "tool": tool, "class": h.Class,

@@ -15,6 +15,20 @@ spec:
     - port: belay-status
       interval: {{ .interval }}
       relabelings: [{action: replace, targetLabel: job, replacement: belay}]
+{{- if $.Values.console.enabled }}
+---
+# Answers are counted where they are given.
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: belay-console
+  namespace: {{ $.Release.Namespace }}
+  labels: {{- toYaml $labels | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: belay-console}
+  podMetricsEndpoints: [{port: belay-status, interval: {{ .interval }}}]
+{{- end }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
