@@ -83,9 +83,8 @@ func TestALateApprovalReleasesOneRetryInItsOwnTask(t *testing.T) {
 	model(rig, mailTo(stranger))
 	approve(t, rig, ask(rig, claim(order)).want(t, http.StatusOK, "belay held").header.Get(proxy.DecisionHeader))
 	ask(rig, claim("Another claim. "+order)).want(t, http.StatusOK, "belay held")
-	// This one opened with the same bytes, and the model gave it another answer.
-	ask(rig, later(claim(order), "call_a")).want(t, http.StatusOK, "belay held")
-	ask(rig, claim(order)).want(t, http.StatusOK, stranger)
+	// The same job, run again, may take other steps on its way to the same call.
+	ask(rig, later(claim(order), "call_a")).want(t, http.StatusOK, stranger)
 	ask(rig, claim(order)).want(t, http.StatusOK, "belay held")
 }
 
