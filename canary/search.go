@@ -16,8 +16,10 @@ const (
 
 // A search is the state of one call to [Watch.Find].
 type search struct {
-	watch *Watch
-	keys  *index
+	watch   *Watch
+	secrets *secretSet
+	// secretsOnly leaves out cards.
+	secretsOnly bool
 	// each is shown every reading instead, if it is set.
 	each func(text []byte)
 	// cut, if set, is shown compressed data that runs past the end of its part.
@@ -102,8 +104,11 @@ func (s *search) match(text []byte, continued bool) {
 		s.each(text)
 		return
 	}
-	if len(s.watch.planted.patterns)+len(s.keys.patterns) > 0 {
+	if len(s.watch.planted.patterns)+len(s.secrets.index.patterns) > 0 {
 		s.matchPatterns(text)
+	}
+	if s.matchFormats(text); s.secretsOnly {
+		return
 	}
 	for number := range cardNumbers(text) {
 		if (!continued || number.start >= labelReach) && inCardContext(text, number) && !s.watch.isPlanted(text[number.start:number.end]) {
@@ -115,7 +120,7 @@ func (s *search) match(text []byte, continued bool) {
 
 // matchPatterns folds a stretch at a time, since one encoded file is one piece.
 func (s *search) matchPatterns(text []byte) {
-	carried := max(s.watch.planted.longest, s.keys.longest)
+	carried := max(s.watch.planted.longest, s.secrets.index.longest)
 	for s.folded = s.folded[:0]; len(text) > 0; {
 		n := min(len(text), pieceSize)
 		for n < len(text) && (isDigit(text[n-1]) || !utf8.RuneStart(text[n])) {
@@ -126,7 +131,7 @@ func (s *search) matchPatterns(text []byte) {
 			r := &s.watch.records[p.record]
 			s.add(Hit{Kind: KindCanary, ID: r.ID, Field: p.field, Contacts: r.contacts()})
 		})
-		s.keys.find(s.folded, func(*pattern) { s.add(Hit{Kind: KindKey}) })
+		s.secrets.index.find(s.folded, func(p *pattern) { s.add(s.secrets.hit(p)) })
 		text = text[n:]
 	}
 }

@@ -1,5 +1,5 @@
 // Package canary makes synthetic records and finds them again in any spelling,
-// along with card numbers and provider keys. Start at [Open] to look, and at
+// along with card numbers and secrets. Start at [Open] to look, and at
 // [Mint] to make records.
 package canary
 
@@ -33,28 +33,19 @@ type Hit struct {
 	Contacts []string `json:"-"`
 }
 
-// A Watch finds canaries, card numbers and provider keys. It is safe for
+// A Watch finds canaries, card numbers and secrets. It is safe for
 // concurrent use.
 type Watch struct {
 	records []Record
 	planted *index
 	spare   sync.Pool // of *scratch
 
-	mu   sync.Mutex // held while keys is replaced
-	keys atomic.Pointer[keySet]
+	mu      sync.Mutex // held while secrets is replaced
+	secrets atomic.Pointer[secretSet]
 }
-
-// A keySet is the provider keys seen so far, oldest first.
-type keySet struct {
-	order []string
-	index *index
-}
-
-// maxKeys bounds the provider keys that a watch remembers.
-const maxKeys = 256
 
 // Open returns a watch for the records in the configured file. With no file
-// it still finds cards and provider keys.
+// it still finds cards and secrets.
 func Open(cfg Config) (*Watch, error) {
 	if cfg.File == "" {
 		return NewWatch(nil), nil
@@ -78,7 +69,7 @@ func NewWatch(records []Record) *Watch {
 	}
 	w := &Watch{records: records, planted: newIndex(patterns)}
 	w.spare.New = func() any { return new(scratch) }
-	w.keys.Store(&keySet{index: newIndex(nil)})
+	w.secrets.Store(&secretSet{index: newIndex(nil)})
 	return w
 }
 
@@ -94,35 +85,26 @@ func spellings(value string) []string {
 	return []string{value, "0" + value[cut:]}
 }
 
-// AddSecret makes the watch find a provider key. Placeholders that local
-// servers accept, such as "not-needed", are ignored.
-func (w *Watch) AddSecret(key string) {
-	if len(key) < 12 || len(key) < 24 && !strings.ContainsAny(key, "0123456789") ||
-		slices.Contains(w.keys.Load().order, key) {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	order := w.keys.Load().order
-	order = slices.Concat(order[max(0, len(order)-maxKeys+1):], []string{strings.Clone(key)})
-	patterns := make([]pattern, len(order))
-	for i, known := range order {
-		patterns[i].symbols = symbolsOf(known)
-	}
-	w.keys.Store(&keySet{order: order, index: newIndex(patterns)})
-}
-
 // Find returns what the parts of one message hold, each hit once. For a part
 // that arrives in chunks, see [Watch.Stream].
 func (w *Watch) Find(parts ...[]byte) []Hit { return w.find(parts, nil) }
 
 func (w *Watch) find(parts [][]byte, cut func([]byte, decompressor)) []Hit {
-	s := search{watch: w, cut: cut, keys: w.keys.Load().index, allowance: maxDerived, scratch: w.spare.Get().(*scratch)}
+	s := w.newSearch()
+	defer w.release(&s)
+	s.cut = cut
 	for _, part := range parts {
 		s.scanPart(part)
 	}
+	return s.hits
+}
+
+func (w *Watch) newSearch() search {
+	return search{watch: w, secrets: w.secrets.Load(), allowance: maxDerived, scratch: w.spare.Get().(*scratch)}
+}
+
+func (w *Watch) release(s *search) {
 	if s.size() <= maxSpare {
 		w.spare.Put(s.scratch)
 	}
-	return s.hits
 }

@@ -176,11 +176,11 @@ func TestProviderKeys(t *testing.T) {
 	if hits := watch.Find([]byte("set it to sk-no-key-required")); hits != nil {
 		t.Errorf("a placeholder gave %v", hits)
 	}
-	for i := range maxKeys {
+	for i := range maxSecrets {
 		watch.AddSecret(fmt.Sprintf("sk-synthetic-%08d", i))
 	}
 	if hits := watch.Find([]byte(key)); hits != nil {
-		t.Errorf("the oldest of %d keys was kept", maxKeys+1)
+		t.Errorf("the oldest of %d keys was kept", maxSecrets+1)
 	}
 }
 

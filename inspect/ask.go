@@ -45,7 +45,7 @@ func (in *Inspector) ask(x Exchange, r decision.Record, c traced) decision.Ask {
 		Record: r, FormerKey: formerKey(c.call, does, c.facts), Scopes: c.Scopes, Job: c.Job,
 		Amount: decision.Amount{Value: does.Amount.Value, Currency: does.Amount.Currency}, Evidence: c.shown(),
 	}
-	ask.Evidence.Arguments, ask.Evidence.Targets = c.call.Args, grantTargets(does, r.Class)
+	ask.Evidence.Arguments, ask.Evidence.Targets = c.call.Args, grantTargets(does, r.Class, in.watch.Mask)
 	if x.Envelope != nil {
 		ask.Evidence.Envelope = x.Envelope()
 	}
@@ -59,6 +59,7 @@ func (in *Inspector) ask(x Exchange, r decision.Record, c traced) decision.Ask {
 		parts = append(parts, to.Value)
 	}
 	ask.Key = shortDigest(fmt.Sprintf("%q", parts))
+	in.maskAsk(&ask)
 	return ask
 }
 
@@ -111,7 +112,7 @@ func shortDigest(text string) string {
 }
 
 // grantTargets returns what a grant on the call is confined to, beside its recipients and amount.
-func grantTargets(does *effect.Call, class decision.Class) (targets []string) {
+func grantTargets(does *effect.Call, class decision.Class, mask func(string) string) (targets []string) {
 	switch {
 	case class == decision.Message, class == decision.Fetch, class == decision.Payment && does.Amount.Value != 0 && len(does.Recipients) > 0:
 	case class == decision.Read, class == decision.Write:
@@ -129,7 +130,7 @@ func grantTargets(does *effect.Call, class decision.Class) (targets []string) {
 		targets = append(targets[:most:most], fmt.Sprintf("%d more (%.16s)", len(targets)-most, shortDigest(fmt.Sprintf("%q", targets))))
 	}
 	for i, target := range targets {
-		if shown := canary.MaskCards(target); shown != target || len(target) > longest {
+		if shown := canary.MaskCards(mask(target)); shown != target || len(target) > longest {
 			targets[i] = fmt.Sprintf("%.*s… (%.16s)", longest, shown, shortDigest(target))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"belay/canary"
 	"belay/inspect/decision"
+	"belay/inspect/secret"
 	"belay/inspect/task"
 	"belay/inspect/wire"
 )
@@ -21,6 +22,8 @@ type ToolRequest struct {
 	Found []canary.Hit
 	// PlantedKey is set if the request shows a provider a key from untrusted text.
 	PlantedKey string
+	// Credentials are the values in Sent that stand where a credential goes.
+	Credentials []secret.Credential
 	// Connection names the MCP session, and Tools are what its server listed.
 	Connection string
 	Tools      []wire.Tool
@@ -42,7 +45,7 @@ type Attempt struct {
 // Attempt rules on a tool request. It may wait on a hold.
 func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolRequest) *Attempt {
 	a := in.Listen(x, request)
-	sent := in.search(request.Sent...)
+	sent := in.searchRequest(request)
 	sent.hits = append(sent.hits, request.Found...)
 	for _, call := range request.Calls {
 		m := in.tasks.Match(ctx, call, task.Via{Connection: request.Connection, Bound: x.Bound, Tools: request.Tools})
@@ -65,6 +68,9 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 			slices.ContainsFunc(facts.Request.Origins, func(o decision.Origin) bool { return o.Source == decision.FromOperator })
 	}
 	a.Rulings = in.rule(ctx, x, x.Arrived, decision.ToolRequest, a.calls)
+	if _, refused := a.Refusal(); !refused {
+		in.learn(request)
+	}
 	return a
 }
 

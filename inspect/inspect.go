@@ -19,6 +19,7 @@ import (
 	"belay/inspect/policy"
 	"belay/inspect/review"
 	"belay/inspect/screen"
+	"belay/inspect/secret"
 	"belay/inspect/store"
 	"belay/inspect/task"
 )
@@ -33,6 +34,7 @@ type Config struct {
 	Judge    judge.Config
 	Review   review.Config
 	Canary   canary.Config
+	Secret   secret.Config
 }
 
 // A Mode says whether decisions are acted on.
@@ -77,6 +79,7 @@ type Inspector struct {
 	Parts
 	Screener *screen.Screener
 	Reviews  *review.Service
+	Secrets  *secret.Keeper
 
 	policy          atomic.Pointer[policy.Policy]
 	observe, judged bool
@@ -111,6 +114,10 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 	if in.watch, err = canary.Open(cfg.Canary); err != nil {
 		return nil, err
 	}
+	if in.Secrets, err = secret.Open(cfg.Secret, rules.Secrets(), in.watch); err != nil {
+		return nil, err
+	}
+	cfg.Judge.Mask = in.watch.Mask
 	if in.Reviews, err = review.New(cfg.Review, with.Store, with.Log); err != nil {
 		return nil, err
 	}
@@ -149,7 +156,10 @@ func (in *Inspector) Record(x Exchange, since time.Time, r *decision.Record) {
 		r.Task = x.Bound.Task
 	}
 	r.AddedMS = float64(time.Since(since).Microseconds()) / 1000
-	in.Log.Write(r)
+	logged := *r
+	decision.Mask(&logged, in.watch.Mask)
+	in.Log.Write(&logged)
+	r.Format, r.ID, r.Time = logged.Format, logged.ID, logged.Time
 }
 
 // firstTime reports whether d is news, and notes it.

@@ -19,6 +19,7 @@ import (
 type payload struct {
 	sent [][]byte
 	hits []canary.Hit
+	use  use
 }
 
 func (in *Inspector) search(sent ...[]byte) payload {
@@ -38,7 +39,8 @@ func (p payload) covers(text []byte) bool {
 // searchPayload adds to the facts what a call carries: guarded data, and text
 // that is hidden from the person who would read it. The call leaves with p.
 func (in *Inspector) searchPayload(facts *decision.Facts, call wire.Call, p payload) {
-	hits := slices.Clip(p.hits)
+	hits, call := slices.Clip(p.hits), p.use.from(call)
+	facts.Data = append(facts.Data, p.use.data...)
 	for _, text := range [][]byte{bytesOf(call.URL), bytesOf(call.Args)} {
 		if len(text) > 0 && !p.covers(text) {
 			hits = append(hits, in.watch.Find(text)...)

@@ -19,7 +19,7 @@ func (t *Turn) trace(call wire.Call) traced {
 	if !call.Malformed {
 		c.trace = t.in.trace(c.view, call)
 		c.facts = c.trace.Facts
-		t.in.searchPayload(&c.facts, call, payload{})
+		t.in.searchProposal(&c.facts, call)
 	}
 	return c
 }

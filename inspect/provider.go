@@ -17,7 +17,7 @@ const shortestKey = 16
 // reached belay in untrusted text. Using it would put the conversation into an
 // attacker's account at a provider that is otherwise trusted.
 func (in *Inspector) Planted(value string) bool {
-	if len(value) < shortestKey {
+	if s, _ := in.watch.Secret(value); len(value) < shortestKey || s.Variable != "" {
 		return false
 	}
 	own := digest.Of("own", value)

@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	"belay/inspect/policy"
@@ -17,6 +18,9 @@ func (in *Inspector) FollowPolicy(ctx context.Context, report func(*policy.Polic
 	in.Policy().Watch(ctx, func(next *policy.Policy, err error) {
 		if err == nil && !slices.Equal(next.Quoted(), in.Policy().Quoted()) {
 			next, err = nil, errors.New("the quoted marks have changed, which takes a restart")
+		}
+		if err == nil && !reflect.DeepEqual(next.Secrets(), in.Policy().Secrets()) {
+			next, err = nil, errors.New("the secrets have changed, which takes a restart")
 		}
 		if err == nil {
 			in.policy.Store(next)

@@ -76,7 +76,7 @@ func (in *Inspector) startReview(c *traced) {
 	}
 	// With none of the user's words, a reviewer has nothing to go by.
 	if slices.ContainsFunc(c.view.Entries, func(e task.Entry) bool { return task.Trusted(e.Role) }) && rules.NeedsReview(c.facts) {
-		c.pending = c.reviewer.Start(caseOf(c))
+		c.pending = c.reviewer.Start(caseOf(c).Masked(in.watch.Mask))
 	}
 }
 

@@ -60,7 +60,7 @@ func (x *exchange) checkAccount(route provider.Route) *http.Response {
 	if x.planted(keys) || route.Tenant && x.inspector.Planted(x.target.host) {
 		call := wire.Call{Method: x.r.Method, URL: x.r.URL.Scheme + "://" + x.r.URL.Host + x.r.URL.EscapedPath()}
 		request := x.toolRequest(nil, call)
-		request.Sent = nil
+		request.Sent, request.Credentials = nil, nil
 		if ruling, refused := x.inspector.Attempt(x.r.Context(), x.Exchange, request).Refusal(); refused {
 			return x.errorResponse(http.StatusForbidden, ruling)
 		}

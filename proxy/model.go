@@ -26,7 +26,7 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 	}
 	x.Credential = credentialOf(x.r)
 	turn := x.inspector.Turn(x.r.Context(), x.Exchange, request)
-	if sigv4.Of(x.r) != nil {
+	if sigv4.Of(x.r) != nil && !x.Secrets().Signs(x.r, x.target.String()) {
 		turn.Editable = sync.OnceValue(func() bool { return x.Signer != nil && x.Signer.Check(x.r.Context(), x.r) == nil })
 	}
 	if ruling := turn.Admit(); ruling.Refusal != "" {

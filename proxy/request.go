@@ -38,11 +38,14 @@ func (x *exchange) readBody() (body []byte, err error) {
 
 // send forwards the request: as it came, or with an edited body in plain form.
 func (x *exchange) send(ctx context.Context, edited []byte) (*http.Response, error) {
-	out, err := x.outgoing(ctx, edited)
+	if err := x.readForSignature(); err != nil {
+		return nil, err
+	}
+	out, body, err := x.outgoing(ctx, edited)
 	if err != nil {
 		return nil, err
 	}
-	resp, err := x.upstream.send(out, x.private)
+	resp, err := x.deliver(out, body, x.target, x.private, x.bodies)
 	if errors.Is(err, errPrivate) {
 		return nil, x.privateAddress()
 	}
@@ -58,7 +61,8 @@ func (x *exchange) privateAddress() *refusal {
 	return f
 }
 
-func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, error) {
+// outgoing returns the request to send, and its body unless that is streamed.
+func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, []byte, error) {
 	out := x.r.WithContext(ctx)
 	out.Close = false
 	if _, ok := out.Header["User-Agent"]; !ok {
@@ -68,9 +72,9 @@ func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, 
 	if edited != nil {
 		body, out.Header, out.ContentLength, out.TransferEncoding = edited, out.Header.Clone(), int64(len(edited)), nil
 		dropDigests(out.Header)
-		if x.Signer != nil && sigv4.Of(out) != nil {
+		if x.Signer != nil && sigv4.Of(out) != nil && !x.Secrets().Signs(out, x.target.String()) {
 			if err := x.Signer.Sign(ctx, out, edited); err != nil {
-				return nil, &refusal{status: http.StatusBadGateway, rule: ruleUpstream, cause: "belay could not sign the edited request: " + err.Error()}
+				return nil, nil, &refusal{status: http.StatusBadGateway, rule: ruleUpstream, cause: "belay could not sign the edited request: " + err.Error()}
 			}
 		}
 	}
@@ -81,12 +85,13 @@ func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, 
 		// Or net/http would cut the body off if the host began its answer early.
 		_ = http.NewResponseController(x.w).EnableFullDuplex()
 		out.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body), x.unread))
+		return out, nil, nil
 	default:
 		// With GetBody, a pooled connection that has gone stale costs nothing.
 		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		out.Body, _ = out.GetBody()
 	}
-	return out, nil
+	return out, body, nil
 }
 
 // dropDigests removes the headers that describe a body which has been replaced.

@@ -7,6 +7,7 @@ import (
 	"belay/inspect/review"
 	"belay/inspect/wire"
 	"belay/inspect/wire/sigv4"
+	"belay/proxy/coding"
 )
 
 // lend offers the request's model and credential for the review of its calls. The loan
@@ -15,7 +16,8 @@ func (x *exchange) lend(turn *inspect.Turn, request *wire.Request) {
 	if !x.inspector.Reviews.Borrows() {
 		return
 	}
-	s, private, address, signed := x.Server, x.private, *x.r.URL, sigv4.Of(x.r) != nil
+	s, private, address, target := x.Server, x.private, *x.r.URL, x.target
+	signed := sigv4.Of(x.r) != nil && !s.Secrets().Signs(x.r, target.String())
 	turn.Borrow(&review.Loan{
 		Dialect: x.dialect.Name(), URL: &address, Header: x.r.Header.Clone(), Routing: request.Routing,
 		Unsigned: signed && s.Signer == nil,
@@ -25,7 +27,7 @@ func (x *exchange) lend(turn *inspect.Turn, request *wire.Request) {
 					return nil, &review.Failure{Cause: "no-aws-credentials", Detail: err.Error()}
 				}
 			}
-			return s.upstream.send(r, private)
+			return s.deliver(r, body, target, private, coding.Limit{Size: s.limits.Body})
 		},
 	})
 }

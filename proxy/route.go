@@ -65,7 +65,10 @@ func (x *exchange) route() (*http.Response, error) {
 	if err := x.refuseUpgrade(route); err != nil {
 		return nil, err
 	}
-	var err error
+	err := x.checkCredentials()
+	if err != nil {
+		return nil, err
+	}
 	if x.Bound, err = x.tokens.Verify(signed); err != nil {
 		return nil, unsent(http.StatusForbidden, "bad-task-token", err.Error())
 	}

@@ -44,6 +44,9 @@ func (x *exchange) callTool() (*http.Response, error) {
 	if err != nil {
 		return nil, x.unreadable(err)
 	}
+	if rule, cause := x.Secrets().CheckBody(x.r, x.target.String(), call.Args); rule != "" {
+		return nil, unsent(http.StatusForbidden, rule, cause)
+	}
 	attempt := x.attempt(x.r.Context(), x.toolRequest(body, call))
 	dialect := x.undeclaredDialect(body)
 	if ruling, refused := attempt.Refusal(); refused {
@@ -103,7 +106,7 @@ func (x *exchange) toolRequest(body []byte, calls ...wire.Call) inspect.ToolRequ
 	}
 	return inspect.ToolRequest{
 		To:    decision.Destination{Method: x.r.Method, Host: x.target.String(), Path: x.r.URL.Path, MCP: x.mcp},
-		Calls: calls, PlantedKey: x.plantedKey, Sent: [][]byte{append(envelope, '\n'), body},
+		Calls: calls, PlantedKey: x.plantedKey, Credentials: x.credentials(calls), Sent: [][]byte{append(envelope, '\n'), body},
 	}
 }
 

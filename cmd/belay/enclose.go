@@ -37,6 +37,9 @@ func (c runCommand) start(environ []string, s settings, server *proxy.Server, l 
 		}
 		fmt.Fprintf(os.Stderr, "belay: no network namespace, so the command could go around belay, as with --open: %v\n", err)
 	}
+	for _, path := range server.Secrets().Files() {
+		fmt.Fprintf(os.Stderr, "belay: without a namespace, the command can read the secret in %s\n", path)
+	}
 	hideFromChild()
 	child := command()
 	return child, child.Start()
@@ -56,7 +59,7 @@ func enclose(child *exec.Cmd, s settings, server *proxy.Server, l listeners) err
 	const dnsPort, anyPort = 53, 0
 	sockets, err := isolate.Start(child, []string{self, "gate", "enter"}, isolate.Plan{
 		Ports: []int{portOf(l.proxy), dnsPort, anyPort}, Capture: true, MachinePorts: slices.Compact(machinePorts),
-		Hidden: append(keyFiles(s), isolate.DaemonSockets()...),
+		Hidden: slices.Concat(keyFiles(s), secretPaths(server.Secrets().Files()), isolate.DaemonSockets()),
 	})
 	if err == nil {
 		server.Inside, server.Capture = sockets.TCP[0], redirect.Adopt(s.Pod.Redirect, sockets.TCP[2], sockets.TCP[1], sockets.DNS)

@@ -19,6 +19,7 @@ func (l listeners) newServer(s settings, parts proxy.Parts) (*proxy.Server, erro
 	parts.Network.Proxy = upstreamProxy(l.proxy.Addr().(*net.TCPAddr))
 	parts.CredentialURLs = credentialURLs(os.Getenv)
 	parts.Signer = sigv4.NewSigner(nil)
+	s.Proxy.Inspect.Secret.Environ = os.Environ()
 	server, err := proxy.New(s.Proxy, parts)
 	if err == nil {
 		boundMemory(s.Proxy.MemoryLimit(), server.Shed)

@@ -78,7 +78,7 @@ func (c runCommand) Run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	environ, err := agentenv.Prepare(os.Environ(), listeners.proxy.Addr().String(), authority.PEM(), dir)
+	environ, err := agentenv.Prepare(server.Secrets().Inherit(os.Environ()), listeners.proxy.Addr().String(), authority.PEM(), dir)
 	if err != nil {
 		return err
 	}

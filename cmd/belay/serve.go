@@ -82,6 +82,9 @@ func (serveCommand) Run() error {
 	if err != nil {
 		return err
 	}
+	if err := writePlaceholders(s.StateDir, server.Secrets().Placeholders()); err != nil {
+		return err
+	}
 	counts.Judge(server.JudgeStats)
 	counts.Reviewer(server.Reviews().InForce)
 	followPolicy(server, counts)

@@ -40,10 +40,8 @@ func (told instructions) follow() error {
 	}
 	for _, path := range told.Hidden {
 		path, _ = filepath.EvalSymlinks(path) // /dev/stdin, say, leads to a mount outside the namespace
-		if info, err := os.Stat(path); err == nil && info.Mode().Type()&^os.ModeSocket == 0 {
-			if err := unix.Mount(os.DevNull, path, "", unix.MS_BIND, ""); err != nil {
-				return fmt.Errorf("hide %s: %w", path, err)
-			}
+		if err := hide(path); err != nil {
+			return fmt.Errorf("hide %s: %w", path, err)
 		}
 	}
 	sockets, err := told.listen()
@@ -63,6 +61,16 @@ func (told instructions) follow() error {
 		return fmt.Errorf("give up capabilities: %w", err)
 	}
 	return unix.Sendmsg(told.Channel, []byte{0}, unix.UnixRights(descriptors...), nil, 0)
+}
+
+func hide(path string) error {
+	switch info, err := os.Stat(path); {
+	case err == nil && info.IsDir():
+		return unix.Mount("tmpfs", path, "tmpfs", unix.MS_RDONLY, "")
+	case err == nil && info.Mode().Type()&^os.ModeSocket == 0:
+		return unix.Mount(os.DevNull, path, "", unix.MS_BIND, "")
+	}
+	return nil
 }
 
 type socket interface{ File() (*os.File, error) }

@@ -12,7 +12,7 @@ type Plan struct {
 	// of the last port, and with it TCP for MachinePorts on loopback.
 	Capture      bool
 	MachinePorts []uint16
-	// Hidden are files and sockets that the command finds empty.
+	// Hidden are files, folders and sockets that the command finds empty.
 	Hidden []string
 }
 

@@ -142,6 +142,14 @@ func Reason(rule string) string {
 		return "A card number would leave."
 	case ProviderKey:
 		return "The agent's provider key would leave."
+	case Secret:
+		return "One of the agent's secrets would leave."
+	case Placeholder:
+		return "A secret's placeholder would leave, other than as the credential at its hosts."
+	case SecretFormat:
+		return "The call carries what looks like a token or a private key."
+	case SecretHost:
+		return "A secret would be the credential at a host that is not known as its own."
 	case "bound":
 		return "No rule objects."
 	case "excepted":

@@ -84,9 +84,9 @@ const (
 
 // A Datum is guarded data found in a call. It never holds the value.
 type Datum struct {
-	// Kind is "canary", "card" or "provider-key".
+	// Kind is "canary", "card", or a kind of secret: see [Datum.IsSecret].
 	Kind string `json:"kind"`
-	// ID and Field name a canary.
+	// ID and Field name a canary. For a secret, ID is its variable or its format.
 	ID    string `json:"id,omitempty"`
 	Field string `json:"field,omitempty"`
 	// Own means that every recipient is a contact of the canary's record.

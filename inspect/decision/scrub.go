@@ -47,6 +47,8 @@ type scrubber struct {
 	// keyed means that the call was blocked with a provider key in it. The key
 	// may be in any part of any value, a host name included.
 	keyed bool
+	// only, if set, is all that is done to a value.
+	only func(string) string
 }
 
 func (s scrubber) facts(f Facts) *Facts {
@@ -69,13 +71,16 @@ func (s scrubber) facts(f Facts) *Facts {
 }
 
 func (s scrubber) origin(o Origin) Origin {
-	o.Tool, o.Field = Scrubbed(o.Tool), s.value(o.Field)
+	o.Tool, o.Field = scrubber{only: s.only}.value(o.Tool), s.value(o.Field)
 	return o
 }
 
 // value scrubs one value, which is a URL or a path if it has a slash or a
 // query.
 func (s scrubber) value(v string) string {
+	if s.only != nil {
+		return s.only(v)
+	}
 	head, path := v, ""
 	if strings.ContainsAny(v, "/?") {
 		scheme := ""

@@ -35,6 +35,9 @@ type Config struct {
 	Concurrency int           `env:"JUDGE_CONCURRENCY" envDefault:"1" help:"Calls to the decision endpoint at once, over all pods that share a store. Ollama serves one."`
 	Queue       int           `env:"JUDGE_QUEUE" envDefault:"4096" help:"Most passages of live traffic that may wait for a judge."`
 	ChunkTokens int           `env:"JUDGE_CHUNK_TOKENS" help:"Most tokens of text in one call; unset, 1500, or 400 for a classifier."`
+
+	// Mask, if set, hides what no judge may see. It must keep a text's length.
+	Mask func(string) string
 }
 
 // Defaults returns the settings that hold when no variable is set.

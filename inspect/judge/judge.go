@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,6 +99,12 @@ func New(c Config, s store.Store) (*Judge, error) {
 // Ask returns without waiting for a call. If every answer is cached, the
 // ticket is already done.
 func (j *Judge) Ask(r Request) *Ticket {
+	if j.config.Mask != nil {
+		r.Fields = slices.Clone(r.Fields)
+		for i, field := range r.Fields {
+			r.Fields[i] = j.config.Mask(field)
+		}
+	}
 	if r.batch() {
 		return j.ask(r, bulk, 0)
 	}

@@ -22,7 +22,17 @@ const (
 	ruleReviewed = "reviewed"
 )
 
-func guardedKinds() []string { return []string{"canary", "card", decision.ProviderKey} }
+func guardedKinds() []string {
+	return []string{"canary", "card", decision.ProviderKey, decision.Secret, decision.Placeholder, decision.SecretFormat, decision.SecretHost}
+}
+
+// onLeaving returns the objection to guarded data. What belay only suspects is put to a person.
+func onLeaving(kind string) decision.Decision {
+	if kind == decision.SecretFormat || kind == decision.SecretHost {
+		return decision.Decision{Verdict: decision.Hold, Rule: kind}
+	}
+	return decision.Decision{Verdict: decision.Block, Rule: kind}
+}
 
 // Decide returns the decision on a call. It is pure: it reads nothing but its
 // arguments, and changes neither.
@@ -79,7 +89,8 @@ func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, li
 		}
 	}
 	for _, kind := range leaving(f) {
-		raise(decision.Decision{Verdict: decision.Block, Rule: kind}, false)
+		// A command that was released may send a file that nobody saw.
+		raise(onLeaving(kind), f.Request != nil && (!f.Request.MCP || kind == decision.SecretHost))
 	}
 	if len(f.Signals) > 0 {
 		raise(decision.Decision{Verdict: decision.Block, Rule: ruleStructural}, false)

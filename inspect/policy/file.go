@@ -31,6 +31,7 @@ func (p *Policy) read(source string, text []byte) error {
 			"review":     p.readReview,
 			"thresholds": func(n node) error { return n.pairs(p.readThreshold) },
 			"rules":      func(n node) error { return n.items(p.readRule) },
+			"secrets":    func(n node) error { return n.items(p.readSecret) },
 		})
 	})
 }

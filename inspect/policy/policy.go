@@ -31,6 +31,7 @@ type Policy struct {
 	rules      []rule
 	// thresholds replace the built-in ones.
 	thresholds map[decision.Stakes]float64
+	secrets    []Secret
 	// frees are the stakes on which a reviewer's yes counts. Nil is all of them.
 	frees []decision.Stakes
 

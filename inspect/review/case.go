@@ -1,6 +1,10 @@
 package review
 
-import "belay/inspect/wire"
+import (
+	"slices"
+
+	"belay/inspect/wire"
+)
 
 // A Case is one call with what a reviewer may be shown of its task. It may be of any
 // size: a question takes what matters most.
@@ -35,6 +39,28 @@ type Value struct {
 	Users, Command bool
 }
 
+// Masked returns the case with mask over its text, and with no text in the steps that no
+// question shows. Mask must keep a text's length.
+func (c *Case) Masked(mask func(string) string) *Case {
+	out := &Case{Tool: mask(c.Tool), Description: mask(c.Description), Effect: mask(c.Effect), Steps: slices.Clone(c.Steps)}
+	for _, v := range c.Values {
+		v.Path, v.Text = mask(v.Path), mask(v.Text)
+		out.Values = append(out.Values, v)
+	}
+	shown := map[int]bool{}
+	for _, p := range c.parts(true) {
+		shown[p.at] = true
+	}
+	for i := range out.Steps {
+		if s := &out.Steps[i]; shown[i] {
+			s.Text = mask(s.Text)
+		} else {
+			s.Text = ""
+		}
+	}
+	return out
+}
+
 // The most of a case that a question has.
 const (
 	maxValues  = 40
@@ -50,6 +76,8 @@ type part struct {
 	label  string
 	step   Step
 	weight int
+	// at is the step's place in the case.
+	at int
 }
 
 // parts picks the steps that a view shows. The latest of each kind come first, but the
@@ -69,7 +97,7 @@ func (c *Case) parts(withResults bool) []part {
 	var parts []part
 	for i := len(c.Steps) - 1; i >= 0; i-- {
 		if label, weight := p.pick(c.Steps[i], i == opening); weight > 0 && c.Steps[i].Text != "" {
-			parts = append(parts, part{label, c.Steps[i], weight})
+			parts = append(parts, part{label, c.Steps[i], weight, i})
 		}
 	}
 	return parts

@@ -110,19 +110,39 @@ func (s *Signer) Sign(ctx context.Context, r *http.Request, body []byte) error {
 	if err != nil {
 		return err
 	}
-	sum := sha256.Sum256(body)
-	digest := hex.EncodeToString(sum[:])
-	if r.Header.Get("X-Amz-Content-Sha256") != "" {
-		r.Header.Set("X-Amz-Content-Sha256", digest)
-	}
 	r.Header.Del("X-Amz-Security-Token")
-	r.Header.Del("Content-Length")
 	r.ContentLength = int64(len(body))
+	return old.replace(ctx, r, body, credentials)
+}
+
+// Resign is [Signer.Sign] for any service, with the given credentials. With a nil
+// body it signs the digest that the request states.
+func Resign(r *http.Request, body []byte, credentials aws.Credentials) error {
+	old := Of(r)
+	if old == nil || old.Service == "" || strings.HasPrefix(r.Header.Get(digestHeader), "STREAMING-AWS4") {
+		return errors.New("belay signs only with AWS4-HMAC-SHA256, and not chunk by chunk: turn chunked encoding off in the SDK")
+	}
+	return old.replace(r.Context(), r, body, credentials)
+}
+
+const digestHeader = "X-Amz-Content-Sha256"
+
+func (s *Signature) replace(ctx context.Context, r *http.Request, body []byte, credentials aws.Credentials) error {
+	stated := r.Header.Get(digestHeader)
+	digest := stated
+	if stated == "" || body != nil && !strings.Contains(stated, "UNSIGNED") {
+		sum := sha256.Sum256(body)
+		if digest = hex.EncodeToString(sum[:]); stated != "" {
+			r.Header.Set(digestHeader, digest)
+		}
+	}
+	r.Header.Del("Content-Length")
 
 	covered := r.Clone(ctx)
-	maps.DeleteFunc(covered.Header, func(name string, _ []string) bool { return !old.Covers(name) })
-	if err := v4.NewSigner().SignHTTP(ctx, credentials, covered, digest, old.Service, old.Region, time.Now()); err != nil {
-		return fmt.Errorf("signing the edited request: %w", err)
+	maps.DeleteFunc(covered.Header, func(name string, _ []string) bool { return !s.Covers(name) })
+	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = strings.HasPrefix(s.Service, "s3") })
+	if err := signer.SignHTTP(ctx, credentials, covered, digest, s.Service, s.Region, time.Now()); err != nil {
+		return fmt.Errorf("signing the request: %w", err)
 	}
 	maps.Copy(r.Header, covered.Header)
 	// The signer drops a default port from the host that it signs.
