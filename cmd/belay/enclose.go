@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"syscall"
 
 	"belay/gate/isolate"
 	"belay/proxy"
@@ -34,6 +35,9 @@ func (c runCommand) start(environ []string, s settings, server *proxy.Server, l 
 		if err == nil {
 			hideFromChild() // no sooner, or a user could not set up its child's namespace
 			return child, nil
+		}
+		if ended := child.ProcessState; ended != nil && !ended.Exited() && ended.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {
+			return child, nil // interrupted, which is no reason to run it unguarded
 		}
 		fmt.Fprintf(os.Stderr, "belay: no network namespace, so the command could go around belay, as with --open: %v\n", err)
 	}

@@ -8,7 +8,7 @@ const net = require("node:net");
 const tls = require("node:tls");
 
 /**
- * Opens a tunnel to a host.
+ * Opens a tunnel to a host, or a direct connection to one in NO_PROXY.
  * @param {{hostname: string, port: string, protocol: string}} target
  * @param {import("node:tls").ConnectionOptions} options
  * @param {(error: Error | null, socket?: import("node:net").Socket) => void} done
@@ -16,7 +16,22 @@ const tls = require("node:tls");
 function tunnel(target, options, done) {
   const secure = target.protocol === "https:";
   const host = target.hostname.replace(/^\[|\]$/g, "");
-  const path = `${net.isIPv6(host) ? `[${host}]` : host}:${target.port || (secure ? 443 : 80)}`;
+  const port = Number(target.port) || (secure ? 443 : 80);
+  const path = `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
+  /** @param {import("node:net").Socket} socket */
+  const opened = (socket) => {
+    if (secure) {
+      const inner = tls.connect({ servername: net.isIP(host) ? undefined : host, ...options, socket, host });
+      inner.once("error", done).once("secureConnect", () => done(null, inner.off("error", done)));
+    } else {
+      done(null, socket);
+    }
+  };
+  if (process.env.NO_PROXY?.split(",").includes(host)) {
+    const socket = net.connect({ host, port, autoSelectFamily: true });
+    socket.once("error", done).once("connect", () => opened(socket.off("error", done)));
+    return;
+  }
   http
     .request(String(process.env.HTTPS_PROXY), { method: "CONNECT", path, headers: { host: path }, agent: false })
     .on("error", done)
@@ -24,11 +39,8 @@ function tunnel(target, options, done) {
       if (response.statusCode !== 200) {
         socket.destroy();
         done(new Error(`belay answered ${response.statusCode} to CONNECT ${path}`));
-      } else if (secure) {
-        const inner = tls.connect({ servername: net.isIP(host) ? undefined : host, ...options, socket, host });
-        inner.once("error", done).once("secureConnect", () => done(null, inner.off("error", done)));
       } else {
-        done(null, socket);
+        opened(socket);
       }
     })
     .end();
