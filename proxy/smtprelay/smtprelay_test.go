@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -64,7 +65,7 @@ func FuzzNoRefusedMailLeaves(f *testing.F) {
 		}
 		_, sent := refuseAll(client, server)
 		for _, line := range strings.FieldsFunc(strings.ToUpper(sent), func(r rune) bool { return r == '\r' || r == '\n' }) {
-			if verb, _, _ := strings.Cut(line, " "); !strings.Contains(" EHLO HELO RSET NOOP QUIT AUTH STARTTLS ", " "+verb+" ") {
+			if verb, _, _ := strings.Cut(line, " "); !slices.Contains(strings.Fields("EHLO HELO RSET NOOP QUIT AUTH STARTTLS"), verb) {
 				t.Errorf("the server got %q", line)
 			}
 		}
