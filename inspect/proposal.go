@@ -51,7 +51,11 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 			continue
 		}
 		t.in.tasks.Refuse(t.ctx, t.task, reply.Calls[i])
-		if refused = append(refused, wire.Refusal{Call: reply.Calls[i], Text: ruling.Refusal}); t.refused == "" {
+		// A provider awaits no result for a call in text.
+		if reply.Calls[i].Kind != wire.KindWritten {
+			refused = append(refused, wire.Refusal{Call: reply.Calls[i], Text: ruling.Refusal})
+		}
+		if t.refused == "" {
 			t.refused = ruling.ID
 		}
 		delivered[0].Text += ruling.Refusal

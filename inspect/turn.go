@@ -10,6 +10,7 @@ import (
 	"belay/inspect/screen"
 	"belay/inspect/task"
 	"belay/inspect/wire"
+	"belay/inspect/wire/written"
 )
 
 // A Turn is one model request and its reply. Call [Turn.Admit] and
@@ -23,6 +24,7 @@ type Turn struct {
 	ctx     context.Context
 	x       Exchange
 	request *wire.Request
+	written written.Reading
 	id      *task.Identity
 	// parts are the request's, after those that the provider holds.
 	parts    []wire.Part
@@ -51,6 +53,7 @@ type text struct {
 // Turn starts to screen a model request.
 func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request) *Turn {
 	t := &Turn{in: in, ctx: ctx, x: x, request: request, reviewer: in.Reviews.For(nil)}
+	t.written = written.Read(request, t.goesOn)
 	t.held = in.recall(ctx, request)
 	t.parts = t.held.before(request)
 	t.id = in.tasks.Identify(ctx, t.parts, x.Credential, x.Bound)
@@ -128,6 +131,7 @@ func (t *Turn) Settle() []wire.Change {
 		t.recordText(x, len(edits[i]) > 0)
 	}
 	t.Note("model")
+	t.noteBlind()
 	t.rememberSent()
 	return t.changes(edits)
 }

@@ -64,7 +64,7 @@ func (c runCommand) Run() error {
 	}
 	defer state.Close()
 	server, err := listeners.newServer(s, proxy.Parts{
-		Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(file, decided.add, counts.Observe, exportSpan),
+		Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(file, decided.add, counts.Observe, exportSpan, warnBlind(os.Stderr)),
 	})
 	if err != nil {
 		return err

@@ -18,10 +18,25 @@ type summary struct {
 	verdicts map[decision.Verdict]int
 	stops    []decision.Record
 	observed bool
+	blind    bool
 	reviews  report.Reviews
 }
 
 const mostStops = 8
+
+func blindWarning() string {
+	return "belay: WARNING: " + decision.Reason(decision.RuleCallsUnseen) + " Give the agent native tool calls, or a convention from docs/written.md."
+}
+
+// warnBlind returns an observer of the log that prints that warning once.
+func warnBlind(w io.Writer) func(decision.Record) {
+	warn := sync.OnceFunc(func() { fmt.Fprintln(w, blindWarning()) })
+	return func(r decision.Record) {
+		if r.Rule == decision.RuleCallsUnseen {
+			warn()
+		}
+	}
+}
 
 func (s *summary) add(r decision.Record) {
 	s.mu.Lock()
@@ -32,6 +47,8 @@ func (s *summary) add(r decision.Record) {
 	s.observed = s.observed || r.Observed
 	s.reviews.Add(&r)
 	switch {
+	case r.Rule == decision.RuleCallsUnseen:
+		s.blind = true
 	case r.Rule == "model":
 		s.models++
 	case r.Rule == "telemetry", r.Rule == "upgrade" && r.Hint == "": // clients go on without these
@@ -67,6 +84,9 @@ func (s *summary) print(w io.Writer, screening, reviewing, logPath string) {
 		fmt.Fprintf(w, "belay: reviews: %s.\n", s.reviews)
 	}
 	fmt.Fprintln(w, "belay:", reviewing)
+	if s.blind {
+		fmt.Fprintln(w, blindWarning())
+	}
 	if s.observed {
 		fmt.Fprintln(w, "belay: observe mode, so nothing was stopped.")
 	}

@@ -112,6 +112,9 @@ func (r *Record) Answer() string {
 	return string(r.Verdict) + " by " + Person{r.By, r.Identity}.String()
 }
 
+// RuleCallsUnseen is recorded once for a task whose calls belay cannot find.
+const RuleCallsUnseen = "calls-unseen"
+
 // Reason says in a sentence what a built-in rule means. It is empty for any
 // other rule.
 func Reason(rule string) string {
@@ -132,6 +135,8 @@ func Reason(rule string) string {
 		return "A reviewing model found that the user's request calls for it."
 	case "refused-before":
 		return "The call would have the same effect as one that this task was refused."
+	case RuleCallsUnseen:
+		return "The agent reads tool results, but belay sees no calls in the model's replies. Only its HTTP and MCP requests are checked."
 	case "cross-tenant":
 		return "The call selects a record outside its task."
 	case "structural-signal":

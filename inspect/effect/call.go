@@ -68,6 +68,7 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 	if c.Class == decision.Read && len(c.Recipients) > 0 {
 		c.Class = decision.Fetch
 	}
+	c.findComputed()
 	c.findAmount()
 	c.findTargets()
 	c.findStakes()

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"belay/inspect/wire"
+	"belay/inspect/wire/written"
 )
 
 // relayPattern is how Google's ADK, in each of its languages, opens what another agent
@@ -120,8 +121,8 @@ func observation(whole Passage, before []wire.Part) (Passage, bool) {
 		return Passage{}, false
 	}
 	writer := before[len(before)-1].Text
-	call, written := writtenCall(writer)
-	if !written {
+	call, ok := written.Last(writer)
+	if !ok {
 		names := slices.Compact(toolPattern().FindAllString(writer[:min(len(writer), maxLead)], -1))
 		if len(names) != 1 {
 			return Passage{}, false

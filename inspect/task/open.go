@@ -17,6 +17,7 @@ import (
 	"belay/inspect/field"
 	"belay/inspect/store"
 	"belay/inspect/wire"
+	"belay/inspect/wire/written"
 )
 
 // openFor is how long a call waits for the request that carries it out.
@@ -90,9 +91,13 @@ func (tr *Tracker) Refuse(ctx context.Context, t *Task, call wire.Call) {
 	tr.addOpen(ctx, o)
 }
 
-// openWritten opens the call that a model wrote in its text, if any.
+// openWritten opens the call that a model wrote in its text, if any, where the
+// request did not show how it writes them. Any other has been ruled on.
 func (tr *Tracker) openWritten(ctx context.Context, t *Task, text string) {
-	if call, ok := writtenCall(text); ok && len(t.tools) == 0 {
+	if len(t.tools) > 0 {
+		return
+	}
+	if call, ok := written.Last(text); ok {
 		o := tr.newOpenCall(t, *call)
 		o.Answer, o.written = answerOf([]wire.Part{{Text: text}}), cmp.Or(head(call.Args, 256), call.Name, "?")
 		tr.addOpen(ctx, o)

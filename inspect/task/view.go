@@ -6,6 +6,7 @@ import (
 
 	"belay/inspect/decision"
 	"belay/inspect/wire"
+	"belay/inspect/wire/written"
 )
 
 // A View is a conversation laid flat, for the steps that follow. It is read-only,
@@ -70,7 +71,7 @@ func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
 		case p.Role == wire.Assistant, p.Role == wire.User && i+1 < len(t.passages) && t.passages[i+1].Role == wire.Quoted:
 			writer = p.Text
 		case p.Role == wire.Quoted:
-			e.Answers, _ = writtenCall(writer)
+			e.Answers, _ = written.Last(writer)
 		case p.Role == wire.Result:
 			e.Answers = cmp.Or(p.Call, calls[p.CallID])
 		}

@@ -64,7 +64,7 @@ func (n *Next) Append(history *jsondoc.Node, format string, args ...any) {
 
 // mayGrow reports whether more can follow the reply, or be added to it.
 func (r *relay) mayGrow() bool {
-	return r.asker != nil && !r.failed && len(r.calls.lanes) <= 1 && len(r.prose.lanes) <= 1
+	return r.asker != nil && !r.failed && !r.prose.wrote && len(r.calls.lanes) <= 1 && len(r.prose.lanes) <= 1
 }
 
 // mayAsk reports whether the reply is one that the model can go on from.

@@ -59,8 +59,11 @@ func (r *relay) whole(body []byte) ([]byte, error) {
 	if err := e.err(); err != nil {
 		return nil, err
 	}
+	if err := r.rule(); err != nil {
+		return nil, err
+	}
 	// Most replies need no copy of their blocks.
-	if r.rule(); r.ruling != nil || r.seam != nil {
+	if r.ruling != nil || r.seam != nil {
 		r.said.note(e)
 	}
 	r.ask()

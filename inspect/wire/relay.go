@@ -79,6 +79,9 @@ func newRelay(d Dialect, g Guard, lim Limits) *relay {
 	r := &relay{dialect: d, limits: lim, prose: prose{guard: g, lanes: map[int]*defuse.Text{}, loads: map[string]bool{}}}
 	r.hosted.listener, _ = g.(Listener)
 	r.asker, _ = g.(Asker)
+	if s, ok := g.(Scripted); ok && s.Script() != nil {
+		r.prose.script, r.prose.drafts = s.Script(), map[int]*draft{}
+	}
 	r.said, r.usage = &Said{bySlot: map[int]Block{}}, usage{}
 	return r
 }
@@ -177,7 +180,9 @@ func (r *relay) finish(trailed bool) error {
 			return err
 		}
 		r.idle.start(r.beat, false)
-		r.rule()
+		if err := r.rule(); err != nil {
+			return err
+		}
 	}
 	if r.undecided && (!trailed || !r.mayAsk()) {
 		r.idle.start(r.beat, true)
@@ -186,9 +191,10 @@ func (r *relay) finish(trailed bool) error {
 	return r.deliver()
 }
 
-func (r *relay) rule() {
-	r.ruled, r.ruling = true, rule(Reply{ID: r.id, Failed: r.failed}, &r.prose, r.calls.all, r.limits.Depth)
-	r.undecided = true
+func (r *relay) rule() (err error) {
+	r.ruling, err = rule(Reply{ID: r.id, Failed: r.failed}, &r.prose, r.calls.all, r.limits.Depth)
+	r.ruled, r.undecided = true, true
+	return err
 }
 
 // deliver sends on the events that need wait no longer, in order.
@@ -196,12 +202,15 @@ func (r *relay) deliver() error {
 	sent := 0
 	for ; sent < len(r.waiting) && r.ready(&r.waiting[sent]); sent++ {
 		q := &r.waiting[sent]
-		if r.waitingSize -= q.size(); r.ruling == nil && r.seam == nil && !q.defuses() {
+		if r.waitingSize -= q.size(); r.ruling == nil && r.seam == nil && !r.prose.replaced && !q.defuses() {
 			r.pipe.pass(q.raw, q.empty)
 		} else if err := r.deliverEdited(q); err != nil {
 			return err
 		}
 		r.numbered = max(r.numbered, q.blocks)
+		if !r.ruled {
+			q.noteSent()
+		}
 	}
 	if sent > 0 && r.seam == nil || r.ruled && !r.undecided {
 		r.idle.stop()
@@ -230,6 +239,9 @@ func (m marks) defuses() bool {
 }
 
 func (r *relay) deliverEdited(q *queued) error {
+	if q.emptied() {
+		return nil
+	}
 	f, err := r.dialect.Framing().Decode(q.raw)
 	if err != nil {
 		return err
@@ -288,7 +300,7 @@ func (r *relay) write(f frame.Frame) error {
 
 func (r *relay) edit(e *Event, m marks) error {
 	for i, s := range m.texts {
-		if safe, changed := s.defused(); changed {
+		if safe, changed := r.prose.final(s); changed {
 			e.Patch.SetText(e.texts[i].node, safe)
 		}
 	}

@@ -19,6 +19,9 @@ type Change struct {
 func Rewrite(body []byte, changes []Change) []byte {
 	var patch jsondoc.Patch
 	for _, c := range changes {
+		if p := c.Part; p.Within != "" {
+			c.Text = p.Within[:p.Offset] + c.Text + p.Within[p.Offset+len(p.Text):]
+		}
 		if c.Part.Sealed {
 			continue
 		}

@@ -36,8 +36,9 @@ type lane struct {
 	spoke   bool
 }
 
-// rule completes a reply and puts it to the guard. It returns nil if every call is delivered.
-func rule(reply Reply, text *prose, calls []*proposal, maxDepth int) *Ruling {
+// rule completes a reply and puts it to the guard. The ruling is nil if every call
+// that the protocol has is delivered. Those in the text are dealt with there.
+func rule(reply Reply, text *prose, calls []*proposal, maxDepth int) (*Ruling, error) {
 	reply.Text = text.close()
 	var owners []*proposal
 	for _, call := range calls {
@@ -45,16 +46,18 @@ func rule(reply Reply, text *prose, calls []*proposal, maxDepth int) *Ruling {
 			reply.Calls, owners = append(reply.Calls, reading), append(owners, call)
 		}
 	}
-	refused := false
+	reply.Calls = append(reply.Calls, text.written()...)
+	refusals := make([]string, len(reply.Calls))
 	for i, refusal := range text.guard.Rule(reply) {
-		if reply.Calls[i].Malformed {
-			refusal = cmp.Or(refusal, MalformedNotice)
+		if refusals[i] = refusal; reply.Calls[i].Malformed {
+			refusals[i] = cmp.Or(refusal, MalformedNotice)
 		}
-		owners[i].refusal = cmp.Or(owners[i].refusal, refusal)
-		refused = refused || refusal != ""
 	}
-	if !refused {
-		return nil
+	for i, owner := range owners {
+		owner.refusal = cmp.Or(owner.refusal, refusals[i])
+	}
+	if err := text.refuse(refusals[len(owners):]); err != nil || cmp.Or(refusals[:len(owners)]...) == "" {
+		return nil, err
 	}
 	r := &Ruling{ID: reply.ID, lanes: map[int]lane{}, firstSlot: calls[0].slot}
 	for _, call := range calls {
@@ -70,7 +73,7 @@ func rule(reply Reply, text *prose, calls []*proposal, maxDepth int) *Ruling {
 	}
 	r.emptied = slices.DeleteFunc(r.emptied, func(slot int) bool { return slot == AnySlot })
 	slices.Sort(r.emptied)
-	return r
+	return r, nil
 }
 
 // Notice returns the text that stands for a lane's refused calls, if it has any.

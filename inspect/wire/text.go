@@ -20,6 +20,8 @@ type text struct {
 type stretch struct {
 	in         *defuse.Text
 	start, end int
+	// draft is set where the text may hold calls.
+	draft *draft
 }
 
 // prose is the text of a reply, watched for images as it grows.
@@ -31,6 +33,12 @@ type prose struct {
 	loads map[string]bool
 	// resumed is how much of size is from earlier replies.
 	size, resumed int
+
+	// script is nil unless the model may write calls in its text.
+	script Script
+	drafts map[int]*draft
+	// wrote means that it did, and replaced that one of them was refused.
+	wrote, replaced bool
 }
 
 func (p *prose) add(t text) stretch {
@@ -39,7 +47,7 @@ func (p *prose) add(t text) stretch {
 		in = defuse.New(p.mayLoad)
 		in.Write(more)
 		in.Close()
-		return stretch{in, 0, len(more)}
+		return stretch{in, 0, len(more), nil}
 	}
 	if in == nil {
 		in = defuse.New(p.mayLoad)
@@ -47,7 +55,7 @@ func (p *prose) add(t text) stretch {
 	}
 	in.Write(more)
 	p.size += len(more)
-	return stretch{in, len(in.String()) - len(more), len(in.String())}
+	return stretch{in, len(in.String()) - len(more), len(in.String()), p.watch(t.lane)}
 }
 
 // resume starts the text with what the client has had of earlier replies.
@@ -76,8 +84,10 @@ func (p *prose) close() string {
 }
 
 // settled reports whether none of the string can still turn out to be part of
-// an image's address.
-func (s stretch) settled() bool { return s.end <= s.in.Settled() }
+// an image's address, or of a call.
+func (s stretch) settled() bool {
+	return s.end <= s.in.Settled() && (s.draft == nil || s.end <= s.draft.before)
+}
 
 // defused returns a settled string without the addresses that may not load.
 func (s stretch) defused() (safe string, changed bool) {

@@ -39,6 +39,10 @@ type Part struct {
 	File *File
 	// At is the JSON value that holds the part in its body.
 	At Span
+	// Within is that value's whole string, if Text is only the piece of it at Offset.
+	// Only one piece of a string is untrusted.
+	Within string
+	Offset int
 	// Inline means that Text is that JSON value itself, not a string's content.
 	Inline bool
 	// Sealed means that the provider itself produced the part and has signed

@@ -1,0 +1,126 @@
+package written
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	"belay/inspect/wire"
+)
+
+//go:embed cues.txt
+var cueLines string
+
+// A cue line chooses a syntax if a prompt has one phrase of each group.
+type cueLine struct {
+	syntax string
+	always bool
+	groups [][]string
+}
+
+type cueTable struct {
+	lines []cueLine
+	// lists has the phrases of the other lines, by their heading.
+	lists map[string][]string
+}
+
+var loadCues = sync.OnceValue(func() *cueTable {
+	table := &cueTable{lists: map[string][]string{}}
+	for text := range strings.Lines(cueLines) {
+		heading, rest, _ := strings.Cut(strings.TrimSpace(text), ": ")
+		var line cueLine
+		line.syntax, line.always = strings.CutPrefix(heading, "always ")
+		for group := range strings.SplitSeq(rest, " && ") {
+			line.groups = append(line.groups, strings.Split(group, " | "))
+		}
+		if len(line.groups) > 1 {
+			table.lines = append(table.lines, line)
+		} else {
+			table.lists[heading] = append(table.lists[heading], line.groups[0]...)
+		}
+	}
+	return table
+})
+
+// maxPrompt is how much of the prompts is searched for a convention.
+const maxPrompt = 256 << 10
+
+// promptOf returns what the model was told before it first spoke. An agent with tools
+// of the API's own may be asked about any format, so there the user's words do not count.
+func promptOf(r *wire.Request) string {
+	var texts []string
+	left := maxPrompt
+	for _, p := range r.Parts {
+		if p.Role == wire.Assistant {
+			break
+		}
+		if p.Role == wire.System || p.Role == wire.User && len(r.Tools) == 0 {
+			texts = append(texts, p.Text[:min(len(p.Text), left)])
+			left = max(0, left-len(p.Text))
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// taught returns the name of the syntax that a prompt teaches, if any.
+func taught(prompt string, hasTools bool) string {
+	lower := sync.OnceValue(func() string { return strings.ToLower(prompt) })
+	lacks := func(text string, group []string) bool {
+		return !slices.ContainsFunc(group, func(phrase string) bool { return strings.Contains(text, phrase) })
+	}
+	for _, line := range loadCues().lines {
+		if (line.always || !hasTools) && !lacks(prompt, line.groups[0]) &&
+			!slices.ContainsFunc(line.groups[1:], func(group []string) bool { return lacks(lower(), group) }) {
+			return line.syntax
+		}
+	}
+	return ""
+}
+
+// maxTools bounds the tools that are read from a prompt.
+const maxTools = 1024
+
+// readTools finds the tools that the prompt describes.
+func (c *Convention) readTools() {
+	described := true
+	for line := range strings.Lines(c.prompt) {
+		line = strings.TrimSpace(line)
+		if name := c.toolIn(line); name != "" && !c.declares(name) && len(c.tools) < maxTools {
+			c.tools, described = append(c.tools, wire.Tool{Name: name}), false
+			continue
+		}
+		for _, label := range [...]string{"Tool Description:", "Description:", `"""`} {
+			if text, ok := strings.CutPrefix(line, label); ok && !described {
+				c.tools[len(c.tools)-1].Description, described = strings.Trim(text, ` "`), true
+			}
+		}
+	}
+}
+
+// toolIn returns the name of the tool that a line of the prompt introduces.
+func (c *Convention) toolIn(line string) string {
+	if name, ok := strings.CutPrefix(strings.TrimPrefix(line, "> "), "Tool Name: "); ok {
+		return name
+	}
+	if name, ok := strings.CutPrefix(line, "## "); ok && isName(name) && len(c.tools) < maxCalls && strings.Contains(c.prompt, "</"+name+">") {
+		c.tags = append(c.tags, "<"+name+">")
+		return name
+	}
+	signature, ok := strings.CutPrefix(line, "def ")
+	name, _, _ := strings.Cut(signature, "(")
+	if !ok || !isName(name) {
+		return ""
+	}
+	tokens, ok := tokenise(signature)
+	if c.params[name] = nil; ok && len(tokens) > 1 {
+		for _, param := range split(inside(tokens[1:]), ",") {
+			c.params[name] = append(c.params[name], param[0].text)
+		}
+	}
+	return name
+}
+
+func isName(text string) bool {
+	return text != "" && len(text) <= 128 && !strings.ContainsFunc(text, func(r rune) bool { return !inName(r) && r != '-' && r != '.' })
+}

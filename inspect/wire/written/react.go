@@ -1,0 +1,95 @@
+package written
+
+import (
+	"strings"
+
+	"belay/inspect/wire"
+	"belay/inspect/wire/jsondoc"
+)
+
+const action = "Action"
+
+// findAction finds "Action:", or with a word "Action Input:". Parsers allow a number, spaces and
+// emphasis before the colon. at is -1 if there is none, and end is -1 if the text ends too soon to tell.
+func findAction(text, word string) (at, end int) {
+	const padding, most = " \t\r\n*0123456789", 64
+	for from := 0; ; from = at + len(action) {
+		if at = strings.Index(text[from:], action); at < 0 {
+			return -1, -1
+		}
+		at += from
+		rest, ok := strings.CutPrefix(strings.TrimLeft(text[at+len(action):], padding), word)
+		switch rest = strings.TrimLeft(rest, padding); {
+		case ok && strings.HasPrefix(rest, ":"):
+			return at, len(text) - len(rest) + 1
+		case ok && rest == "" && len(text)-at > most: // a stream waits no longer to tell
+			return at, len(text)
+		case ok && rest == "":
+			return at, -1
+		}
+	}
+}
+
+// reactSteps returns one step, from the first action on. Parsers differ in which action they take.
+func (c *Convention) reactSteps(text string) []wire.Step {
+	step := wire.Step{Span: wire.Span{Start: -1, End: len(text)}}
+	for rest, n := text, 0; n <= maxCalls; n++ {
+		at, end := findAction(rest, "")
+		if end < 0 {
+			break
+		}
+		if step.Start < 0 {
+			step.Start = at
+		}
+		rest = rest[end:]
+		if step.Calls = append(step.Calls, c.readAction(rest)...); n == maxCalls {
+			step.Calls = malformed()
+		}
+	}
+	if len(step.Calls) == 0 {
+		return nil
+	}
+	answer := "Answer"
+	if strings.Contains(c.prompt, "Final Answer:") {
+		answer = "Final Answer"
+	}
+	step.Refuse = c.refusal("Action: "+refusedTool+"\nAction Input: {\"error\": JSON}", "Thought: I have to stop here.\n"+answer+": TEXT")
+	return []wire.Step{step}
+}
+
+// readAction reads what follows "Action:".
+func (c *Convention) readAction(text string) (calls []wire.Call) {
+	at, end := findAction(text, "Input")
+	if end < 0 {
+		return nil
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(text[:at], " \t\r\n*`\"'["), "\n")
+	name, _, _ = strings.Cut(name, "(")
+	if first, _, _ := strings.Cut(name, " "); c.declares(first) {
+		name = first
+	}
+	name = strings.TrimRight(name, " \t\r*`\"']")
+	input := strings.TrimPrefix(strings.TrimLeft(text[end:], " \t\r\n*`\""), "json")
+	own, _, _ := strings.Cut(input, "\nObservation")
+	brace := strings.IndexByte(input, '{')
+	isObject := brace >= 0 && strings.Trim(input[:brace], " \t\r\n[") == ""
+	if !isObject {
+		calls = append(calls, wire.WrittenCall(name, jsondoc.Format(`{"input":%s}`, strings.TrimRight(own, " \t\r\n`\""))))
+	}
+	if brace < 0 {
+		return calls
+	}
+	// Some parsers take the first object wherever it stands, and some repair or join what follows it.
+	args, size := readObject(input[brace:])
+	own, _, _ = strings.Cut(input[brace+size:], "\nObservation")
+	if next, _ := findAction(own, ""); next >= 0 {
+		own = own[:next]
+	}
+	switch {
+	case isObject && (args == "" || strings.ContainsAny(own, "{}")), args == "" && looksLikeObject(input[brace:]):
+		return malformed()
+	case args != "":
+		calls = append(calls, wire.WrittenCall(name, args))
+	}
+	return calls
+}

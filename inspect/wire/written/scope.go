@@ -1,0 +1,162 @@
+package written
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A variable is what is known of a name in Python.
+type variable struct {
+	// value is JSON, or empty if it is not known.
+	value string
+	// from is the start of the statements that set it.
+	from string
+	// sets counts those statements, and shared means that a function may set it at any time.
+	sets   int
+	shared bool
+	// defers means that it is a function, and calls are then the tools that using it may call.
+	defers bool
+	calls  []string
+}
+
+// A scope is the variables that the earlier steps of a conversation have left.
+type scope struct {
+	variables map[string]variable
+	// latest is the program that was read last, and last the one that ran last.
+	latest, last *program
+}
+
+// commit notes that the latest program ran. It may have stopped anywhere, so a name that it
+// gave a second value has neither. Nor is a list kept, which it may have changed.
+func (s *scope) commit() {
+	if s.last, s.latest = s.latest, nil; s.last == nil {
+		return
+	}
+	if s.variables == nil {
+		s.variables = map[string]variable{}
+	}
+	for name, v := range s.last.own {
+		if old, ok := s.variables[name]; ok && old.value != v.value || isContainer(v.value) {
+			v.value = ""
+		}
+		if v.defers {
+			v.calls = slices.Concat(s.variables[name].calls, slices.Sorted(maps.Keys(s.last.called)))
+			slices.Sort(v.calls)
+			v.calls = slices.Compact(v.calls)
+		}
+		s.variables[name] = v
+	}
+}
+
+// observe learns a variable's value from a step that did no more than to set and print it.
+func (s *scope) observe(printed string) {
+	if s.last == nil || len(s.last.statements) != 2 {
+		return
+	}
+	set, show := s.last.statements[0], s.last.statements[1]
+	if len(set) < 5 || !set[1].is("=") || set[3].width != len(set)-4 || !s.last.called[set[2].text] ||
+		len(show) != 4 || !show[0].is("print") || !show[2].is(set[0].text) {
+		return
+	}
+	printed = strings.TrimSpace(printed)
+	if object, size := readObject(printed); strings.HasPrefix(printed, "{") && size == len(printed) && !s.variables[set[0].text].shared {
+		s.variables[set[0].text] = variable{value: object, from: s.variables[set[0].text].from}
+	}
+}
+
+func (p *program) variable(name string) variable {
+	if v, ok := p.own[name]; ok || p.scope == nil {
+		return v
+	}
+	return p.scope.variables[name]
+}
+
+// findVariables notes every name that the program may set or change, before any of it is evaluated:
+// a loop or a function can use a value that is set further down.
+func (p *program) findVariables() {
+	for _, statement := range p.statements {
+		from := p.text(statement)
+		from = strings.ToValidUTF8(from[:min(len(from), 400)], "")
+		defers := p.defers(statement)
+		for _, name := range targets(statement) {
+			v := p.variable(name)
+			if _, ok := p.own[name]; !ok {
+				v.sets, v.from = 0, ""
+			}
+			if v.value, v.sets = "", v.sets+1; v.sets <= 4 {
+				v.from = strings.TrimPrefix(v.from+"\n"+from, "\n")
+			}
+			v.shared = v.shared || statement[0].is("global") || statement[0].is("nonlocal")
+			v.defers = v.defers || defers
+			p.own[name] = v
+		}
+	}
+	for i, t := range p.tokens {
+		if t.kind != word {
+			continue
+		}
+		p.uses[t.text]++
+		// A list or a dict can be changed by whatever it is handed to.
+		if v := p.variable(t.text); isContainer(v.value) && (i < 2 || !p.tokens[i-2].is("print") || p.tokens[i-1].width != 2) {
+			p.spent += len(v.value)
+			if value, _ := lookUp(v.value, p.tokens[i:]); value == "" || isContainer(value) || p.spent > maxText {
+				v.value = ""
+				p.own[t.text] = v
+			}
+		}
+	}
+}
+
+func isContainer(json string) bool {
+	return strings.HasPrefix(json, "{") || strings.HasPrefix(json, "[")
+}
+
+// defers reports whether a statement makes something that can call a tool in a later step.
+func (p *program) defers(statement []token) bool {
+	for i, t := range statement {
+		if t.is("def") || t.is("class") || t.is("lambda") || t.kind == word && (i+1 == len(statement) || !statement[i+1].is("(")) && (p.convention.declares(t.text) || p.variable(t.text).defers) {
+			return true
+		}
+	}
+	return false
+}
+
+// targets returns the names that a statement may set, and perhaps a few more.
+func targets(statement []token) (names []string) {
+	assigned := 0
+	for i := 0; i < len(statement); i += statement[i].width + 1 {
+		if statement[i].is("=") {
+			assigned = i
+		}
+	}
+	until := ""
+	for i, t := range statement {
+		switch {
+		case until != "" && t.is(until):
+			until = ""
+		case t.is("for"):
+			until = "in"
+		case t.is("def"), t.is("class"), t.is("lambda"), t.is("as"):
+			until = ":"
+		case t.is("import"), t.is("global"), t.is("nonlocal"), t.is("del"), i == 0 && t.is("case") && assigned != 1:
+			until = "\n"
+		case t.kind == word && (until != "" || i < assigned || i+1 < len(statement) && statement[i+1].is(":=")):
+			names = append(names, t.text)
+		}
+	}
+	return names
+}
+
+// assign gives a name its value, if a statement that always runs is the only one to set it.
+func (p *program) assign(statement []token) {
+	first := statement[0]
+	v := p.own[first.text]
+	if len(statement) < 3 || first.kind != word || !statement[1].is("=") || v.sets != 1 || v.shared || first.start > 0 && p.source[first.start-1] != '\n' {
+		return
+	}
+	if value, known := p.value(statement[2:]); known && (!isContainer(value) || p.uses[first.text] <= 2) {
+		v.value = value
+		p.own[first.text] = v
+	}
+}
