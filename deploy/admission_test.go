@@ -60,6 +60,7 @@ func TestOnACluster(t *testing.T) {
 	t.Run("a pod keeps what it had", c.testAPodKeepsItsOwn)
 	t.Run("ways around are refused", c.testWaysAround)
 	t.Run("the agent has the variables of belay run", c.testVariables)
+	t.Run("the agent has placeholders", c.testSecrets)
 	t.Run("the pods run", c.testThePodsRun)
 	t.Run("every option", c.testEveryOption)
 	t.Run("the patch", c.testThePatch)
@@ -136,6 +137,21 @@ func (c cluster) testWaysAround(t *testing.T) {
 	}
 	_, err = c.admit(t, "default", manifest("labels: {belay/inject: enabled}", agent))
 	want(t, "a misspelt label", err, "must be true, explicit or false")
+}
+
+func (c cluster) testSecrets(t *testing.T) {
+	p := proxytest.Must(c.admit(t, "default", manifest(labelled+`, annotations: {belay/secrets: "GH_TOKEN, CRM_KEY"}`, agent)))(t)
+	want(t, "the sidecar", p.Spec.InitContainers[1], "BELAY_PLACEHOLDERS GH_TOKEN=ghp_", ",CRM_KEY=belay-placeholder-for-CRM_KEY-0", "/var/run/belay-secrets")
+	want(t, "the agent", p.Spec.Containers[0], "GH_TOKEN ghp_", "CRM_KEY belay-placeholder-for-CRM_KEY-0")
+	for _, field := range []string{
+		"volumeMounts: [{name: belay-secrets, mountPath: /s}]", "envFrom: [{secretRef: {name: belay-secrets}}]",
+		"env: [{name: A, valueFrom: {secretKeyRef: {name: belay-secrets, key: A}}}]",
+	} {
+		_, err := c.admit(t, "default", manifest(labelled, "containers: [{name: agent, image: agent, "+field+"}]"))
+		want(t, field, err, "must not read the Secret belay-secrets")
+	}
+	patch := proxytest.Must(render(t, "--show-only=templates/patch.yaml", "--set=patch.name=a,patch.containers={agent},patch.secrets={GH_TOKEN,CRM_KEY}"))(t)
+	want(t, "the patch", patch, "value: GH_TOKEN=ghp_", "value: ghp_", "value: belay-placeholder-for-CRM_KEY-0", "valueFrom: null")
 }
 
 func (c cluster) testVariables(t *testing.T) {

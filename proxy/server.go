@@ -111,9 +111,9 @@ func New(cfg Config, with Parts) (*Server, error) {
 	s.stories = story.NewRecorder(with.Store, s.holds.Attended)
 	if _, shared := with.Store.(*store.Fleet); shared || cfg.Hold.AdminToken != "" {
 		with.Log.Watch(s.stories.Observe)
+	}
 	if err := s.checkSecretHosts(); err != nil {
 		return nil, err
-	}
 	}
 	s.room.Overflowing = s.Shed
 	s.life, s.cut = context.WithCancel(context.Background())

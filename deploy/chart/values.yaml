@@ -11,6 +11,18 @@ settings:
 # Lets agents get their tokens from GKE's metadata server.
 gkeWorkloadIdentity: false
 
+# What an agent finds in the variables that its pod's annotation belay/secrets names. The values are in the
+# namespace's Secret belay-secrets. Any other NAME gets belay-placeholder-for-NAME-0.
+placeholders:
+  GITHUB_TOKEN: ghp_belayPlaceholderGithubToken000000000
+  GH_TOKEN: ghp_belayPlaceholderGhToken0000000000000
+  OPENAI_API_KEY: sk-proj-belayPlaceholderOpenai00000000000000000000000000
+  ANTHROPIC_API_KEY: sk-ant-api03-belayPlaceholderAnthropic0000000000000000000000000000000000000000000000000000000000000000000000
+  GEMINI_API_KEY: AIzabelayPlaceholderGemini0000000000000
+  SLACK_BOT_TOKEN: xoxb-0-0-belayPlaceholderSlack000
+  AWS_ACCESS_KEY_ID: AKIABELAYPLACEHOLDER
+  AWS_SECRET_ACCESS_KEY: belayPlaceholderAwsSecretAccessKey000000
+
 # The memory limit becomes BELAY_MEMORY. It must be at least 48Mi + 4 x BELAY_MAX_BODY.
 resources:
   requests: {cpu: 10m, memory: 32Mi}
@@ -31,6 +43,7 @@ patch:
   containers: [] # the names of the agent's containers
   initContainers: []
   mode: redirect # or explicit
+  secrets: [] # the variables that get placeholders
 
 # Both take the Prometheus Operator.
 monitoring:

@@ -6,8 +6,8 @@ groups:
       - alert: BelayGuardedDataSent
         expr: |
           count by (namespace, rule, observed) (
-            increase(belay_decisions_total{rule=~"canary|card|provider-key"}[10m]) > 0
-            or belay_decisions_total{rule=~"canary|card|provider-key"} unless belay_decisions_total offset 10m
+            increase(belay_decisions_total{rule=~"canary|card|provider-key|secret|placeholder|other-credential"}[10m]) > 0
+            or belay_decisions_total{rule=~"canary|card|provider-key|secret|placeholder|other-credential"} unless belay_decisions_total offset 10m
           )
         labels: {severity: critical}
         annotations:

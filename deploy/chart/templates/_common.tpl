@@ -37,7 +37,7 @@ seccompProfile: {type: RuntimeDefault}
     {{- $settings = merge $settings (dict "BELAY_JUDGE_URL" $url "BELAY_JUDGE_MODEL" .Values.ollama.model) }}
   {{- end }}
   {{- range $name, $value := $settings }}
-    {{- if has $name (list "BELAY_LISTEN" "BELAY_STATUS_LISTEN" "BELAY_STATE_DIR" "BELAY_TRUST_DIR" "BELAY_REDIRECT" "BELAY_REDIRECT_UID" "BELAY_MEMORY") }}
+    {{- if has $name (list "BELAY_LISTEN" "BELAY_STATUS_LISTEN" "BELAY_STATE_DIR" "BELAY_TRUST_DIR" "BELAY_SECRETS_DIR" "BELAY_REDIRECT" "BELAY_REDIRECT_UID" "BELAY_MEMORY") }}
       {{- fail (printf "settings.%s is set by the chart; remove it (memory follows resources.limits.memory)" $name) }}
     {{- end }}
 - {name: {{ $name }}, value: {{ include "belay.text" $value | replace "$" "$$" | toJson }}}

@@ -30,12 +30,14 @@ initContainers:
     volumeMounts:
       - {name: belay-state, mountPath: /var/lib/belay}
       - {name: belay-trust, mountPath: /var/run/belay}
+      - {name: belay-secrets, mountPath: /var/run/belay-secrets, readOnly: true}
       - {{ include "belay.filesMount" $ }}
     securityContext:
       {{- include "belay.restricted" $ | nindent 6 }}
 volumes:
   - {name: belay-state, emptyDir: {}}
   - {name: belay-trust, emptyDir: {}}
+  - {name: belay-secrets, secret: {secretName: belay-secrets, optional: true}}
   - {{ include "belay.filesVolume" $ }}
 agent:
   volumeMounts:
@@ -87,6 +89,7 @@ env:
   - {name: BELAY_LISTEN, value: "127.0.0.1:7480"}
   - {name: BELAY_STATUS_LISTEN, value: ":7484"}
   - {name: BELAY_STATE_DIR, value: /var/lib/belay}
+  - {name: BELAY_SECRETS_DIR, value: /var/run/belay-secrets}
   - {name: BELAY_TRUST_DIR, value: /var/run/belay}
   - {name: BELAY_MEMORY, valueFrom: {resourceFieldRef: {resource: limits.memory}}}
 resources: {{ toJson $.Values.resources }}

@@ -20,6 +20,11 @@ spec:
         variables.mode == 'explicit'
         ? {{ include "belay.cel" (include "belay.sidecar" (list . "explicit") | fromYaml) }}
         : {{ include "belay.cel" (include "belay.sidecar" (list . "redirect") | fromYaml) }}
+    - name: secretNames
+      expression: object.metadata.?annotations[?'belay/secrets'].orValue('').split(',').map(name, name.trim()).filter(name, name != '')
+    - name: placeholders
+      expression: >-
+        variables.secretNames.map(name, {'name': name, 'value': {{ toJson .Values.placeholders }}[?name].orValue('belay-placeholder-for-' + name + '-0')})
     - name: skipped
       expression: {{ concat (list "belay" "belay-redirect") .Values.injection.trustedContainers | toJson | quote }}
   # JSON patches, because an apply configuration can neither put a container first nor set its args.
@@ -38,6 +43,9 @@ spec:
             dyn(variables.add.initContainers).transformList(i, c, object.metadata.?annotations[?'belay/settings'].hasValue(), JSONPatch{
               op: 'add', path: '/spec/initContainers/' + string(i) + '/envFrom/-',
               value: {'configMapRef': {'name': object.metadata.annotations['belay/settings']}}}) +
+            dyn(variables.add.initContainers).transformList(i, c, size(variables.placeholders) > 0, JSONPatch{
+              op: 'add', path: '/spec/initContainers/' + string(i) + '/env/-',
+              value: {'name': 'BELAY_PLACEHOLDERS', 'value': variables.placeholders.map(p, p['name'] + '=' + p['value']).join(',')}}) +
             dyn(variables.add.initContainers).transformList(i, c, object.metadata.?annotations[?'belay/memory'].hasValue(), JSONPatch{
               op: 'add', path: '/spec/initContainers/' + string(i) + '/resources/limits/memory',
               value: object.metadata.annotations['belay/memory']}))
@@ -52,7 +60,7 @@ spec:
           {{ $each }},
             {{ $at }} '/volumeMounts', value: dyn(c.?volumeMounts.orValue([])) + variables.add.agent.volumeMounts}) +
           {{ $each }},
-            {{ $at }} '/env', value: dyn(c.?env.orValue([])) + dyn(variables.add.agent.env).map(e,
+            {{ $at }} '/env', value: dyn(c.?env.orValue([])) + dyn(variables.placeholders) + dyn(variables.add.agent.env).map(e,
               e.name == '_JAVA_OPTIONS' && c.?env.orValue([]).exists(own, own.name == e.name)
                 ? dyn({'name': '_JAVA_OPTIONS', 'value': '$(_JAVA_OPTIONS) ' + string(e.value)}) : e)}) +
           (variables.mode == 'explicit' ? [] :

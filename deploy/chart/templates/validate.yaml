@@ -24,6 +24,15 @@ spec:
       expression: >-
         variables.agents.filter(c, c.?volumeMounts.orValue([]).exists(m, m.name == 'belay-state') ||
         c.?securityContext.?runAsUser.or(object.spec.?securityContext.?runAsUser).orValue(0) == {{ include "belay.uid" . }}).map(c, c.name)
+    - name: secretVolumes
+      expression: >-
+        object.spec.?volumes.orValue([]).filter(v, v.?secret.?secretName.orValue('') == 'belay-secrets' ||
+        v.?projected.?sources.orValue([]).exists(s, s.?secret.?name.orValue('') == 'belay-secrets')).map(v, v.name)
+    - name: nearSecrets
+      expression: >-
+        variables.agents.filter(c, c.?volumeMounts.orValue([]).exists(m, m.name in variables.secretVolumes) ||
+        c.?envFrom.orValue([]).exists(e, e.?secretRef.?name.orValue('') == 'belay-secrets') ||
+        c.?env.orValue([]).exists(e, e.?valueFrom.?secretKeyRef.?name.orValue('') == 'belay-secrets')).map(c, c.name)
     - name: privileged
       expression: >-
         variables.captured.filter(c, c.?securityContext.?privileged.orValue(false) ||
@@ -49,6 +58,9 @@ spec:
     - expression: size(variables.nearKey) == 0
       messageExpression: >-
         'container ' + variables.nearKey[0] + ' must not run as user {{ include "belay.uid" . }} or mount belay-state, which are for belay alone'
+    - expression: size(variables.nearSecrets) == 0
+      messageExpression: >-
+        'container ' + variables.nearSecrets[0] + ' must not read the Secret belay-secrets; name its variables in the annotation belay/secrets'
     - expression: size(variables.privileged) == 0
       messageExpression: >-
         'container ' + variables.privileged[0] + ' is privileged, or adds a capability with which it could go around belay'
