@@ -66,6 +66,8 @@ spec:
           value: :7484
         - name: BELAY_STATE_DIR
           value: /var/lib/belay
+        - name: BELAY_SECRETS_DIR
+          value: /var/run/belay-secrets
         - name: BELAY_TRUST_DIR
           value: /var/run/belay
         - name: BELAY_MEMORY
@@ -122,6 +124,8 @@ spec:
           value: :7484
         - name: BELAY_STATE_DIR
           value: /var/lib/belay
+        - name: BELAY_SECRETS_DIR
+          value: /var/run/belay-secrets
         - name: BELAY_TRUST_DIR
           value: /var/run/belay
         - name: BELAY_MEMORY
@@ -189,6 +193,9 @@ spec:
           name: belay-state
         - mountPath: /var/run/belay
           name: belay-trust
+        - mountPath: /var/run/belay-secrets
+          name: belay-secrets
+          readOnly: true
         - mountPath: /etc/belay
           name: belay-files
           readOnly: true
@@ -197,6 +204,10 @@ spec:
         name: belay-state
       - emptyDir: {}
         name: belay-trust
+      - name: belay-secrets
+        secret:
+          optional: true
+          secretName: belay-secrets
       - configMap:
           name: belay-files
           optional: true
