@@ -23,6 +23,10 @@ func (w *Watch) Mask(text string) string {
 	}
 	formats().find(masked, func(_ *TokenFormat, start, end int) { cover(masked[start : end+len(furtherLabels.Find(masked[end:]))]) })
 	for rest := masked; ; {
+		// Passing over clean blocks keeps each bisection short.
+		for len(rest) > maskBlock && !s.holdsSecret(rest[:maskBlock]) {
+			rest = rest[maskBlock/2:]
+		}
 		start, end := s.firstSecret(rest)
 		if end == 0 {
 			return string(masked)
@@ -35,6 +39,8 @@ func (w *Watch) Mask(text string) string {
 		rest = rest[end:]
 	}
 }
+
+const maskBlock = 64 << 10
 
 // furtherLabels is the rest of a token that was cut up to fit in a host name.
 var furtherLabels = regexp.MustCompile(`^(\.[\w-]{20,})+`)

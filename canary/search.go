@@ -94,6 +94,9 @@ func (s *search) scanPiece(text []byte, continued bool, layer int) {
 		s.match(plain, continued)
 		text = plain
 	}
+	if s.each == nil {
+		s.matchFormats(text)
+	}
 	s.decode(text, layer)
 }
 
@@ -107,7 +110,7 @@ func (s *search) match(text []byte, continued bool) {
 	if len(s.watch.planted.patterns)+len(s.secrets.index.patterns) > 0 {
 		s.matchPatterns(text)
 	}
-	if s.matchFormats(text); s.secretsOnly {
+	if s.secretsOnly {
 		return
 	}
 	for number := range cardNumbers(text) {

@@ -119,6 +119,17 @@ func TestAKnownSecretIsFoundAsItselfAndMaskedWhole(t *testing.T) {
 	}
 }
 
+func TestALongTextIsMaskedWhereverItsSecretsStand(t *testing.T) {
+	encoded := base64.StdEncoding.EncodeToString([]byte(canarytest.Tokens(3)["npm"]))
+	for _, gap := range []int{32<<10 - 20, 64<<10 - 20, 300_000} {
+		prose := strings.Repeat("No secret. ", gap/11)
+		masked := canary.NewWatch(nil).Mask(strings.Repeat(prose+encoded+" ", 3))
+		if strings.Count(masked, "[secret]") != 3 || strings.Count(masked, prose) != 3 || strings.Contains(masked, encoded[8:20]) {
+			t.Errorf("after %d bytes: %s", gap, strings.ReplaceAll(masked, prose, ""))
+		}
+	}
+}
+
 func TestSecretsFromTrafficDoNotPushOutTheOthers(t *testing.T) {
 	watch := canary.NewWatch(nil)
 	watch.Guard(canarytest.Opaque(0), canary.KindSecret, "KEY")

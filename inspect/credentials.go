@@ -91,7 +91,7 @@ func (in *Inspector) searchProposal(facts *decision.Facts, call wire.Call) {
 	if hosts == nil {
 		hosts = []string{""}
 	}
-	if u := in.sortCredentials(in.Secrets.InProposal(call.Args), hosts...); u.taken != nil {
+	if u := in.sortCredentials(secret.InProposal(call.Args), hosts...); u.taken != nil {
 		*facts = before
 		in.searchPayload(facts, call, payload{use: u})
 	}

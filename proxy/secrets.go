@@ -38,7 +38,7 @@ func (x *exchange) checkCredentials() error {
 func (x *exchange) credentials(calls []wire.Call) []secret.Credential {
 	found := x.Secrets().InRequest(x.r, x.target.String())
 	for _, call := range calls {
-		for _, c := range x.Secrets().InArguments(call.Args) {
+		for _, c := range secret.InArguments(call.Args) {
 			if !slices.ContainsFunc(found, func(seen secret.Credential) bool { return seen.Name == c.Name && seen.Value == c.Value }) {
 				found = append(found, c)
 			}

@@ -36,13 +36,11 @@ const (
 )
 
 var (
-	credentialHeader = regexp.MustCompile(`(?i)(authorization|authentication|auth|key|token|secret|password)$`)
 	// These are named like credentials, and are stored, shown, or new on each request.
 	otherHeader = regexp.MustCompile(`(?i)^(proxy-|sec-|belay-)|-meta-|idempoten|[cx]srf|continuation|page|encryption|cache|partition|routing|lock-token|sync-token|ms-session`)
 	// A field with a strong name is a credential at any service. One with a weak name is often something else.
 	strongField = regexp.MustCompile(`(?i)^(api[-_]?key|access_?token|auth_?token|private_token|refresh_token|client_secret)$`)
 	weakField   = regexp.MustCompile(`(?i)^(key|token|password|secret|auth|X-Amz-Credential|AWSAccessKeyId)$`)
-	scheme      = regexp.MustCompile(`^(?:[\w-]+ +)?(?:(?i:token|key)=)?"?(.*?)"?$`)
 )
 
 // readRequest returns the credentials in a request's headers and query, at a host with these entries.
@@ -66,8 +64,16 @@ func readHeaders(header http.Header, entries []*entry) (found []Credential) {
 }
 
 func hasCredentialName(header string) bool {
-	// Every such name ends in one of these letters, and most others are spared the patterns.
-	return header != "" && strings.IndexByte("nhytd", header[len(header)-1]|0x20) >= 0 && credentialHeader.MatchString(header) && !otherHeader.MatchString(header)
+	return header == "Authorization" || endsLikeCredential(header) && !otherHeader.MatchString(header)
+}
+
+func endsLikeCredential(name string) bool {
+	for _, end := range [...]string{"authorization", "authentication", "auth", "key", "token", "secret", "password"} {
+		if len(name) >= len(end) && strings.EqualFold(name[len(name)-len(end):], end) {
+			return true
+		}
+	}
+	return false
 }
 
 func readHeader(name, text string) Credential {
@@ -84,8 +90,9 @@ func readHeader(name, text string) Credential {
 		}
 		return Credential{Value: password, Name: name, Text: rest, Rest: user, place: asBasicPassword}
 	}
-	if m := scheme.FindStringSubmatch(text); m != nil {
-		text = m[1]
+	// As in: Bearer VALUE, or Token token="VALUE"
+	if rest != "" && !strings.ContainsAny(kind, ",;=:") && len(kind) < 16 {
+		text = strings.Trim(strings.TrimPrefix(strings.TrimSpace(rest), "token="), `"`)
 	}
 	return Credential{Value: text, Name: name, Text: text}
 }
@@ -132,9 +139,17 @@ func readQuery(query string, entries []*entry) (found []Credential) {
 }
 
 // InArguments returns the credentials among the top-level fields of a call's JSON.
-func (k *Keeper) InArguments(args string) (found []Credential) {
+func InArguments(args string) (found []Credential) {
+	// Parsing copies each long text, and few calls have such a field at all.
+	named := false
+	for before := range strings.SplitSeq(args, `":`) {
+		named = named || endsLikeCredential(before)
+	}
+	if !named {
+		return nil
+	}
 	for name, value := range gjson.Parse(args).ForEach {
-		if value.Str != "" && isCredentialField(name.Str, k.entries) {
+		if value.Str != "" && isCredentialField(name.Str, nil) {
 			found = append(found, field(name.Str, value.Str, value.Str, inBody))
 		}
 	}
@@ -159,8 +174,8 @@ var credentialInCode = regexp.MustCompile(`(?:(?i:(?:authorization|-key|-token)\
 	`|(?:-u|--user)[ =]\\?["']?(?:[\w.@-]*:)??|://(?:[\w.-]*:)?|\b[A-Z_]+(?:KEY|TOKEN|KEY_ID)=\\?["']?|[?&](?:key|api_?key|access_token)=)([\w.~+/=-]{16,})`)
 
 // InProposal returns the credentials in the arguments of a call that a model proposes.
-func (k *Keeper) InProposal(args string) []Credential {
-	found := k.InArguments(args)
+func InProposal(args string) []Credential {
+	found := InArguments(args)
 	for _, m := range credentialInCode.FindAllStringSubmatch(args, 16) {
 		found = append(found, Credential{Value: m[1], Text: m[1]})
 	}

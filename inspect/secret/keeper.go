@@ -101,7 +101,10 @@ func (k *Keeper) add(s policy.Secret, dir, placeholder string) (err error) {
 	}
 	k.entries = append(k.entries, &entry{Secret: s, placeholder: placeholder, values: []string{value}})
 	k.watch.Guard(placeholder, canary.KindPlaceholder, s.Env)
-	k.watch.Guard(value, canary.KindSecret, s.Env)
+	// A short password that is a word would turn up in honest text.
+	if len(value) >= 16 || looksSecret(value) {
+		k.watch.Guard(value, canary.KindSecret, s.Env)
+	}
 	return nil
 }
 

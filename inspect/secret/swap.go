@@ -52,7 +52,7 @@ func (k *Keeper) CheckBody(r *http.Request, host, args string) (rule, cause stri
 	if len(here) == 0 || slices.ContainsFunc(readRequest(r, here), func(c Credential) bool { return k.entryFor(c, here) != nil }) {
 		return "", ""
 	}
-	for _, c := range k.InArguments(args) {
+	for _, c := range InArguments(args) {
 		if k.isOther(c, here) {
 			return RuleOther, takesOnly(here, c.Name)
 		}
