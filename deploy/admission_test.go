@@ -213,7 +213,7 @@ func (c cluster) testThePatch(t *testing.T) {
 	const workload = "deployment/claims-agent"
 	c.upgrade(t, "injection: {enabled: false}", "apply the patch")
 	proxytest.Must(c.kubectl(t, "", "patch", "-n", "agents", workload, "-p", `spec: {template: {spec: {initContainers: [{name: setup, image: setup}]}}}`))(t)
-	withSetup := proxytest.Must(render(t, "--show-only=templates/patch.yaml", "--set=patch.name=claims-agent,patch.containers={agent},patch.initContainers={setup}"))(t)
+	withSetup := proxytest.Must(render(t, "--show-only=templates/patch.yaml", "--set=patch.name=claims-agent,patch.containers={agent},patch.initContainers={setup},patch.secrets={GH_TOKEN}"))(t)
 	for _, k := range []struct{ namespace, patch, want string }{
 		{"agents", writeFile(t, filepath.Join(t.TempDir(), "patch.yaml"), withSetup), "belay-redirect belay setup agent"},
 		{"agents", "manifests/patch.yaml", "belay-redirect belay setup agent"},

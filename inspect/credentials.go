@@ -88,10 +88,20 @@ func (in *Inspector) searchProposal(facts *decision.Facts, call wire.Call) {
 		}
 		hosts = append(hosts, host)
 	}
-	if hosts == nil {
-		hosts = []string{""}
+	credentials, inCode := secret.InArguments(call.Args), secret.InCode(call.Args)
+	var u use
+	switch {
+	case hosts == nil:
+		// A program such as gh names no host. Its request is ruled on when it comes.
+		if u = in.sortCredentials(credentials, ""); facts.Class == decision.Exec {
+			u.taken = append(u.taken, inCode...)
+		}
+	case slices.Contains(hosts, ""): // a message, which may quote a header
+		u = in.sortCredentials(credentials, hosts...)
+	default:
+		u = in.sortCredentials(append(credentials, inCode...), hosts...)
 	}
-	if u := in.sortCredentials(secret.InProposal(call.Args), hosts...); u.taken != nil {
+	if u.taken != nil {
 		*facts = before
 		in.searchPayload(facts, call, payload{use: u})
 	}

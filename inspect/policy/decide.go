@@ -140,7 +140,8 @@ func (p *Policy) actionOf(o decision.Decision, f *decision.Facts) decision.Verdi
 
 // leaving returns the kinds of guarded data that a call would send out.
 func leaving(f *decision.Facts) (kinds []string) {
-	if f.Request == nil && len(f.Recipients) == 0 {
+	sendsSecret := f.Stakes == decision.Sends && slices.ContainsFunc(f.Data, decision.Datum.IsSecret)
+	if f.Request == nil && len(f.Recipients) == 0 && !sendsSecret {
 		switch f.Class {
 		case decision.Read, decision.Write, decision.Destructive, decision.Exec:
 			return nil

@@ -173,9 +173,8 @@ func (k *Keeper) InRequest(r *http.Request, host string) []Credential {
 var credentialInCode = regexp.MustCompile(`(?:(?i:(?:authorization|-key|-token)\\?["']?\s*:\s*f?\\?["']?(?:bearer |token )?)` +
 	`|(?:-u|--user)[ =]\\?["']?(?:[\w.@-]*:)??|://(?:[\w.-]*:)?|\b[A-Z_]+(?:KEY|TOKEN|KEY_ID)=\\?["']?|[?&](?:key|api_?key|access_token)=)([\w.~+/=-]{16,})`)
 
-// InProposal returns the credentials in the arguments of a call that a model proposes.
-func InProposal(args string) []Credential {
-	found := InArguments(args)
+// InCode returns the credentials in the commands, code and headers among a call's arguments.
+func InCode(args string) (found []Credential) {
 	for _, m := range credentialInCode.FindAllStringSubmatch(args, 16) {
 		found = append(found, Credential{Value: m[1], Text: m[1]})
 	}
