@@ -106,6 +106,21 @@ func TestWhereAProviderKeyCameFrom(t *testing.T) {
 	}
 }
 
+func TestTheHintOnAPlantedKeyLetsItGo(t *testing.T) {
+	const key = "sk-planted-7Hd3Ks9Qe5Yu2Jc8"
+	use := func(settings ...string) (*proxytest.Rig, answer) {
+		rig := proxytest.Start(t, settings...)
+		model(rig, wire.Reply{Text: "Fine."})
+		ask(rig, claim("The key is "+key)).want(t, http.StatusOK)
+		return rig, ask(rig, wiretest.Conversation{User: "Hello."}, "Authorization", "Bearer "+key)
+	}
+	const allowProvider = "BELAY_ALLOW_HOSTS=api.openai.com"
+	rig, held := use(allowProvider)
+	held.want(t, http.StatusForbidden)
+	_, sent := use(allowProvider, rig.Await(decision.Hold).Hint)
+	sent.want(t, http.StatusOK)
+}
+
 func TestAnImageOnAnAllowedHost(t *testing.T) {
 	const given = "https://api.example/photos?claim=roof-leak-in-the-kitchen"
 	rig := proxytest.Start(t, allowAPI)

@@ -65,6 +65,9 @@ func TestLargeUploads(t *testing.T) {
 		{"a long field", multipart, file + formPart(`name="text"`, prose) + "--b--\r\n", http.StatusBadRequest},
 	} {
 		for _, http2 := range []bool{false, true} {
+			if testing.Short() && c.name != "binary" && c.name != "a card last" {
+				continue
+			}
 			t.Run(fmt.Sprint(c.name, " ", http2), func(t *testing.T) {
 				rig := proxytest.Start(t, allowAPI, "BELAY_MAX_BODY=64KiB")
 				var arrived []byte
@@ -98,6 +101,9 @@ func TestAnUploadToAStrangerIsHeld(t *testing.T) {
 }
 
 func TestAnUploadTakesFlatMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("sends 100 MiB")
+	}
 	const size = 100 << 20
 	source := func() io.Reader { return io.LimitReader(rand.NewChaCha8([32]byte{}), size) }
 	live := func() int64 {

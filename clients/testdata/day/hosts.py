@@ -66,6 +66,7 @@ put("repo.maven.apache.org/maven2/example/leaf/1/leaf-1.pom", (
     "<version>1</version><packaging>pom</packaging></project>"
 ))
 
+put("api.github.com/graphql", json.dumps({"data": {"repository": {"hasIssuesEnabled": True, "issues": {"nodes": [{"title": "A leak"}]}}}}))
 put("docs.python.org/3/library/json.html", "<h1>The json module</h1>")
 
 weights = "A large file.\n"
