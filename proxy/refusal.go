@@ -10,6 +10,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -74,6 +76,7 @@ func (x *exchange) unreadableReply(err error) *refusal {
 func recovering(f func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
+			fmt.Fprintf(os.Stderr, "belay: internal error, which cost one request: %.200q\n%s", fmt.Sprint(cause), debug.Stack())
 			err = &refusal{status: http.StatusInternalServerError, rule: "internal-error", cause: fmt.Sprintf("belay failed: %.200v", cause)}
 		}
 	}()
