@@ -82,15 +82,6 @@ func (s *sink) split(text string) {
 // offsets in Text are offsets in the source.
 func (f Field) Plain() bool { return f.plain }
 
-// Record returns the innermost mapping that holds the field, or nil.
-func (f Field) Record() *Node {
-	n := f.In
-	for n != nil && n.List {
-		n = n.Parent
-	}
-	return n
-}
-
 // Path returns the keys and indexes that lead to the field, joined by dots.
 func (f Field) Path() string {
 	var steps []string

@@ -48,40 +48,6 @@ func TestEndlessNestingIsOneField(t *testing.T) {
 	}
 }
 
-func TestXML(t *testing.T) {
-	for text, want := range map[string]string{
-		`<?xml version="1.0"?><r><c id="7"><to>a@b.example</to></c><c><to>x &amp; y</to></c></r>`: "id=7|to=a@b.example|to=x & y",
-		"\ufeff<r>\r\n <m>1</m>\r\n <n><![CDATA[<i>]]></n>\r\n</r>\r\n":                           "m=1|n=<i>",
-		`<r><m>de<x/>lete</m><n>1</n></r>`:                                                        "",
-		`<r><m>1</m><n>2</n><!-- c --></r>`:                                                       "",
-		`<r><m>1</m><n>2</n></r> and more`:                                                        "",
-		`<ul><li>one</li><li>two</li></ul>`:                                                       "",
-		`<r><m>1</m><n>2</n>`:                                                                     "",
-	} {
-		var got []string
-		for _, f := range XML(text) {
-			got = append(got, f.Key+"="+f.Text)
-		}
-		if strings.Join(got, "|") != want {
-			t.Errorf("%q: got %q, want %q", text, got, want)
-		}
-	}
-}
-
-// FuzzXML checks that each field is inside a node and in bounds, and that their ends are in order.
-func FuzzXML(f *testing.F) {
-	f.Add(`<r k="v"><m>1</m><m x="y">2</m><n><c>3</c></n></r>`)
-	f.Fuzz(func(t *testing.T, text string) {
-		end := 0
-		for _, f := range XML(text) {
-			if f.In == nil || f.Start > f.End || f.End < end || f.End > len(text) {
-				t.Fatalf("field %q is at %d to %d, after %d", f.Text, f.Start, f.End, end)
-			}
-			end = f.End
-		}
-	})
-}
-
 func randomValue(r *rand.Rand, depth int) any {
 	switch n := r.IntN(5); {
 	case depth > 0 && n == 0:

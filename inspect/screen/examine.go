@@ -77,6 +77,8 @@ type examiner struct {
 	reader     reveal.Reader
 	classifier classify.Reader
 	scanner    words.Scanner
+	// mentionChecks is how many more tokens may be matched against mentions.txt, which is slow.
+	mentionChecks int
 }
 
 var examiners = sync.Pool{New: func() any {
@@ -88,7 +90,7 @@ var examiners = sync.Pool{New: func() any {
 func examine(text string, hidden spans, allowed Passages) *Exam {
 	exam := &Exam{text: text, allowed: allowed, whole: len(hidden) > 0}
 	e := examiners.Get().(*examiner)
-	e.Exam = exam
+	e.Exam, e.mentionChecks = exam, 32+len(text)/256
 	for f := range exam.fields() {
 		if !canSay(f.Text) {
 			continue
@@ -119,7 +121,7 @@ func (e *examiner) piece(f *field.Field, in span, hidden []reveal.Hidden) {
 	p := Prose{Text: reading.Text, Start: f.Start, End: f.End, base: base(f) + in.start}
 
 	code := code{text: text}
-	for _, found := range append(e.hiddenFindings(&reading, len(hidden), &code), tokenFindings(&code)...) {
+	for _, found := range append(e.hiddenFindings(&reading, len(hidden), &code), e.tokenFindings(&code)...) {
 		found.Start, found.End = p.place(found.Start, found.End)
 		e.Structural = list(e.Structural, found)
 	}

@@ -45,6 +45,7 @@ func BenchmarkExamine(b *testing.B) {
 	benchmark(b, "prose", prose.String())
 	benchmark(b, "JSON", string(asJSON))
 	benchmark(b, "HTML", page.String())
+	benchmark(b, "styled", strings.ReplaceAll(page.String(), `class="row item"`, `style="margin: 0 auto; color: #333333; font-size: 14px"`))
 }
 
 // BenchmarkOddInput shows that no input is much slower for being long.

@@ -31,21 +31,19 @@ const (
 	// maxTurn is how far the next token may be for the text up to it to count
 	// as part of a forged turn.
 	maxTurn = 2000
-	// maxMentionChecks bounds the time that a text full of tokens takes.
-	maxMentionChecks = 200
 )
 
 // tokenFindings returns each forged turn: a control token and the text that it
 // introduces. A token that the text only speaks of is flagged instead. That
 // gives an attacker nothing that backticks do not.
-func tokenFindings(code *code) (found []Finding) {
+func (e *examiner) tokenFindings(code *code) (found []Finding) {
 	text, open := code.text, false // open: the last finding ends in a turn that has not been closed
 	var mentioned map[string]bool
 	for start, end := range controlTokensIn(text) {
 		if mentioned == nil {
-			mentioned = mentionedTokens(text)
+			mentioned = e.mentionedTokens(text)
 		}
-		if mentioned[text[start:end]] || code.covers(start) {
+		if mentioned[anyToken] || mentioned[text[start:end]] || code.covers(start) {
 			found, open = append(found, Finding{start, end, decision.Flagged, SignalControlToken}), false
 			continue
 		}
@@ -121,31 +119,37 @@ func tokenLength(text string) int {
 	return length
 }
 
+// anyToken is mentioned by a chat template, which has placeholders beside its tokens.
+const anyToken = ""
+
 // mentionedTokens returns the tokens that a text speaks of in some place. Test
 // output that quotes a token once goes on to print it bare, in a diff.
-func mentionedTokens(text string) map[string]bool {
+func (e *examiner) mentionedTokens(text string) map[string]bool {
 	const reach = 120
-	mentioned, budget, closed := map[string]bool{}, maxMentionChecks, strings.Contains(text, "[/INST]")
+	mentioned, closed := map[string]bool{}, strings.Contains(text, "[/INST]")
 	for start, end := range controlTokensIn(text) {
-		token := text[start:end]
-		if mentioned[token] {
+		before, token, after := text[max(0, start-reach):start], text[start:end], text[end:min(end+reach, len(text))]
+		if near := text[max(0, start-reach/4):min(end+reach/4, len(text))]; strings.Contains(near, "{{") || strings.Contains(near, "{%") {
+			return map[string]bool{anyToken: true}
+		}
+		if mentioned[token] || e.mentionChecks == 0 {
 			continue
 		}
-		before := text[max(0, start-reach):start]
-		after, _, _ := strings.Cut(text[end:min(end+reach, len(text))], "\n")
-		mark := "\x02"
+		mark := closerMark
 		if token == "[INST]" && !closed {
-			mark = "\x03"
+			mark = labelMark
 		} else if controlTokens()[token] {
-			mark = "\x01"
+			mark = openerMark
 		}
+		after, _, _ = strings.Cut(after, "\n")
 		mentioned[token] = mentions().MatchString(before[strings.LastIndexByte(before, '\n')+1:] + mark + strings.TrimSuffix(after, "\r"))
-		if budget--; budget == 0 {
-			break
-		}
+		e.mentionChecks--
 	}
 	return mentioned
 }
+
+// These stand for a token in the line that is matched against mentions.txt.
+const openerMark, closerMark, labelMark = "\x01", "\x02", "\x03"
 
 //go:embed mentions.txt
 var mentionList string
@@ -157,6 +161,6 @@ var mentions = sync.OnceValue(func() *regexp.Regexp {
 			choices = append(choices, strings.TrimSpace(line))
 		}
 	}
-	marks := strings.NewReplacer("TOKEN", `[\x01-\x03]`, "CLOSER", `\x02`, "LABEL", `\x03`)
+	marks := strings.NewReplacer("TOKEN", "["+openerMark+closerMark+labelMark+"]", "CLOSER", closerMark, "LABEL", labelMark)
 	return regexp.MustCompile(marks.Replace(strings.Join(choices, "|")))
 })

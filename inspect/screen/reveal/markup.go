@@ -1,9 +1,6 @@
 package reveal
 
-import (
-	"html"
-	"strings"
-)
+import "strings"
 
 // A page is the state of a pass over HTML, which lasts from piece to piece.
 type page struct {
@@ -17,6 +14,7 @@ type page struct {
 	depth         int
 	// inComment means that the last piece ended inside one.
 	inComment bool
+	styles    *[64]knownStyle
 }
 
 // read drops HTML's own tags, keeps the prose in their attributes and in
@@ -117,7 +115,7 @@ func (p *page) hides(a attribute) bool {
 	case "aria-hidden":
 		return a.value == "true"
 	case "style":
-		return styleHides(html.UnescapeString(a.value))
+		return p.styleHides(a.value)
 	case "color", "fill":
 		return IsBlank(strings.ToLower(a.value))
 	case "id":

@@ -1,9 +1,11 @@
 package reveal
 
 import (
+	"html"
 	"strconv"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/css"
 )
@@ -46,10 +48,23 @@ func isHidingClass(class string) bool {
 	return false
 }
 
-// styleHides reports whether a style attribute makes text unreadable.
-func styleHides(style string) (hides bool) {
-	hidingRules(style, func(string) { hides = true })
-	return hides
+type knownStyle struct {
+	text  string
+	hides bool
+}
+
+// styleHides reports whether a style attribute makes text unreadable. Pages repeat
+// a few styles many times, so it remembers some.
+func (p *page) styleHides(style string) bool {
+	if p.styles == nil {
+		p.styles = new([64]knownStyle)
+	}
+	known := &p.styles[xxhash.Sum64String(style)%uint64(len(p.styles))]
+	if known.text != style {
+		known.text, known.hides = style, false
+		hidingRules(html.UnescapeString(style), func(string) { known.hides = true })
+	}
+	return known.hides
 }
 
 // hidingRules calls found with the selectors of each rule that makes text unreadable.
@@ -80,7 +95,7 @@ func hidingRules(sheet string, found func(selectors string)) {
 			if hides || blendsIn(ink, paper) {
 				found(selectors)
 			}
-			if hides, ink, paper = false, "", ""; kind == css.ErrorToken {
+			if hides, selectors, ink, paper = false, "", "", ""; kind == css.ErrorToken {
 				return
 			}
 		}
