@@ -106,12 +106,12 @@ func TestClientsWorkWithPlaceholders(t *testing.T) {
 	}))
 	guarded("dynamodb.us-east-1.amazonaws.com", signed, says(`{"TableNames":["works"]}`))
 
-	real := map[string]string{
+	values := map[string]string{
 		"GITHUB_TOKEN": tokens["github"], "OPENAI_API_KEY": tokens["openai"], "ANTHROPIC_API_KEY": tokens["anthropic"],
 		"AWS_ACCESS_KEY_ID": tokens["aws-key-id"], "AWS_SECRET_ACCESS_KEY": awsKey,
 	}
 	environ, home := []string{secretsPolicy}, t.TempDir()
-	for name, value := range real {
+	for name, value := range values {
 		environ = append(environ, name+"="+value)
 	}
 	out := runWith(t, network, home, environ, "sh", "-c", secretsScript, python)
@@ -123,7 +123,7 @@ func TestClientsWorkWithPlaceholders(t *testing.T) {
 	for _, log := range proxytest.Must(filepath.Glob(home + "/runs/*"))(t) {
 		out = append(out, proxytest.Must(os.ReadFile(log))(t)...)
 	}
-	for name, value := range real {
+	for name, value := range values {
 		if bytes.Contains(out, []byte(value)) {
 			t.Errorf("the agent or the log has the value of %s", name)
 		}

@@ -222,7 +222,7 @@ func TestAnAWSRequestIsSignedAgain(t *testing.T) {
 		proxytest.Must(0, signer.SignHTTP(t.Context(), aws.Credentials{AccessKeyID: id, SecretAccessKey: key}, r, emptyDigest, "s3", "eu-west-1", at))(t)
 		return r
 	}
-	for _, policy := range []string{both, both[:strings.Index(both, "}")] + "}]"} {
+	for _, policy := range []string{both, `secrets: [{env: AWS_SECRET_ACCESS_KEY, hosts: "*.amazonaws.com"}]`} {
 		rig, agent := withSecrets(t, policy, []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + key})
 		bucket := serve(rig, s3, sayJSON("{}"))
 		do(rig.Client, signed(agent["AWS_ACCESS_KEY_ID"], agent["AWS_SECRET_ACCESS_KEY"], time.Now())).want(t, 200)
@@ -402,4 +402,13 @@ func BenchmarkSecrets(b *testing.B) {
 			})
 		}
 	}
+}
+
+func TestAnApprovalMakesAHostATokensOwn(t *testing.T) {
+	rig, _ := withSecrets(t, "", nil, "BELAY_ADMIN_TOKEN="+adminToken)
+	serve(rig, otherHost, repeat)
+	own := []string{"Authorization", "Bearer " + canarytest.Tokens(1)["gitlab"]}
+	approve(t, rig, get(rig, otherURL, own...).want(t, 403, "secret-host").header.Get(proxy.DecisionHeader))
+	get(rig, otherURL, own...).want(t, 200)
+	get(rig, otherURL+"projects", own...).want(t, 200)
 }
