@@ -31,8 +31,8 @@ type socket struct {
 	client, server io.ReadWriteCloser
 	session        *session
 	// latest is the attempt that the server is taken to be answering.
-	latest          atomic.Pointer[inspect.Attempt]
-	speaksMCP, left atomic.Bool
+	latest                  atomic.Pointer[inspect.Attempt]
+	speaksMCP, left, closed atomic.Bool
 }
 
 // A socketMessage holds room until it has been dealt with.
@@ -66,6 +66,9 @@ func (x *exchange) relaySocket(resp *http.Response, handshake *inspect.Attempt) 
 				cancel()
 			}
 			m.share.Close()
+		}
+		if s.closed.Load() {
+			cancel()
 		}
 	}()
 	go func() {
@@ -175,6 +178,7 @@ func (s *socket) closeUnreadable(layer decision.Layer, err error) error {
 
 func (s *socket) closeWith(reason string) error {
 	_, err := s.client.Write(websocket.Refusal(reason))
+	s.closed.Store(true)
 	return errors.Join(errors.New(reason), err)
 }
 
