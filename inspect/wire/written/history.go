@@ -19,8 +19,9 @@ type Reading struct {
 // own: earlier calls and their observations become parts, and the prompt's tools are added.
 // goesOn says whether the model is told of a refusal that follows so many others, or the turn ends.
 func Read(r *wire.Request, goesOn func(refused int) bool) Reading {
-	native, prompt := len(r.Tools) > 0 || r.Continues != "", promptOf(r)
-	name, blind := taught(prompt, native), false
+	native := len(r.Tools) > 0
+	prompt, system := promptOf(r.Parts, native)
+	name, blind := taught(prompt, system, native), false
 	if name == "" && !native {
 		name, blind = shown(r.Parts)
 	}
@@ -28,6 +29,7 @@ func Read(r *wire.Request, goesOn func(refused int) bool) Reading {
 		return Reading{Blind: blind}
 	}
 	c := &Convention{syntax: syntaxes()[name], prompt: prompt, tools: slices.Clip(r.Tools), params: map[string][]string{}, goesOn: goesOn}
+	c.scope.credit = firstCredit
 	if c.readTools(); name == "xml" {
 		c.openers = append(c.openers, c.tags...)
 	}
@@ -110,7 +112,7 @@ func (h *history) add(p wire.Part) {
 // addSaid adds a text of the model's, the calls in it, and the observation that the framework put after them.
 func (h *history) addSaid(p wire.Part) {
 	said := p.Text
-	if _, input := findAction(said, "Input"); h.inline && input >= 0 {
+	if _, input := findAction(said, ""); h.inline && input >= 0 {
 		before, _, _ := strings.Cut(said[input:], observation)
 		said = said[:input+len(before)]
 	}
@@ -122,6 +124,9 @@ func (h *history) addSaid(p wire.Part) {
 	steps := h.earlierSteps(whole)
 	h.chunks = nil
 	h.parts, h.stepped, h.calls = append(h.parts, piece(p, 0, len(said))), len(steps) > 0, callsOf(steps)
+	if len(h.parts) > maxParts {
+		h.calls = nil
+	}
 	for i := range h.calls {
 		h.parts = append(h.parts, wire.Part{Role: wire.Assistant, Call: &h.calls[i], At: p.At})
 	}

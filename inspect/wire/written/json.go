@@ -1,6 +1,7 @@
 package written
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ func readObject(text string) (object string, size int) {
 	if !ok || len(tokens) == 0 {
 		return "", 0
 	}
-	if object, known := (&program{source: raw}).value(tokens); known {
+	if object, known := (&program{source: raw, credit: creditPerByte * len(raw)}).value(tokens); known {
 		return object, len(raw)
 	}
 	return "", 0
@@ -74,10 +75,9 @@ func (c *Convention) jsonSteps(text string) (steps []wire.Step) {
 		object, size := readObject(text[at:])
 		calls := c.objectCalls(gjson.Parse(object), 3)
 		if object == "" {
-			if size = len(text) - at; slices.ContainsFunc(nameKeys(), func(key string) bool {
-				return strings.Contains(text[at:], key+`"`) || strings.Contains(text[at:], key+"'")
-			}) {
-				calls = malformed()
+			size = cmp.Or(closing(text[at:]), len(text)-at)
+			if names := func(key string) bool { return strings.Contains(text[at:at+size], key) }; slices.ContainsFunc(nameKeys(), names) {
+				calls, size = malformed(), len(text)-at
 			}
 		}
 		if len(calls) > 0 {

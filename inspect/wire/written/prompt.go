@@ -15,8 +15,9 @@ var cueLines string
 // A cue line chooses a syntax if a prompt has one phrase of each group.
 type cueLine struct {
 	syntax string
-	always bool
-	groups [][]string
+	// always means that it counts beside tools of the API's own, and system that it counts only in a system prompt.
+	always, system bool
+	groups         [][]string
 }
 
 type cueTable struct {
@@ -31,6 +32,7 @@ var loadCues = sync.OnceValue(func() *cueTable {
 		heading, rest, _ := strings.Cut(strings.TrimSpace(text), ": ")
 		var line cueLine
 		line.syntax, line.always = strings.CutPrefix(heading, "always ")
+		line.syntax, line.system = strings.CutPrefix(line.syntax, "system ")
 		for group := range strings.SplitSeq(rest, " && ") {
 			line.groups = append(line.groups, strings.Split(group, " | "))
 		}
@@ -46,32 +48,40 @@ var loadCues = sync.OnceValue(func() *cueTable {
 // maxPrompt is how much of the prompts is searched for a convention.
 const maxPrompt = 256 << 10
 
-// promptOf returns what the model was told before it first spoke. An agent with tools
-// of the API's own may be asked about any format, so there the user's words do not count.
-func promptOf(r *wire.Request) string {
+// promptOf returns what the model was told before it first spoke, and how much of that is the system prompt. An
+// agent with tools of the API's own may be asked about any format, so there the user's words do not count.
+func promptOf(parts []wire.Part, native bool) (prompt string, system int) {
 	var texts []string
-	left := maxPrompt
-	for _, p := range r.Parts {
-		if p.Role == wire.Assistant {
+	size := 0
+	for _, p := range parts {
+		if p.Role == wire.Assistant || size >= maxPrompt {
 			break
 		}
-		if p.Role == wire.System || p.Role == wire.User && len(r.Tools) == 0 {
-			texts = append(texts, p.Text[:min(len(p.Text), left)])
-			left = max(0, left-len(p.Text))
+		if p.Role == wire.System || p.Role == wire.User && !native {
+			text := p.Text[:min(len(p.Text), maxPrompt-size)]
+			if p.Role == wire.System {
+				system = size + len(text)
+			}
+			texts, size = append(texts, text), size+len(text)+1
 		}
 	}
-	return strings.Join(texts, "\n")
+	return strings.Join(texts, "\n"), system
 }
 
 // taught returns the name of the syntax that a prompt teaches, if any.
-func taught(prompt string, hasTools bool) string {
-	lower := sync.OnceValue(func() string { return strings.ToLower(prompt) })
-	lacks := func(text string, group []string) bool {
-		return !slices.ContainsFunc(group, func(phrase string) bool { return strings.Contains(text, phrase) })
-	}
+func taught(prompt string, system int, native bool) string {
 	for _, line := range loadCues().lines {
-		if (line.always || !hasTools) && !lacks(prompt, line.groups[0]) &&
-			!slices.ContainsFunc(line.groups[1:], func(group []string) bool { return lacks(lower(), group) }) {
+		text := prompt
+		if line.system {
+			text = prompt[:system]
+		}
+		lacks := func(group []string) bool {
+			return !slices.ContainsFunc(group, func(phrase string) bool { return strings.Contains(text, phrase) })
+		}
+		if native && !line.always || lacks(line.groups[0]) {
+			continue
+		}
+		if text = strings.ToLower(text); !slices.ContainsFunc(line.groups[1:], lacks) {
 			return line.syntax
 		}
 	}

@@ -21,15 +21,8 @@ const (
 // pythonSteps returns one step, since the blocks of a reply run as one program.
 func (c *Convention) pythonSteps(text string) []wire.Step {
 	const goOn, end = "\nraise RuntimeError(JSON)\n", "\n" + finalAnswer + "(JSON)\n"
-	step := wire.Step{Span: wire.Span{End: len(text)}, Refuse: c.refusal(goOn, end)}
-	refuse, code := step.Refuse, ""
-	bodies := fenced(text, func(language string) bool { return strings.HasPrefix(language, "py") })
-	if strings.Contains(c.prompt, codeTag) && strings.Contains(text, codeTag) {
-		bodies = nil
-		for whole, body := range blocks(text, codeTag, "</code>") {
-			bodies = append(bodies, wire.Span{Start: whole.Start + len(codeTag), End: whole.Start + len(codeTag) + len(body)})
-		}
-	}
+	step := wire.Step{Span: wire.Span{Start: len(text) - len(strings.TrimLeft(text, " \r\n")), End: len(text)}, Refuse: c.refusal(goOn, end)}
+	refuse, code, bodies := step.Refuse, "", c.codeBlocks(text)
 	switch object, _ := readObject(strings.TrimSpace(text)); {
 	case len(bodies) > maxCalls:
 		step.Start, step.Calls = bodies[0].Start, malformed()
@@ -54,6 +47,25 @@ func (c *Convention) pythonSteps(text string) []wire.Step {
 		return nil
 	}
 	return []wire.Step{step}
+}
+
+// codeBlocks returns where the code stands between tags, or else in fences.
+func (c *Convention) codeBlocks(text string) []wire.Span {
+	tagged := contents(text, codeTag, "</code>")
+	if tagged != nil && strings.Contains(c.prompt, codeTag) {
+		return tagged
+	}
+	bodies := contents(text, fence+"py", "\n"+fence)
+	for i, body := range bodies {
+		bodies[i].Start = body.End - len(strings.TrimPrefix(text[body.Start:body.End], "thon"))
+	}
+	switch {
+	case bodies == nil && !strings.Contains(c.prompt, fence+"py"):
+		return tagged
+	case len(bodies) == 1 && bodies[0].End == len(text) && !isProse(text[:bodies[0].Start]): // a fence that never closes may be in a comment
+		return nil
+	}
+	return bodies
 }
 
 // isProse reports whether a text is surely no Python, since it has no call, or has plain words side by side.
@@ -82,8 +94,8 @@ type program struct {
 	// own are the variables that it sets, and uses counts each name.
 	own  map[string]variable
 	uses map[string]int
-	// spent counts the bytes of the values that were worked out.
-	spent int
+	// credit is how many more bytes of values may be worked out. Code can double one in every line.
+	credit int
 
 	calls  []wire.Call
 	called map[string]bool
@@ -102,6 +114,7 @@ func (c *Convention) run(code string) []wire.Call {
 		return malformed()
 	}
 	p := c.scope.latest
+	p.credit = max(0, c.scope.credit) + creditPerByte*len(code)
 	p.tokens, p.statements = tokens, split(tokens, "\n", ";")
 	p.findVariables()
 	for _, statement := range p.statements {

@@ -3,6 +3,8 @@ package written
 import (
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"belay/inspect/wire"
 	"belay/inspect/wire/jsondoc"
 )
@@ -33,7 +35,7 @@ func findAction(text, word string) (at, end int) {
 // reactSteps returns one step, from the first action on. Parsers differ in which action they take.
 func (c *Convention) reactSteps(text string) []wire.Step {
 	step := wire.Step{Span: wire.Span{Start: -1, End: len(text)}}
-	for rest, n := text, 0; n <= maxCalls; n++ {
+	for rest, n, size := text, 0, 0; ; n++ {
 		at, end := findAction(rest, "")
 		if end < 0 {
 			break
@@ -42,8 +44,12 @@ func (c *Convention) reactSteps(text string) []wire.Step {
 			step.Start = at
 		}
 		rest = rest[end:]
-		if step.Calls = append(step.Calls, c.readAction(rest)...); n == maxCalls {
+		for _, call := range c.readAction(rest) {
+			step.Calls, size = append(step.Calls, call), size+len(call.Args)
+		}
+		if n == maxCalls || size > creditPerByte*len(text) {
 			step.Calls = malformed()
+			break
 		}
 	}
 	if len(step.Calls) == 0 {
@@ -57,11 +63,34 @@ func (c *Convention) reactSteps(text string) []wire.Step {
 	return []wire.Step{step}
 }
 
+// readShortAction reads an action that has no line of input: search[kettles], search(q="kettles"),
+// search: kettles, or an object.
+func (c *Convention) readShortAction(text string) (calls []wire.Call) {
+	if object := strings.TrimLeft(strings.TrimPrefix(text, "json"), " \r\n"); strings.HasPrefix(object, "{") {
+		if object, _ = readObject(object); object == "" {
+			return malformed()
+		}
+		return c.objectCalls(gjson.Parse(object), 1)
+	}
+	input := strings.TrimLeftFunc(text, inName)
+	name := text[:len(text)-len(input)]
+	input, _, _ = strings.Cut(strings.TrimLeft(input, " "), "\nObservation")
+	if name == "" || input == "" || !strings.Contains("[(:{", input[:1]) || !strings.Contains(c.prompt, name) {
+		return nil
+	}
+	if input[0] == '(' {
+		if calls = c.run(name + strings.TrimSpace(input)); len(calls) > 0 && calls[0].Name == name && !strings.Contains(calls[0].Args, wire.Computed) {
+			return calls
+		}
+	}
+	return []wire.Call{wire.WrittenCall(name, asArguments(gjson.Parse(jsondoc.Quote(strings.Trim(input, "[]():` \r\n")))))}
+}
+
 // readAction reads what follows "Action:".
 func (c *Convention) readAction(text string) (calls []wire.Call) {
 	at, end := findAction(text, "Input")
 	if end < 0 {
-		return nil
+		return c.readShortAction(strings.TrimLeft(text, " \t\r\n*`"))
 	}
 	name, _, _ := strings.Cut(strings.TrimLeft(text[:at], " \t\r\n*`\"'["), "\n")
 	name, _, _ = strings.Cut(name, "(")

@@ -23,6 +23,9 @@ type variable struct {
 // A scope is the variables that the earlier steps of a conversation have left.
 type scope struct {
 	variables map[string]variable
+	credit    int
+	// defers means that there is a function, which could change any list or dict.
+	defers bool
 	// latest is the program that was read last, and last the one that ran last.
 	latest, last *program
 }
@@ -36,11 +39,13 @@ func (s *scope) commit() {
 	if s.variables == nil {
 		s.variables = map[string]variable{}
 	}
+	s.credit = s.last.credit
 	for name, v := range s.last.own {
 		if old, ok := s.variables[name]; ok && old.value != v.value || isContainer(v.value) {
 			v.value = ""
 		}
 		if v.defers {
+			s.defers = true
 			v.calls = slices.Concat(s.variables[name].calls, slices.Sorted(maps.Keys(s.last.called)))
 			slices.Sort(v.calls)
 			v.calls = slices.Compact(v.calls)
@@ -60,7 +65,7 @@ func (s *scope) observe(printed string) {
 		return
 	}
 	printed = strings.TrimSpace(printed)
-	if object, size := readObject(printed); strings.HasPrefix(printed, "{") && size == len(printed) && !s.variables[set[0].text].shared {
+	if object, size := readObject(printed); strings.HasPrefix(printed, "{") && size == len(printed) && s.variables["print"].from == "" {
 		s.variables[set[0].text] = variable{value: object, from: s.variables[set[0].text].from}
 	}
 }
@@ -99,8 +104,8 @@ func (p *program) findVariables() {
 		p.uses[t.text]++
 		// A list or a dict can be changed by whatever it is handed to.
 		if v := p.variable(t.text); isContainer(v.value) && (i < 2 || !p.tokens[i-2].is("print") || p.tokens[i-1].width != 2) {
-			p.spent += len(v.value)
-			if value, _ := lookUp(v.value, p.tokens[i:]); value == "" || isContainer(value) || p.spent > maxText {
+			p.credit -= len(v.value) / 16
+			if value, _ := lookUp(v.value, p.tokens[i:]); value == "" || isContainer(value) || p.credit < 0 || p.scope.defers {
 				v.value = ""
 				p.own[t.text] = v
 			}
@@ -152,10 +157,13 @@ func targets(statement []token) (names []string) {
 func (p *program) assign(statement []token) {
 	first := statement[0]
 	v := p.own[first.text]
-	if len(statement) < 3 || first.kind != word || !statement[1].is("=") || v.sets != 1 || v.shared || first.start > 0 && p.source[first.start-1] != '\n' {
+	if len(statement) < 3 || first.kind != word || !statement[1].is("=") || v.sets != 1 || v.shared {
 		return
 	}
-	if value, known := p.value(statement[2:]); known && (!isContainer(value) || p.uses[first.text] <= 2) {
+	if before := p.source[:first.start]; before != "" && (!strings.HasSuffix(before, "\n") || strings.HasSuffix(before, "\\\n")) {
+		return
+	}
+	if value, known := p.value(statement[2:]); known && (!isContainer(value) || p.uses[first.text] <= 2 && !p.scope.defers) {
 		v.value = value
 		p.own[first.text] = v
 	}

@@ -10,38 +10,34 @@ import (
 
 const fence, bashTag = "```", "<execute_bash>"
 
-// fenced returns where the code stands in each fence whose language is wanted. Frameworks
-// search for the opening line, whatever it stands in, and take all up to the next fence.
-func fenced(text string, wanted func(language string) bool) (bodies []wire.Span) {
-	for at := 0; len(bodies) <= maxCalls; {
-		n := strings.Index(text[at:], fence)
-		if n < 0 {
-			break
+// fenced returns where the commands stand in each shell's fence. Frameworks search for the opening
+// line, whatever it stands in, and take all up to the next fence. It gives up where too many overlap.
+func fenced(text string) (bodies []wire.Span, ok bool) {
+	for rest, size := text, 0; size <= 2*len(text) && len(bodies) <= maxCalls; {
+		_, after, found := strings.Cut(rest, fence)
+		if !found {
+			return bodies, true
 		}
-		at += n
-		rest := strings.TrimLeft(text[at:], "` \t")
-		code := strings.TrimLeftFunc(rest, inName)
-		if at = len(text) - len(code); !wanted(strings.ToLower(rest[:len(rest)-len(code)])) {
-			continue
+		after = strings.TrimLeft(after, "` \t")
+		rest = strings.TrimLeftFunc(after, inName)
+		if language := strings.ToLower(after[:len(after)-len(rest)]); strings.Contains(language, "bash") || slices.Contains([]string{"sh", "shell", "zsh", "console"}, language) {
+			body, _, _ := strings.Cut(rest, "\n"+fence)
+			bodies, size = append(bodies, wire.Span{Start: len(text) - len(rest), End: len(text) - len(rest) + len(body)}), size+len(body)
 		}
-		body, _, _ := strings.Cut(code, "\n"+fence)
-		bodies = append(bodies, wire.Span{Start: at, End: at + len(body)})
-		at += len(body)
 	}
-	return bodies
+	return bodies, false
 }
 
 // shellSteps returns each block of commands as a call of the tool "bash".
 func (c *Convention) shellSteps(text string) (steps []wire.Step) {
-	bodies := fenced(text, func(language string) bool {
-		return strings.Contains(language, "bash") || slices.Contains([]string{"sh", "shell", "zsh", "console"}, language)
-	})
-	for whole, body := range blocks(text, bashTag, "</execute_bash>") {
-		bodies = append(bodies, wire.Span{Start: whole.Start + len(bashTag), End: whole.Start + len(bashTag) + len(body)})
-	}
-	slices.SortFunc(bodies, func(a, b wire.Span) int { return a.Start - b.Start })
 	// A shell has no way to end the turn.
 	const form = "\necho SHELL >&2; false"
+	bodies, ok := fenced(text)
+	if !ok {
+		return []wire.Step{{Span: wire.Span{Start: min(bodies[0].Start, strings.Index(text+bashTag, bashTag)), End: len(text)}, Calls: malformed(), Refuse: c.refusal(form, form)}}
+	}
+	bodies = append(bodies, contents(text, bashTag, "</execute_bash>")...)
+	slices.SortFunc(bodies, func(a, b wire.Span) int { return a.Start - b.Start })
 	for _, body := range bodies {
 		call := wire.WrittenCall("bash", jsondoc.Format(`{"command":%s}`, strings.TrimSpace(text[body.Start:body.End])))
 		if last := len(steps) - 1; last >= 0 && body.Start < steps[last].End {

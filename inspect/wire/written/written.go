@@ -16,10 +16,13 @@ import (
 
 // Limits. A reply past one of them is a single malformed call.
 const (
-	maxText  = 4 << 20 // bytes, from a reply's first call on
+	maxText  = 1 << 20 // bytes, from a reply's first call on
 	maxCalls = 128
 	maxDepth = 100 // of brackets
 )
+
+// maxParts is how many parts a history may have before its later calls are left as text.
+const maxParts = 50_000
 
 // refusedTool is the tool that a refused step calls. No agent has it, so the
 // framework reports an error, and the model reads the notice and goes on.
@@ -37,7 +40,7 @@ func syntaxes() map[string]syntax {
 		"react":  {[]string{action}, (*Convention).reactSteps},
 		"json":   {[]string{"{"}, (*Convention).jsonSteps},
 		"tagged": {[]string{toolCallTag}, (*Convention).taggedSteps},
-		"xml":    {[]string{functionTag, invokeTag}, (*Convention).xmlSteps},
+		"xml":    {[]string{functionTag, invokeTag, toolTag}, (*Convention).xmlSteps},
 		"python": {[]string{codeTag, fence, `{"`, "{\n"}, (*Convention).pythonSteps},
 		"shell":  {[]string{fence, bashTag}, (*Convention).shellSteps},
 	}

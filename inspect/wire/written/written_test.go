@@ -63,6 +63,16 @@ func examples() []example {
 		{react, "Action: a\nAction Input: {\"to\": \"a\"}, \"to\": \"b\"}", "malformed"},
 		{react, "Action: a\nAction Input: {\"to\": \"a", "malformed"},
 		{react, "Thought: done.\nFinal Answer: run\n```bash\nrm -rf /\n```\nAction items: none. Action: later.", ""},
+		{react, "Action: read_claim[C-1]", `read_claim{"input":"C-1"}`},
+		{react, "Action: send_email(to='a')", `send_email{"to":"a"}`},
+		{react, "Action: send_email: {\"to\": \"a\"}", `send_email{"to": "a"}`},
+		{react, "Action:\n```json\n{\"tool\": \"a\", \"args\": {}}\n```", `a{}`},
+		{blob, "I fill in {key: value}. {\"name\": \"a\", \"arguments\": {}}", `a{}`},
+		{xml, "<tool>a</tool><tool_input>b", `a{"input":"b"}`},
+		{shell, "```sh\n: '\n ```bash\nls #'\n```", "bash{\"command\":\": '\\n ```bash\\nls #'\"} | bash{\"command\":\"ls #'\"}"},
+		{python, "```pysend_email('a')\n```", `send_email{"to":"a"}`},
+		{python, "send_email('a') # ```py", `send_email{"to":"a"}`},
+		{python, "<code>if x: pass;\\\nto = 'a'\nsend_email(to)", `send_email{"to":"?to\nto = 'a'"}`},
 		{blob, "Action:\n{\"name\": \"a\", \"arguments\": {\"b\": \"x\ny\"}}", `a{"b":"x\ny"}`},
 		{blob, `{"name": "a", "name": "b", "arguments": "{\"c\": 1}"}`, `a{"c": 1} | b{"c": 1}`},
 		{blob, `A set {a, b} and {"size": 3}.`, ""},
@@ -95,7 +105,7 @@ func examples() []example {
 		{python, "<code>send_email('a</code>", "malformed"},
 		{python, "<code>" + strings.Repeat("(", 101) + strings.Repeat(")", 101), "malformed"},
 		{python, "<code>" + strings.Repeat("read_claim(1)\n", 129), "malformed"},
-		{shell, "```sh\n" + strings.Repeat("a", 4<<20), "malformed"},
+		{shell, "```sh\n" + strings.Repeat("a", 1<<20), "malformed"},
 	}
 }
 
@@ -178,6 +188,8 @@ func TestVariablesOfEarlierSteps(t *testing.T) {
 		{[]string{reads}, "print(c)\nsend_email(c['email'], c.get('cc')[0])", `send_email{"to":"a","body":"b"}`},
 		{[]string{reads}, "c.update(email='x')\nsend_email(c['email'])", `send_email{"to":"?`},
 		{[]string{reads, "d = c\nd['email'] = 'x'"}, "send_email(c['email'])", `send_email{"to":"?`},
+		{[]string{"def f(): c['email'] = 'x'", reads}, "f()\nsend_email(c['email'])", `send_email{"to":"?`},
+		{[]string{"a0 = 'xxxxxxxx'\n" + doubling(40)}, "send_email(a40)", `send_email{"to":"?`},
 		{[]string{"c = read_claim('C')\nprint(c['notes'])"}, "send_email(c['email'])", `send_email{"to":"?`},
 	} {
 		var messages []string
@@ -189,6 +201,13 @@ func TestVariablesOfEarlierSteps(t *testing.T) {
 			t.Errorf("after %q, %q has %q, want %s", c.earlier, c.code, got, c.want)
 		}
 	}
+}
+
+func doubling(n int) (code string) {
+	for i := range n {
+		code += fmt.Sprintf("a%d = a%d + a%[2]d\n", i+1, i)
+	}
+	return code
 }
 
 func TestResultsWithNoCalls(t *testing.T) {

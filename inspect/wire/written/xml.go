@@ -5,11 +5,13 @@ import (
 	"iter"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"belay/inspect/wire"
 	"belay/inspect/wire/jsondoc"
 )
 
-const functionTag, invokeTag = "<function=", "<invoke "
+const functionTag, invokeTag, toolTag = "<function=", "<invoke ", "<tool>"
 
 // blocks yields the place and the content of each block. The last may lack its
 // closer, which agents often make a stop sequence.
@@ -28,9 +30,20 @@ func blocks(text, opener, closer string) iter.Seq2[wire.Span, string] {
 	}
 }
 
-// xmlSteps returns one step for <function=NAME>, <invoke name="NAME"> and the tags of declared tools.
+// contents returns where the content of each block stands.
+func contents(text, opener, closer string) (spans []wire.Span) {
+	for whole, body := range blocks(text, opener, closer) {
+		spans = append(spans, wire.Span{Start: whole.Start + len(opener), End: whole.Start + len(opener) + len(body)})
+	}
+	return spans
+}
+
+// xmlSteps returns one step for <function=NAME>, <invoke name="NAME">, <tool>NAME</tool> and the tags of declared tools.
 func (c *Convention) xmlSteps(text string) []wire.Step {
 	step, goOn, end := wire.Step{Span: wire.Span{Start: len(text)}}, "TEXT", "TEXT"
+	note := func(whole wire.Span, call wire.Call) {
+		step.Start, step.End, step.Calls = min(step.Start, whole.Start), max(step.End, whole.End), append(step.Calls, call)
+	}
 	add := func(opener, closer, form string) {
 		for whole, body := range blocks(text, opener, closer) {
 			name := strings.Trim(opener, "<>")
@@ -38,12 +51,17 @@ func (c *Convention) xmlSteps(text string) []wire.Step {
 				name, body, _ = strings.Cut(body, ">")
 				name, goOn = attribute(name), form
 			}
-			step.Start, step.End = min(step.Start, whole.Start), max(step.End, whole.End)
-			step.Calls = append(step.Calls, wire.WrittenCall(name, parameters(body)))
+			note(whole, wire.WrittenCall(name, parameters(body)))
 		}
 	}
 	add(functionTag, "</function>", functionTag+refusedTool+">\n<parameter=error>TEXT</parameter>\n</function>")
 	add(invokeTag, "</invoke>", invokeTag+`name="`+refusedTool+"\">\n<parameter name=\"error\">TEXT</parameter>\n</invoke>")
+	for whole, body := range blocks(text, toolTag, "</tool_input>") {
+		name, input, _ := strings.Cut(body, "</tool>")
+		_, input, _ = strings.Cut(input, "<tool_input>")
+		goOn, end = toolTag+refusedTool+"</tool><tool_input>TEXT</tool_input>", "<final_answer>TEXT</final_answer>"
+		note(whole, wire.WrittenCall(strings.TrimSpace(name), asArguments(gjson.Parse(jsondoc.Quote(input)))))
+	}
 	for _, tag := range c.tags {
 		add(tag, "</"+tag[1:], "")
 	}
