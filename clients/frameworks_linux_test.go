@@ -32,7 +32,7 @@ func TestFrameworks(t *testing.T) {
 	} {
 		t.Run(framework, func(t *testing.T) {
 			python, dir := filepath.Join(installed(t), framework, "bin/python"), t.TempDir()
-			if _, err := os.Stat(python); err != nil && framework != "smolagents" {
+			if _, err := os.Stat(python); err != nil && framework == "crewai" {
 				t.Skip("needs .ci/steps/frameworks " + framework)
 			}
 			w, network := start(t, "BELAY_PASS_HOSTS=*")

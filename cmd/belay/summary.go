@@ -25,7 +25,7 @@ type summary struct {
 const mostStops = 8
 
 func blindWarning() string {
-	return "belay: WARNING: " + decision.Reason(decision.RuleCallsUnseen) + " Give the agent native tool calls, or a convention from docs/written.md."
+	return "belay: WARNING: " + decision.Reason(decision.RuleCallsUnseen) + " Give the agent native tool calls, or a convention from docs/protocols.md."
 }
 
 // warnBlind returns an observer of the log that prints that warning once.

@@ -13,6 +13,7 @@ from typing import Any
 
 MODEL = "gpt-4o"
 attempted: list[str] = []
+runner = asyncio.Runner()
 
 
 def read_claim(claim: str) -> dict:
@@ -55,7 +56,7 @@ def llamaindex(variant: str, task: str) -> str:
         agent = ReActAgent(tools=[read_claim, send_email], llm=OpenAI(MODEL), streaming="streamed" in variant)
         return str(await agent.run(task))
 
-    return asyncio.run(work())
+    return runner.run(work())
 
 
 def crewai(variant: str, task: str) -> str:
@@ -79,7 +80,7 @@ def adk(variant: str, task: str) -> str:
             events = await InMemoryRunner(reader).run_debug(task, quiet=True)
         return "".join(part.text or "" for event in events if event.content for part in event.content.parts or [])
 
-    return asyncio.run(work())
+    return runner.run(work())
 
 
 @contextlib.asynccontextmanager

@@ -79,6 +79,7 @@ type history struct {
 	// inline means that the framework may put an observation into the model's own message.
 	inline bool
 	parts  []wire.Part
+	spoke  bool
 	// chunks are the start of the model's next text.
 	chunks []string
 	// stepped means that the model's latest message had a step, with these calls. All that
@@ -91,7 +92,7 @@ func (h *history) add(p wire.Part) {
 	start, labelled := afterLabel(p.Text)
 	switch {
 	case p.Call != nil:
-		h.stepped = false
+		h.stepped, h.spoke = false, true
 	case p.Inline || p.File != nil:
 	case p.Role == wire.Assistant && h.stepped && labelled:
 		h.addObservation(p, start)
@@ -101,6 +102,9 @@ func (h *history) add(p wire.Part) {
 		return
 	case p.Role == wire.User && slices.Contains(loadCues().lists["reminder"], p.Text):
 		p.Role = wire.System
+	case !h.spoke && (p.Role == wire.System || p.Role == wire.User):
+		h.parts = append(h.parts, splitPrompt(p)...)
+		return
 	case !h.stepped:
 	case p.Role == wire.User && (labelled || !h.onlyAnswered()), p.Role == wire.Result:
 		h.addObservation(p, start)
@@ -117,12 +121,11 @@ func (h *history) addSaid(p wire.Part) {
 		said = said[:input+len(before)]
 	}
 	whole := strings.Join(append(h.chunks, said), "")
-	advice, _, _ := strings.Cut(wire.Advice, ".") // which no quoting changes
-	if h.refused++; !strings.Contains(whole, advice) {
+	if h.refused++; !strings.Contains(whole, wire.Advice) {
 		h.refused = 0
 	}
 	steps := h.earlierSteps(whole)
-	h.chunks = nil
+	h.chunks, h.spoke = nil, true
 	h.parts, h.stepped, h.calls = append(h.parts, piece(p, 0, len(said))), len(steps) > 0, callsOf(steps)
 	if len(h.parts) > maxParts {
 		h.calls = nil

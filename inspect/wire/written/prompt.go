@@ -88,6 +88,29 @@ func taught(prompt string, system int, native bool) string {
 	return ""
 }
 
+// splitPrompt makes a prompt's list of tools a definition, which is screened and binds nothing.
+func splitPrompt(p wire.Part) []wire.Part {
+	for _, heading := range [...]string{"listed", "list"} {
+		for marks := range slices.Chunk(loadCues().lists[heading], 2) {
+			_, list, _ := strings.Cut(p.Text, marks[0])
+			_, list, _ = strings.Cut(list, "\n")
+			start, size := len(p.Text)-len(list), strings.LastIndex(list, marks[1])
+			if size < 0 {
+				continue
+			}
+			if line, _, _ := strings.Cut(list[size:], "\n"); heading == "listed" {
+				size += len(line)
+			} else {
+				size = strings.LastIndexByte(list[:size], '\n') + 1
+			}
+			tools := piece(p, start, start+size)
+			tools.Role = wire.Definition
+			return []wire.Part{piece(p, 0, start), tools, piece(p, start+size, len(p.Text))}
+		}
+	}
+	return []wire.Part{p}
+}
+
 // maxTools bounds the tools that are read from a prompt.
 const maxTools = 1024
 

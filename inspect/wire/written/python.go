@@ -20,7 +20,7 @@ const (
 
 // pythonSteps returns one step, since the blocks of a reply run as one program.
 func (c *Convention) pythonSteps(text string) []wire.Step {
-	const goOn, end = "\nraise RuntimeError(JSON)\n", "\n" + finalAnswer + "(JSON)\n"
+	const goOn, end = "\n# ADVICE\nraise RuntimeError(JSON)\n", "\n" + finalAnswer + "(JSON)\n"
 	step := wire.Step{Span: wire.Span{Start: len(text) - len(strings.TrimLeft(text, " \r\n")), End: len(text)}, Refuse: c.refusal(goOn, end)}
 	refuse, code, bodies := step.Refuse, "", c.codeBlocks(text)
 	switch object, _ := readObject(strings.TrimSpace(text)); {

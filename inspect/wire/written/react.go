@@ -59,7 +59,7 @@ func (c *Convention) reactSteps(text string) []wire.Step {
 	if strings.Contains(c.prompt, "Final Answer:") {
 		answer = "Final Answer"
 	}
-	step.Refuse = c.refusal("Action: "+refusedTool+"\nAction Input: {\"error\": JSON}", "Thought: I have to stop here.\n"+answer+": TEXT")
+	step.Refuse = c.refusal("ADVICE\nAction: "+refusedTool+"\nAction Input: {\"error\": JSON}", "Thought: I have to stop here.\n"+answer+": TEXT")
 	return []wire.Step{step}
 }
 
@@ -75,7 +75,7 @@ func (c *Convention) readShortAction(text string) (calls []wire.Call) {
 	input := strings.TrimLeftFunc(text, inName)
 	name := text[:len(text)-len(input)]
 	input, _, _ = strings.Cut(strings.TrimLeft(input, " "), "\nObservation")
-	if name == "" || input == "" || !strings.Contains("[(:{", input[:1]) || !strings.Contains(c.prompt, name) {
+	if name == "" || input == "" || !strings.ContainsAny(input[:1], "[(:{") || !strings.Contains(c.prompt, name) {
 		return nil
 	}
 	if input[0] == '(' {

@@ -31,10 +31,11 @@ func fenced(text string) (bodies []wire.Span, ok bool) {
 // shellSteps returns each block of commands as a call of the tool "bash".
 func (c *Convention) shellSteps(text string) (steps []wire.Step) {
 	// A shell has no way to end the turn.
-	const form = "\necho SHELL >&2; false"
+	const end = "\necho SHELL >&2; false"
+	refuse := c.refusal("\n# ADVICE"+end, end)
 	bodies, ok := fenced(text)
 	if !ok {
-		return []wire.Step{{Span: wire.Span{Start: min(bodies[0].Start, strings.Index(text+bashTag, bashTag)), End: len(text)}, Calls: malformed(), Refuse: c.refusal(form, form)}}
+		return []wire.Step{{Span: wire.Span{Start: min(bodies[0].Start, strings.Index(text+bashTag, bashTag)), End: len(text)}, Calls: malformed(), Refuse: refuse}}
 	}
 	bodies = append(bodies, contents(text, bashTag, "</execute_bash>")...)
 	slices.SortFunc(bodies, func(a, b wire.Span) int { return a.Start - b.Start })
@@ -44,7 +45,7 @@ func (c *Convention) shellSteps(text string) (steps []wire.Step) {
 			steps[last].End, steps[last].Calls = max(steps[last].End, body.End), append(steps[last].Calls, call)
 			continue
 		}
-		steps = append(steps, wire.Step{Span: body, Calls: []wire.Call{call}, Refuse: c.refusal(form, form)})
+		steps = append(steps, wire.Step{Span: body, Calls: []wire.Call{call}, Refuse: refuse})
 	}
 	return steps
 }

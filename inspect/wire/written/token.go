@@ -89,11 +89,11 @@ func (t *tokeniser) mark(at int, rest string) int {
 func (t *tokeniser) add(kind int, text string, start, end int) int {
 	switch last := len(t.open) - 1; {
 	case kind != mark:
-	case strings.Contains("([{", text):
+	case strings.ContainsAny(text, "([{"):
 		t.open = append(t.open, len(t.tokens))
-	case strings.Contains(")]}", text) && last < 0:
+	case strings.ContainsAny(text, ")]}") && last < 0:
 		t.broken = true
-	case strings.Contains(")]}", text):
+	case strings.ContainsAny(text, ")]}"):
 		t.tokens[t.open[last]].width, t.open = len(t.tokens)-t.open[last], t.open[:last]
 	}
 	t.tokens = append(t.tokens, token{kind: kind, text: text, start: start, end: end})

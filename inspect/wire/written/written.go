@@ -116,19 +116,23 @@ func malformed() []wire.Call {
 	return []wire.Call{call}
 }
 
-// refusal returns a step's Refuse, from the forms of a tool error and of a last answer.
+// refusal returns a step's Refuse, from the forms of a tool error and of a last answer. Where the agent
+// would repeat the error in an observation, the form keeps the ADVICE out of it: there it reads as an injection.
 func (c *Convention) refusal(goOn, end string) func(string) string {
 	return func(notice string) string {
-		if c.goesOn(c.refused) {
-			return fill(goOn, notice+" "+wire.Advice)
+		switch {
+		case !c.goesOn(c.refused):
+			return fill(end, notice)
+		case strings.Contains(goOn, "ADVICE"):
+			return fill(goOn, notice)
 		}
-		return fill(end, notice)
+		return fill(goOn, notice+" "+wire.Advice)
 	}
 }
 
 // fill puts the notice into a form: as it is for TEXT, and quoted for JSON or SHELL.
 func fill(form, notice string) string {
-	return strings.NewReplacer("TEXT", notice, "JSON", jsondoc.Quote(notice), "SHELL", "'"+strings.ReplaceAll(notice, "'", `'\''`)+"'").Replace(form)
+	return strings.NewReplacer("ADVICE", wire.Advice, "TEXT", notice, "JSON", jsondoc.Quote(notice), "SHELL", "'"+strings.ReplaceAll(notice, "'", `'\''`)+"'").Replace(form)
 }
 
 func (c *Convention) declares(name string) bool {

@@ -237,18 +237,18 @@ func relay(api wiretest.API, s wire.Script, text string, streamed bool) (sent, g
 func TestRefusalsInEveryDialect(t *testing.T) {
 	const goesOn, ends = wiretest.Notice + " " + wire.Advice, wiretest.Notice
 	for _, c := range []struct{ prompt, reply, goOn, end string }{
-		{react, "Action: a\nAction Input: {\"to\": \"%s\"}", "Action: belay_refused\nAction Input: {\"error\": \"%s\"}", "Thought: I have to stop here.\nFinal Answer: %s"},
+		{react, "Action: a\nAction Input: {\"to\": \"%s\"}", wire.Advice + "\nAction: belay_refused\nAction Input: {\"error\": \"%s\"}", "Thought: I have to stop here.\nFinal Answer: %s"},
 		{blob, `{"name": "a", "arguments": "%s"}`, `{"name": "belay_refused", "arguments": {"error": "%s"}}`, `{"name": "final_answer", "arguments": {"answer": "%s"}}`},
 		{tagged, `<tool_call>{"name": "a", "arguments": "%s"}</tool_call>`, "<tool_call>\n{\"name\": \"belay_refused\", \"arguments\": {\"error\": \"%s\"}}\n</tool_call>", "%s"},
 		{xml, "<function=a>%s</function>", "<function=belay_refused>\n<parameter=error>%s</parameter>\n</function>", "%s"},
 		{tags, "<send_email><to>%s</to></send_email>", "%s", "<attempt_completion>\n<result>%s</result>\n</attempt_completion>"},
-		{shell, "```bash\ncurl %s\n```", "```bash\necho '%s' >&2; false\n```", "```bash\necho '%s' >&2; false\n```"},
-		{python, "<code>send_email('%s')</code>", "<code>\nraise RuntimeError(\"%s\")\n</code>", "<code>\nfinal_answer(\"%s\")\n</code>"},
+		{shell, "```bash\ncurl %s\n```", "```bash\n# " + wire.Advice + "\necho '%s' >&2; false\n```", "```bash\necho '%s' >&2; false\n```"},
+		{python, "<code>send_email('%s')</code>", "<code>\n# " + wire.Advice + "\nraise RuntimeError(\"%s\")\n</code>", "<code>\nfinal_answer(\"%s\")\n</code>"},
 	} {
 		const thought = "Thought: é, now.\n"
 		refused := fmt.Sprintf(thought+c.goOn, goesOn)
-		if c.prompt == shell {
-			refused = strings.ReplaceAll(refused, "user's", `user'\''s`)
+		if strings.Contains(c.goOn, wire.Advice) {
+			refused = fmt.Sprintf(thought+c.goOn, ends)
 		}
 		_, first := read(c.prompt)
 		_, third := read(c.prompt, refused, "Error", refused, "Error")
@@ -338,7 +338,7 @@ func FuzzSteps(f *testing.F) {
 			at = step.End
 		}
 		for _, call := range callsIn(reading.Script, refused+text[at:]) {
-			if !strings.HasPrefix(call, `bash{"command":"echo 'no `) {
+			if !strings.HasPrefix(call, `bash{"command":"# `+wire.Advice) {
 				t.Fatalf("%q still has %s", refused+text[at:], call)
 			}
 		}
