@@ -13,6 +13,7 @@ var _ wire.Listener = (*Turn)(nil)
 // Hear implements [wire.Listener]. The model has read these results already, so
 // nothing can be withheld, but the calls and images beside them are traced to them.
 func (t *Turn) Hear(parts []wire.Part) {
+	t.wake()
 	for _, p := range t.in.tasks.Split(t.ctx, parts) {
 		p.Part += len(t.parts) + len(t.heard)
 		if p.Role.Untrusted() {
@@ -28,7 +29,7 @@ func (t *Turn) Hear(parts []wire.Part) {
 
 // catchUp brings what was heard into the task.
 func (t *Turn) catchUp() {
-	if t.behind {
+	if t.wake(); t.behind {
 		t.task, t.behind = t.id.Task(t.request.Tools, t.passages), false
 	}
 }

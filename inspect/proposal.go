@@ -91,8 +91,9 @@ func (t *Turn) Admit() Ruling {
 
 // Image implements [wire.Guard].
 func (t *Turn) Image(address string) bool {
+	t.wake()
 	// A model that has read nothing untrusted has been steered by nobody.
-	return len(t.texts) == 0 && !t.held.lost && !t.request.Unseen || t.mayShow(address)
+	return len(t.texts) == 0 && !t.hadTexts && !t.held.lost && !t.request.Unseen || t.mayShow(address)
 }
 
 // mayFetch reports whether the provider may fetch an attachment. Its URL is

@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"belay/inspect/decision"
@@ -19,6 +20,8 @@ type Turn struct {
 	// Editable, if set, is asked before the request is changed. When it says
 	// no, text that would be withheld is only flagged.
 	Editable func() bool
+	// Wake, if set, is called before the reply needs the conversation. See [Turn.Park].
+	Wake func()
 
 	in      *Inspector
 	ctx     context.Context
@@ -36,6 +39,11 @@ type Turn struct {
 	// means that task lacks some of it.
 	heard  []wire.Part
 	behind bool
+	// parked is what Resume needs, and hadTexts means that Park took some out of texts.
+	parked   []parkedPassage
+	hadTexts bool
+	// early is the turn as Ahead found it, until it is settled.
+	early atomic.Pointer[Turn]
 	// reviewer is nil if there is none.
 	reviewer *review.Reviewer
 	// refused is the id of the reply's first refused call.
@@ -95,8 +103,12 @@ func (t *Turn) Ahead() (changes []wire.Change, hurry func([]wire.Call), ok bool)
 		return nil, nil, false
 	}
 	// Settle writes to the turn's own passages while hurry reads these.
-	ahead := t.id.Task(t.request.Tools, slices.Clone(t.passages))
-	return t.changes(t.edits(true)), func(calls []wire.Call) { t.hurry(ahead.View(), calls) }, true
+	t.early.Store(&Turn{in: t.in, texts: slices.Clone(t.texts), task: t.id.Task(t.request.Tools, slices.Clone(t.passages))})
+	return t.changes(t.edits(true)), func(calls []wire.Call) {
+		if early := t.early.Load(); early != nil {
+			early.hurry(early.task.View(), calls)
+		}
+	}, true
 }
 
 // awaited reports whether the turn must wait for the text's verdict. What the
@@ -121,7 +133,7 @@ func (t *Turn) Settle() []wire.Change {
 			x.verdict.Wait(t.ctx)
 		}
 	}
-	if t.ctx.Err() != nil {
+	if t.early.Store(nil); t.ctx.Err() != nil {
 		return nil
 	}
 	t.refresh()

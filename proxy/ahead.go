@@ -17,7 +17,9 @@ import (
 func (x *exchange) sendScreened(turn *inspect.Turn, send func(context.Context, []wire.Change) (*http.Response, error)) (*http.Response, error) {
 	early, hurry, ok := turn.Ahead()
 	if !ok {
-		return send(x.r.Context(), turn.Settle())
+		changes := turn.Settle()
+		x.parking.settle()
+		return send(x.r.Context(), changes)
 	}
 	ctx, cancel := context.WithCancel(x.r.Context())
 	var resp *http.Response
@@ -35,10 +37,12 @@ func (x *exchange) sendScreened(turn *inspect.Turn, send func(context.Context, [
 	if slices.Equal(early, final) {
 		// The answer's body needs ctx, which ends with the exchange.
 		context.AfterFunc(ctx, cancel)
+		x.parking.settle()
 		err := <-sent
 		return resp, err
 	}
 	cancel()
+	x.parking.wake()
 	if <-sent == nil {
 		_ = resp.Body.Close()
 	}

@@ -32,15 +32,15 @@ const (
 	bodyCost = 4
 	// ownMemory is for the program and its caches.
 	ownMemory = 48 << 20
-	// roomWait is how long a body waits for memory: under MCP clients' timeout.
-	roomWait = 30 * time.Second
+	// memoryWait is how long a body waits for memory: under MCP clients' timeout.
+	memoryWait = 30 * time.Second
 )
 
 // MemoryLimit returns BELAY_MEMORY, or its default.
 func (c Config) MemoryLimit() Size { return cmp.Or(c.Memory, max(256<<20, 2*bodyCost*c.MaxBody)) }
 
-// roomForBodies leaves out the one body that is let in whatever its size.
-func (c Config) roomForBodies() int64 { return int64((c.MemoryLimit()-ownMemory)/bodyCost - c.MaxBody) }
+// bodyBudget leaves out the one body that is let in whatever its size.
+func (c Config) bodyBudget() int64 { return int64((c.MemoryLimit()-ownMemory)/bodyCost - c.MaxBody) }
 
 // deepest keeps recursive parsers far from the end of their stack.
 const deepest = 5000
@@ -49,7 +49,7 @@ func (c Config) validate() error {
 	if c.MaxDepth < 1 || c.MaxDepth > deepest {
 		return fmt.Errorf("BELAY_MAX_DEPTH is %d; it must be from 1 to %d", c.MaxDepth, deepest)
 	}
-	if c.roomForBodies() < 0 {
+	if c.bodyBudget() < 0 {
 		return fmt.Errorf("BELAY_MEMORY is %s, and a body of BELAY_MAX_BODY (%s) needs %s; raise the one or lower the other",
 			c.Memory, c.MaxBody, ownMemory+bodyCost*c.MaxBody)
 	}

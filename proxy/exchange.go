@@ -14,8 +14,8 @@ import (
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
+	"belay/proxy/budget"
 	"belay/proxy/coding"
-	"belay/proxy/room"
 
 	"github.com/elazarl/goproxy"
 )
@@ -34,6 +34,8 @@ type exchange struct {
 	// dialect is set on a model request, and mcp on an MCP one.
 	dialect wire.Dialect
 	mcp     bool
+	// a2a is set on a request to another agent.
+	a2a bool
 	// private lets the request go to an address that is not public.
 	private bool
 	// plantedKey is a key for this provider that came from untrusted text.
@@ -44,7 +46,10 @@ type exchange struct {
 	unread io.Reader
 	// sent is the latest body of a model request, and meter counts the stream that answers it.
 	sent  []byte
-	meter *room.Meter
+	meter *budget.Meter
+	// body is a model request as it came, decompressed. Parking may take it away with raw and sent.
+	body    []byte
+	parking *parking
 	// broken means that the response's body did not reach its end.
 	broken bool
 }
@@ -98,7 +103,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 
 // newLimit returns the bound on one exchange's bodies. Close its share when done.
 func (s *Server) newLimit(ctx context.Context) coding.Limit {
-	return coding.Limit{Size: s.limits.Body, Share: s.room.Share(ctx)}
+	return coding.Limit{Size: s.limits.Body, Share: s.budget.Share(ctx)}
 }
 
 // locate makes the request's URL absolute, with the host that will be both

@@ -67,7 +67,7 @@ func (m *grpcMessages) next() error {
 	if _, err := io.ReadFull(x.r.Body, prefix[:]); err != nil {
 		return err
 	}
-	// A call may last for hours, so each message has room of its own.
+	// A call may last for hours, so each message has a share of its own.
 	bodies := x.newLimit(x.r.Context())
 	defer bodies.Share.Close()
 	raw, err := bodies.ReadAll(x.r.Body, int64(binary.BigEndian.Uint32(prefix[1:])))

@@ -33,10 +33,13 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 		return x.errorResponse(http.StatusForbidden, ruling), nil
 	}
 	x.lend(turn, request)
+	x.body = body
+	x.parking = x.newParking(turn)
 	resp, err := x.sendScreened(turn, func(ctx context.Context, changes []wire.Change) (*http.Response, error) {
-		return x.sendEdited(ctx, body, x.edit(body, turn, changes))
+		return x.sendEdited(ctx, x.body, x.edit(x.body, turn, changes))
 	})
 	if err == nil && resp.StatusCode == http.StatusBadRequest {
+		x.parking.wake()
 		resp, err = x.sendUnsigned(request, turn, resp)
 	}
 	if err != nil || resp.StatusCode >= http.StatusBadRequest {
@@ -81,5 +84,5 @@ func (x *exchange) sendEdited(ctx context.Context, body, edited []byte) (*http.R
 	if x.sent = edited; bytes.Equal(edited, body) {
 		edited = nil
 	}
-	return x.send(ctx, edited)
+	return x.send(x.parking.send(ctx), edited)
 }

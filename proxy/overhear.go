@@ -8,8 +8,9 @@ import (
 
 	"belay/inspect"
 	"belay/inspect/wire"
+	"belay/inspect/wire/a2a"
+	"belay/proxy/budget"
 	"belay/proxy/coding"
-	"belay/proxy/room"
 )
 
 // Beside MCP's, a response is read whole up to maxOverheard. Of a larger one
@@ -38,6 +39,9 @@ func (x *exchange) overhear(resp *http.Response, attempt *inspect.Attempt, sent 
 				x.inspector.OwnSecrets(body)
 			}
 		}
+		if x.a2a {
+			body = []byte(a2a.Said(body, x.limits))
+		}
 		hearText(x.r.Context(), attempt, body, len(raw) > most || len(body) > most)
 		return err
 	}}
@@ -52,11 +56,11 @@ func hearText(ctx context.Context, attempt *inspect.Attempt, body []byte, large 
 	}
 }
 
-// An overheardBody breaks if there is no room for it: a text that passed
+// An overheardBody breaks if there is no memory for it: a text that passed
 // unheard could later be taken for the user's own.
 type overheardBody struct {
 	io.ReadCloser
-	share *room.Share
+	share *budget.Share
 	most  int
 	kept  []byte
 	// heard is nil once it has been called.
@@ -72,7 +76,7 @@ func (b *overheardBody) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	if b.kept = append(b.kept, p[:n]...); err != nil || len(b.kept) > b.most {
-		if err := b.hear(); errors.Is(err, room.ErrFull) {
+		if err := b.hear(); errors.Is(err, budget.ErrFull) {
 			return 0, err
 		}
 	}

@@ -19,8 +19,8 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/wire"
 	"belay/inspect/wire/mcp"
+	"belay/proxy/budget"
 	"belay/proxy/coding"
-	"belay/proxy/room"
 )
 
 const (
@@ -54,9 +54,9 @@ func (x *exchange) unreadable(err error) *refusal {
 	case errors.Is(err, coding.ErrTooLarge), errors.Is(err, wire.ErrTooLarge):
 		f.status, f.rule = http.StatusRequestEntityTooLarge, "too-large"
 		f.cause = fmt.Sprintf("the body is over the limit of %s, as sent or once decompressed (BELAY_MAX_BODY=%d)", x.cfg.MaxBody, x.cfg.MaxBody)
-	case errors.Is(err, room.ErrFull):
+	case errors.Is(err, budget.ErrFull):
 		f.status, f.rule = http.StatusServiceUnavailable, ruleBusy
-		f.cause = fmt.Sprintf("%v, and no memory came free in %s (BELAY_MEMORY=%s); try again", room.ErrFull, roomWait, x.cfg.MemoryLimit())
+		f.cause = fmt.Sprintf("%v, and no memory came free in %s (BELAY_MEMORY=%s); try again", budget.ErrFull, memoryWait, x.cfg.MemoryLimit())
 	case errors.Is(err, wire.ErrTooDeep):
 		f.rule, f.cause = "too-deep", fmt.Sprintf("the JSON is nested over the limit of %d levels deep (BELAY_MAX_DEPTH)", x.cfg.MaxDepth)
 	}

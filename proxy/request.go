@@ -89,7 +89,9 @@ func (x *exchange) outgoing(ctx context.Context, edited []byte) (*http.Request, 
 	default:
 		// With GetBody, a pooled connection that has gone stale costs nothing.
 		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-		out.Body, _ = out.GetBody()
+		if out.Body, _ = out.GetBody(); x.parking != nil {
+			x.parking.setBody(out, body, edited != nil)
+		}
 	}
 	return out, body, nil
 }

@@ -6,8 +6,8 @@ import (
 	"io"
 	"net/http"
 
+	"belay/proxy/budget"
 	"belay/proxy/coding"
-	"belay/proxy/room"
 )
 
 // guardWhole passes a response's whole body through guard. What guard returns
@@ -15,7 +15,7 @@ import (
 func (x *exchange) guardWhole(resp *http.Response, guard func([]byte) ([]byte, error)) (*http.Response, error) {
 	upstream := resp.Body
 	raw, err := x.bodies.ReadAll(upstream, resp.ContentLength)
-	if err != nil && !errors.Is(err, coding.ErrTooLarge) && !errors.Is(err, room.ErrFull) {
+	if err != nil && !errors.Is(err, coding.ErrTooLarge) && !errors.Is(err, budget.ErrFull) {
 		_ = upstream.Close()
 		return nil, err
 	}

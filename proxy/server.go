@@ -24,10 +24,10 @@ import (
 	"belay/inspect/wire"
 	"belay/inspect/wire/sigv4"
 	"belay/proxy/admin"
+	"belay/proxy/budget"
 	"belay/proxy/ca"
 	"belay/proxy/hold"
 	"belay/proxy/redirect"
-	"belay/proxy/room"
 	"belay/proxy/screenapi"
 	"belay/proxy/story"
 	"belay/proxy/token"
@@ -53,6 +53,8 @@ type Parts struct {
 	Capture *redirect.Capture
 	// Inside, if set, is the proxy's port inside the agent's own network namespace.
 	Inside net.Listener
+	// TempDir is where large requests wait for a slow model. By default it is the system's.
+	TempDir string
 	// Status, if set, is answered with health and metrics, and no admin API.
 	Status net.Listener
 }
@@ -62,7 +64,7 @@ type Server struct {
 	Parts
 	cfg       Config
 	limits    wire.Limits
-	room      *room.Room
+	budget    *budget.Budget
 	inspector *inspect.Inspector
 	holds     *hold.Queue
 	stories   *story.Recorder
@@ -92,7 +94,7 @@ func New(cfg Config, with Parts) (*Server, error) {
 	s := &Server{
 		Parts: with, cfg: cfg,
 		limits:   wire.Limits{Body: int64(cfg.MaxBody), Depth: cfg.MaxDepth},
-		room:     room.New(cfg.roomForBodies(), roomWait),
+		budget:   budget.New(cfg.bodyBudget(), memoryWait),
 		sessions: cache.New[string, *session](cache.Entries(maxSessions)),
 		tunnels:  newTunnelListener(),
 
@@ -115,7 +117,7 @@ func New(cfg Config, with Parts) (*Server, error) {
 	if err := s.checkSecretHosts(); err != nil {
 		return nil, err
 	}
-	s.room.Overflowing = s.Shed
+	s.budget.Overflowing = s.Shed
 	s.life, s.cut = context.WithCancel(context.Background())
 	s.upstream = newUpstream(with.Network, s.listensOn)
 	s.relay = s.newRelay()
@@ -139,8 +141,10 @@ func (s *Server) httpServer(h http.Handler) *http.Server {
 	protocols.SetHTTP2(true)
 	protocols.SetUnencryptedHTTP2(true)
 	return &http.Server{
-		Handler:           h,
-		Protocols:         protocols,
+		Handler:   h,
+		Protocols: protocols,
+		// A body that waits for memory is not read, and must leave its connection's window to the others.
+		HTTP2:             &http.HTTP2Config{MaxConcurrentStreams: 250, MaxReceiveBufferPerStream: 128 << 10, MaxReceiveBufferPerConnection: 256 * 128 << 10},
 		ConnState:         watchHead,
 		ReadHeaderTimeout: s.cfg.HeaderWait,
 		IdleTimeout:       10 * time.Minute,

@@ -9,6 +9,7 @@ import (
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
+	"belay/inspect/wire/a2a"
 	"belay/inspect/wire/httpapi"
 	"belay/inspect/wire/mcp"
 	"belay/inspect/wire/provider"
@@ -30,6 +31,11 @@ func (x *exchange) callTool() (*http.Response, error) {
 		return nil, err
 	}
 	if x.r.Method == http.MethodPost {
+		if message, err := a2a.ReadRequest(x.r, body, x.limits); err != nil {
+			return nil, x.unreadable(err)
+		} else if message != nil {
+			return x.callAgent(message, body)
+		}
 		message, err := mcp.ReadRequest(x.r.Header, body, x.limits)
 		if err != nil {
 			return nil, x.unreadable(err)

@@ -18,7 +18,7 @@ import (
 	"belay/inspect/wire/httpapi"
 	"belay/inspect/wire/mcp"
 	"belay/inspect/wire/websocket"
-	"belay/proxy/room"
+	"belay/proxy/budget"
 )
 
 // lastWordsWait is how long the messages of a client that has left may take to be ruled on.
@@ -35,10 +35,10 @@ type socket struct {
 	speaksMCP, left, closed atomic.Bool
 }
 
-// A socketMessage holds room until it has been dealt with.
+// A socketMessage holds its share until it has been dealt with.
 type socketMessage struct {
 	websocket.Message
-	share *room.Share
+	share *budget.Share
 }
 
 // relaySocket takes over the connection of a 101 response.
@@ -87,13 +87,13 @@ func isWebSocket(h http.Header) bool { return strings.EqualFold(h.Get("Upgrade")
 func (s *socket) each(ctx context.Context, src io.Reader, layer decision.Layer, take func(socketMessage) bool) {
 	buffered, reader := bufio.NewReader(src), websocket.Reader{Limit: s.x.limits.Body}
 	for more := true; more; {
-		share := s.x.room.Share(ctx)
+		share := s.x.budget.Share(ctx)
 		m, err := reader.Next(share.Meter(buffered))
 		if err == nil {
 			more = take(socketMessage{m, share})
 			continue
 		}
-		if share.Close(); errors.Is(err, wire.ErrTooLarge) || errors.Is(err, websocket.ErrMalformed) || errors.Is(err, room.ErrFull) {
+		if share.Close(); errors.Is(err, wire.ErrTooLarge) || errors.Is(err, websocket.ErrMalformed) || errors.Is(err, budget.ErrFull) {
 			_ = s.closeUnreadable(layer, err) // it only repeats err
 		}
 		return

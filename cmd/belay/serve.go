@@ -74,7 +74,7 @@ func (serveCommand) Run() error {
 
 	exportSpan, flushSpans := startSpans()
 	defer flushSpans()
-	parts := proxy.Parts{Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe, exportSpan, warnBlind(os.Stderr))}
+	parts := proxy.Parts{Store: state, TempDir: s.StateDir, CA: authority, Metrics: counts, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe, exportSpan, warnBlind(os.Stderr))}
 	if err := s.Pod.prepare(&parts); err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ type author struct {
 	Role wire.Role
 	// Slight means a model's few words with no recipient, which a user may well say too.
 	Slight bool
+	// Answer means a model's answer, as against the argument of a call.
+	Answer bool
 	// Owned means that it answered one task's call.
 	Owned bool
 }

@@ -1,11 +1,14 @@
 package task
 
 import (
+	"cmp"
+	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"belay/inspect/field"
 	"belay/inspect/wire"
 	"belay/inspect/wire/written"
 )
@@ -154,4 +157,55 @@ func splitAnswer(whole Passage, before []wire.Part) []Passage {
 		}
 	}
 	return []Passage{whole}
+}
+
+// maxAnswer is the longest result that is taken for another agent's answer.
+const maxAnswer = 16 << 10
+
+// answerer reports whether the last of some parts is the answer of a sub-agent that its call
+// started, and returns that agent's task if it is still known. Such an answer comes back as a
+// tool's result, but its JSON is no record.
+func (tr *Tracker) answerer(parts []wire.Part) (from *Task, answers bool) {
+	result := parts[len(parts)-1]
+	if len(result.Text) > maxAnswer || !strings.ContainsAny(result.Text, "{:") {
+		return nil, false
+	}
+	key := textKey{hash: maphash.Comparable(tr.seed, [2]string{result.CallID, result.Text})}
+	a, known := tr.answers.Get(key)
+	if !known {
+		a = tr.answerOfCall(parts)
+		tr.answers.Put(key, a, 0)
+	}
+	if a == 0 {
+		return nil, false
+	}
+	return tr.sourceOf(author{Text: a, Role: wire.Assistant}), true
+}
+
+func (tr *Tracker) answerOfCall(parts []wire.Part) textID {
+	result := parts[len(parts)-1]
+	call := slices.IndexFunc(parts, func(p wire.Part) bool { return p.Call != nil && p.Call.ID == result.CallID })
+	if call < 0 {
+		return 0
+	}
+	startedByCall := func(p Passage) bool {
+		if p.from == nil || p.Role != wire.Assistant || p.Text == "" {
+			return false
+		}
+		for f := range field.All(parts[call].Call.Args) {
+			if strings.Contains(f.Text, p.Text) {
+				return true
+			}
+		}
+		return false
+	}
+	var last author
+	for _, p := range fingerprints(result.Text) {
+		if a := tr.authors.get(p.key); a.Answer && a != last {
+			if last = a; slices.ContainsFunc(cmp.Or(tr.sourceOf(a), &Task{}).passages, startedByCall) {
+				return a.Text
+			}
+		}
+	}
+	return 0
 }

@@ -76,7 +76,7 @@ func (tr *Tracker) Release(ctx context.Context, t *Task, call wire.Call) {
 		if len(prints) == 0 {
 			continue
 		}
-		tr.wrote(ctx, t, f.Text, prints)
+		tr.wrote(ctx, t, f.Text, prints, false)
 		if left--; left == 0 {
 			break
 		}

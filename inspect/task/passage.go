@@ -53,6 +53,11 @@ func (tr *Tracker) Split(ctx context.Context, parts []wire.Part) []Passage {
 			passages = append(passages, whole)
 		case part.Text != "" && part.Role == wire.Assistant:
 			passages = append(passages, splitAnswer(whole, parts[:i])...)
+		case part.Text != "" && part.Role == wire.Result:
+			if from, written := tr.answerer(parts[:i+1]); written {
+				whole.Role, whole.from = wire.Quoted, from
+			}
+			passages = append(passages, whole)
 		case part.Text != "" && Trusted(part.Role):
 			at := place{role: part.Role, opening: firstReply < 0, first: firstReply < 0 || i < firstReply}
 			passages = append(passages, tr.splitPrompt(ctx, whole, at, parts)...)

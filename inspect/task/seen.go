@@ -43,7 +43,7 @@ func (tr *Tracker) Saw(ctx context.Context, s Seen) {
 	tr.restore()
 	if s.Role == wire.Assistant {
 		tr.openWritten(ctx, s.Task, s.Text)
-		tr.wrote(ctx, s.Task, s.Text, fingerprints(s.Text))
+		tr.wrote(ctx, s.Task, s.Text, fingerprints(s.Text), true)
 		return
 	}
 	response := new((&Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}).copy(keptBytes))
@@ -119,12 +119,13 @@ func (tr *Tracker) authorOf(role wire.Role, prints []fingerprint, t *Task) (auth
 }
 
 // wrote notes a model's text, which may become the prompt of another agent.
-func (tr *Tracker) wrote(ctx context.Context, t *Task, text string, prints []fingerprint) {
+func (tr *Tracker) wrote(ctx context.Context, t *Task, text string, prints []fingerprint, answer bool) {
 	a, keys := tr.authorOf(wire.Assistant, prints, t)
 	if len(keys) == 0 {
 		return
 	}
 	a.Slight = len(text) < 4*minReproduced && !hasRecipient(text)
+	a.Answer = answer
 	tr.attribute(a, t)
 	tr.remember(ctx, a, keys)
 }

@@ -33,6 +33,8 @@ type Tracker struct {
 	layouts *cache.Cache[textKey, *layout]
 	// prompts has the digests of system prompts without their clocks.
 	prompts *cache.Cache[textKey, digest.Sum]
+	// answers says of each result which of a model's answers it is, or 0.
+	answers *cache.Cache[textKey, textID]
 	// answered has the model's answers that this pod delivered.
 	answered *cache.Cache[string, struct{}]
 
@@ -57,6 +59,7 @@ func New(s store.Store, marks ...Mark) *Tracker {
 		prompts:       cache.New[textKey, digest.Sum](256 << 10),
 		results:       cache.New[textID, *Task](6 << 20),
 		answered:      cache.New[string, struct{}](2 << 20),
+		answers:       cache.New[textKey, textID](2 << 20),
 		writers:       cache.New[textID, writer](2 << 20),
 		conversations: cache.New[taskKey, *Task](12 << 20),
 		responses:     cache.New[string, []*Passage](4 << 20),
@@ -81,6 +84,7 @@ func (tr *Tracker) Shed() {
 	tr.conversations.Shrink(2*latest, openFor)
 	tr.responses.Shrink(latest, openFor)
 	tr.writers.Shrink(latest/4, openFor)
+	tr.answers.Shrink(latest/4, openFor)
 	tr.answered.Shrink(latest/4, openFor)
 }
 

@@ -70,9 +70,9 @@ func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
 			calls[p.Call.ID] = p.Call
 		case p.Role == wire.Assistant, p.Role == wire.User && i+1 < len(t.passages) && t.passages[i+1].Role == wire.Quoted:
 			writer = p.Text
-		case p.Role == wire.Quoted:
+		case p.Role == wire.Quoted && p.CallID == "":
 			e.Answers, _ = written.Last(writer)
-		case p.Role == wire.Result:
+		case p.Role == wire.Result, p.Role == wire.Quoted:
 			e.Answers = cmp.Or(p.Call, calls[p.CallID])
 		}
 		v.append(t, e)

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/proxy/room"
+	"belay/proxy/budget"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/flate"
@@ -35,8 +35,8 @@ const (
 type Limit struct {
 	// Size is the most that a body may hold, before and after decoding.
 	Size int64
-	// Share, if set, is where room is taken for what is read whole.
-	Share *room.Share
+	// Share, if set, is where memory is taken for what is read whole.
+	Share *budget.Share
 }
 
 // Of lists the codings that header declares, in the order they were applied.
@@ -87,7 +87,7 @@ func (l Limit) decoder(name string, r io.Reader) (io.Reader, error) {
 	return nil, errors.New("belay reads only gzip, deflate, br and zstd")
 }
 
-// zstd takes room for the window, which the decoder allocates at once however
+// zstd takes a share for the window, which the decoder allocates at once however
 // small the body is.
 func (l Limit) zstd(r *bufio.Reader) (io.Reader, error) {
 	var frame zstd.Header

@@ -1,4 +1,4 @@
-package room
+package budget
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-func TestAFullRoomRefusesOnlyLargeShares(t *testing.T) {
+func TestAFullBudgetRefusesOnlyLargeShares(t *testing.T) {
 	r := New(1<<20, time.Millisecond)
 	fits, extra, late := r.Share(t.Context()), r.Share(t.Context()), r.Share(t.Context())
 	if err := errors.Join(fits.Take(1<<20+free), extra.Take(100<<20), extra.Take(1), late.Take(free)); err != nil {
@@ -39,7 +39,7 @@ func TestGrowingSharesAllFinishWithinTheBound(t *testing.T) {
 					t.Error(err)
 				}
 				if own += n; held.Add(n) > size+steps*step+shares*free {
-					t.Error("more is held than the room allows")
+					t.Error("more is held than the memory allows")
 				}
 			}
 			held.Add(-own)

@@ -1,11 +1,11 @@
-package room
+package budget
 
 import (
 	"io"
 	"sync/atomic"
 )
 
-// A Meter is a reader that takes room for what it has read.
+// A Meter is a reader that takes memory for what it has read.
 type Meter struct {
 	share *Share
 	src   io.Reader
@@ -15,7 +15,7 @@ type Meter struct {
 // Meter returns src with its bytes counted in the share.
 func (s *Share) Meter(src io.Reader) *Meter { return &Meter{share: s, src: src} }
 
-// Read returns the bytes that it has read even when there is no room for them.
+// Read returns the bytes that it has read even when there is no memory for them.
 func (m *Meter) Read(p []byte) (int, error) {
 	n, err := m.src.Read(p)
 	if full := m.share.Take(int64(n)); full != nil {
@@ -32,7 +32,7 @@ func (m *Meter) Then(src io.Reader) *Meter {
 }
 
 // Drain returns dst for a stream that is relayed piece by piece: each write
-// hands back the room of what was read before it.
+// hands back the memory of what was read before it.
 func (m *Meter) Drain(dst io.Writer) io.Writer { return drain{m, dst} }
 
 type drain struct {

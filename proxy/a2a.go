@@ -1,0 +1,25 @@
+package proxy
+
+import (
+	"net/http"
+
+	"belay/inspect/wire/a2a"
+	"belay/inspect/wire/httpapi"
+)
+
+// callAgent rules on a message to another agent as on any request, and sees that the
+// message and its reply keep their origins.
+func (x *exchange) callAgent(message *a2a.Request, body []byte) (*http.Response, error) {
+	x.mcp, x.a2a = false, true
+	call, err := httpapi.Read(x.r, body, x.limits)
+	if err != nil {
+		return nil, x.unreadable(err)
+	}
+	attempt := x.attempt(x.r.Context(), x.toolRequest(body, call))
+	if ruling, refused := attempt.Refusal(); refused {
+		status, refusal := message.Refuse(ruling.Refusal)
+		return x.answer(status, http.Header{DecisionHeader: {ruling.ID}, "Content-Type": {"application/json"}}, refusal), nil
+	}
+	attempt.Hand(x.r.Context(), message.Texts)
+	return x.sendTool(attempt, body)
+}
