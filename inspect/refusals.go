@@ -186,7 +186,7 @@ func (t *Turn) noteRefused(c traced, ruling Ruling) {
 
 // Approved implements [wire.Asker]. Each call is decided afresh, which spends its approval.
 func (t *Turn) Approved() (added []wire.Call) {
-	if t.in.observe || t.in.Holds == nil || len(t.request.Tools) == 0 {
+	if t.wake(); t.in.observe || t.in.Holds == nil || len(t.request.Tools) == 0 {
 		return nil
 	}
 	r := t.refusals()

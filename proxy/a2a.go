@@ -15,6 +15,9 @@ func (x *exchange) callAgent(message *a2a.Request, body []byte) (*http.Response,
 	if err != nil {
 		return nil, x.unreadable(err)
 	}
+	if rule, cause := x.Secrets().CheckBody(x.r, x.target.String(), call.Args); rule != "" {
+		return nil, unsent(http.StatusForbidden, rule, cause)
+	}
 	attempt := x.attempt(x.r.Context(), x.toolRequest(body, call))
 	if ruling, refused := attempt.Refusal(); refused {
 		status, refusal := message.Refuse(ruling.Refusal)

@@ -3,6 +3,7 @@ package proxy
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"time"
 
 	"belay/inspect"
@@ -30,6 +31,8 @@ type Config struct {
 const (
 	// bodyCost is how many bytes of memory one byte of a body takes while it is inspected.
 	bodyCost = 4
+	// canaryCost is the same for a byte of BELAY_CANARY_FILE.
+	canaryCost = 8
 	// ownMemory is for the program and its caches.
 	ownMemory = 48 << 20
 	// memoryWait is how long a body waits for memory: under MCP clients' timeout.
@@ -40,7 +43,18 @@ const (
 func (c Config) MemoryLimit() Size { return cmp.Or(c.Memory, max(256<<20, 2*bodyCost*c.MaxBody)) }
 
 // bodyBudget leaves out the one body that is let in whatever its size.
-func (c Config) bodyBudget() int64 { return int64((c.MemoryLimit()-ownMemory)/bodyCost - c.MaxBody) }
+func (c Config) bodyBudget() int64 {
+	return int64((c.MemoryLimit()-ownMemory-c.canaryMemory())/bodyCost - c.MaxBody)
+}
+
+// canaryMemory is about what the file of canaries takes once it is read.
+func (c Config) canaryMemory() Size {
+	info, err := os.Stat(c.Inspect.Canary.File)
+	if err != nil {
+		return 0 // reading it says what is wrong
+	}
+	return canaryCost * Size(info.Size())
+}
 
 // deepest keeps recursive parsers far from the end of their stack.
 const deepest = 5000
@@ -48,6 +62,10 @@ const deepest = 5000
 func (c Config) validate() error {
 	if c.MaxDepth < 1 || c.MaxDepth > deepest {
 		return fmt.Errorf("BELAY_MAX_DEPTH is %d; it must be from 1 to %d", c.MaxDepth, deepest)
+	}
+	if needed := ownMemory + bodyCost*c.MaxBody + c.canaryMemory(); c.canaryMemory() > 0 && needed > c.MemoryLimit() {
+		return fmt.Errorf("BELAY_MEMORY is %s, and the canaries in %s take %s of it; set it to %dMiB, or use fewer",
+			c.MemoryLimit(), c.Inspect.Canary.File, c.canaryMemory(), needed>>20+1)
 	}
 	if c.bodyBudget() < 0 {
 		return fmt.Errorf("BELAY_MEMORY is %s, and a body of BELAY_MAX_BODY (%s) needs %s; raise the one or lower the other",

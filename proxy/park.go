@@ -39,7 +39,7 @@ func (p *parking) bodies() [3]*[]byte { return [3]*[]byte{&p.x.body, &p.x.raw, &
 func (p *parking) size() int64 { return int64(p.spans[1].End) }
 
 func (x *exchange) newParking(turn *inspect.Turn) *parking {
-	if len(x.body) < leastParked {
+	if len(x.body) < leastParked || turn.Script() != nil { // a script reads the reply with the prompt at hand
 		return nil
 	}
 	p := &parking{x: x, turn: turn}

@@ -206,11 +206,15 @@ func (tr *Tracker) closeOpen(ctx context.Context, o *openCall) {
 		return
 	}
 	// Its request may have been put down to a like call of another task, which is then still due.
+	var due *openCall
 	for other := range tr.open.calls.Values() {
-		if other.Guessed && other.Proposal.isLike(&o.Proposal) {
-			other.Spent, other.Guessed = nil, false
-			tr.saveOpen(ctx, other)
-			return
+		if other.Guessed && other.Proposal.isLike(&o.Proposal) &&
+			(due == nil || shared(other.Proposal.Words, o.Proposal.Words) > shared(due.Proposal.Words, o.Proposal.Words)) {
+			due = other
 		}
+	}
+	if due != nil {
+		due.Spent, due.Guessed = nil, false
+		tr.saveOpen(ctx, due)
 	}
 }
