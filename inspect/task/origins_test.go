@@ -107,7 +107,7 @@ func TestForgettingRaisesNoTrust(t *testing.T) {
 		fetched(t, tr, long)
 		fetched(t, tr, order)
 		for i := range 8000 {
-			tr.Saw(t.Context(), Seen{Role: wire.Result, Text: page(i, 40)})
+			tr.Saw(t.Context(), Seen{Role: wire.Result, Text: page(i, 20)})
 		}
 		tr.Shed()
 		for _, pasted := range []string{long, long[len(long)/3 : len(long)/2], order} {

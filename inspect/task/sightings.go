@@ -36,6 +36,7 @@ const (
 	usualFilters, maxFilters = 32, 256
 	// A filter takes 128 KB, and is wrong about three fingerprints in ten million.
 	filterBits, filterKeys, probes = 1 << 20, 1 << 15, 16
+	mix                            = 6364136223846793005
 )
 
 // sightingLog has the latest fingerprints in the order of their time, for the next start.
@@ -68,8 +69,9 @@ type filter struct {
 }
 
 func (f *filter) has(hash uint64) bool {
-	for i := range uint64(probes) {
-		if bit := (hash + i*(hash>>32|1)) % filterBits; f.bits[bit/64]&(1<<(bit%64)) == 0 {
+	for range probes {
+		hash = hash*mix + 1
+		if bit := hash >> 32 % filterBits; f.bits[bit/64]&(1<<(bit%64)) == 0 {
 			return false
 		}
 	}
@@ -77,15 +79,22 @@ func (f *filter) has(hash uint64) bool {
 }
 
 func (f *filter) add(hash uint64) {
-	for i := range uint64(probes) {
-		bit := (hash + i*(hash>>32|1)) % filterBits
+	for range probes {
+		hash = hash*mix + 1
+		bit := hash >> 32 % filterBits
 		f.bits[bit/64] |= 1 << (bit % 64)
 	}
 	f.keys++
 }
 
-func (tr *Tracker) hashOf(key uint64, how sighting) uint64 {
-	return maphash.Comparable(tr.seed, [2]uint64{key, uint64(how)})
+// hashesOf returns two that differ for a short text, since one chance hit would make a
+// user's sentence a quotation.
+func (tr *Tracker) hashesOf(key uint64, how sighting) [2]uint64 {
+	hash := maphash.Comparable(tr.seed, [2]uint64{key, uint64(how)})
+	if how&inAnyShortText == 0 {
+		return [2]uint64{hash, hash}
+	}
+	return [2]uint64{hash, maphash.Comparable(tr.seed, hash)}
 }
 
 // newest returns the filter to add to.
@@ -114,14 +123,19 @@ func (tr *Tracker) addSightings(keys []uint64, how sighting, now time.Time) (at 
 	entry = []byte{byte(how)}
 	var f *filter
 	for _, key := range keys {
-		if f == nil || f.keys%filterKeys == 0 {
-			f = s.newest(now)
+		news := false
+		for _, hash := range tr.hashesOf(key, how) {
+			if f == nil || f.keys%filterKeys == 0 {
+				f = s.newest(now)
+			}
+			if f.last = now; !f.has(hash) || f.keys%filterKeys == 0 {
+				f.add(hash)
+				news = true
+			}
 		}
-		if hash := tr.hashOf(key, how); !f.has(hash) || f.keys%filterKeys == 0 {
-			f.add(hash)
+		if s.added++; news {
 			entry = binary.BigEndian.AppendUint64(entry, key)
 		}
-		f.last, s.added = now, s.added+1
 	}
 	s.logged = max(s.logged+1, now.UnixNano())
 	return s.logged, entry
@@ -139,9 +153,11 @@ func (tr *Tracker) sighted(key uint64) (seen sighting) {
 	tr.sightings.mu.RLock()
 	defer tr.sightings.mu.RUnlock()
 	for how := inOwnedText; how <= inSystemPrompt && len(tr.sightings.filters) > 0; how <<= 1 {
-		hash := tr.hashOf(key, how)
-		// An overfilled filter must not make a text the operator's.
-		if slices.ContainsFunc(tr.sightings.filters, func(f *filter) bool { return (how != inSystemPrompt || f.keys <= filterKeys) && f.has(hash) }) {
+		has := func(hash uint64) bool {
+			// An overfilled filter must not make a text the operator's.
+			return slices.ContainsFunc(tr.sightings.filters, func(f *filter) bool { return (how != inSystemPrompt || f.keys <= filterKeys) && f.has(hash) })
+		}
+		if hashes := tr.hashesOf(key, how); has(hashes[0]) && has(hashes[1]) {
 			seen |= how
 		}
 	}
