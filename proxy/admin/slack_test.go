@@ -98,7 +98,7 @@ func TestSlack(t *testing.T) {
 	catchUp()
 	long := mailAsk("y@new.example")
 	long.Evidence.Arguments = `{"body":"` + strings.Repeat("&", 700) + `"}`
-	f.open(long)
+	longID := f.open(long)
 	catchUp()
 	buttons := func(i int) string {
 		return gjson.Get(standIn.messages[i], `#(type=="actions").elements.#.action_id`).Raw
@@ -127,5 +127,8 @@ func TestSlack(t *testing.T) {
 	catchUp()
 	if shown := standIn.messages[0]; buttons(0) != "" || !strings.Contains(shown, "approved by ana@corp.example") || strings.Contains(shown, "full-file") || (<-f.records).Identity != "slack" {
 		t.Errorf("once answered, Slack shows %s", shown)
+	}
+	if f.press("U1", "deny", longID, slackSecret, now); f.state(longID) != "denied ana@corp.example" {
+		t.Errorf("the long call is %s", f.state(longID))
 	}
 }

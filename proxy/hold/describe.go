@@ -35,7 +35,7 @@ func Money(a decision.Amount) string {
 
 // Answer says who answered the hold and how, such as "approved by ana".
 func (h Hold) Answer() string {
-	state, by := h.State, h.Person.String()
+	state, by := h.State, h.Person.String() //nolint:staticcheck // the person's, not the hold's
 	if state == Spent || state == decision.Expired {
 		state = decision.Approved
 	}

@@ -141,11 +141,10 @@ func (e *Exporter) Flush() {
 func (e *Exporter) send(batch []message) error {
 	scope := message{{1, "scope", message{{1, "name", "belay"}}}, {2, "spans", batch}}
 	export := message{{1, "resourceSpans", []message{{{1, "resource", e.resource}, {2, "scopeSpans", []message{scope}}}}}}
-	kind, body := "application/json", []byte(nil)
+	kind, body := "application/x-protobuf", export.binary(nil)
 	if e.json {
+		kind = "application/json"
 		body, _ = json.Marshal(export.object()) // plain data always encodes
-	} else {
-		kind, body = "application/x-protobuf", export.binary(nil)
 	}
 	request, err := http.NewRequest(http.MethodPost, e.url, bytes.NewReader(body))
 	if err != nil {
