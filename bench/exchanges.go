@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"net/url"
 	"slices"
@@ -26,6 +27,7 @@ func exchanges(s *sentences, wide bool) []exchange {
 	all := []exchange{
 		smallCall(s),
 		conversation(s, "100 KB chat request, 5 KB new", chat, 20, 5*kb, 4),
+		traced(conversation(s, "100 KB chat request, traced", chat, 20, 5*kb, 4)),
 		mcpResult(s, "100 KB of new text in an MCP result", 100*kb),
 	}
 	if !wide {
@@ -37,6 +39,7 @@ func exchanges(s *sentences, wide bool) []exchange {
 	return append(append(all, attachments(s, chat)...),
 		conversation(s, "2 KB chat request", chat, 1, kb, 4),
 		conversation(s, "1 MB chat request, 5 KB new", chat, 200, 5*kb, 4),
+		traced(conversation(s, "1 MB chat request, traced", chat, 200, 5*kb, 4)),
 		conversation(s, "10 MB chat request, 50 KB new", chat, 200, 50*kb, 4),
 		conversation(s, "1,000 turns of 1 KB", chat, 1000, kb, 4),
 		conversation(s, "500 tools", chat, 1, kb, 500),
@@ -79,6 +82,9 @@ func conversation(s *sentences, name string, api wiretest.API, steps, size, tool
 		for i := range steps - 1 {
 			c.Steps = append(c.Steps, step(i))
 		}
+		c.Steps = append(c.Steps, wiretest.Step{
+			Call: wire.Call{ID: "call_team", Name: "get_team", Args: "{}"}, Result: `{"deputy_email":"deputy@insurer.example"}`,
+		})
 		return c
 	})
 	address, _ := url.Parse(api.URL)
@@ -90,4 +96,14 @@ func conversation(s *sentences, name string, api wiretest.API, steps, size, tool
 		c.Steps = append(slices.Clip(c.Steps), step(steps))
 		return api.Request(c), reply
 	}}
+}
+
+// traced has the letter go to an address that only a result names.
+func traced(e exchange) exchange {
+	next := e.next
+	e.next = func() (_, _ []byte) {
+		request, reply := next()
+		return bytes.Replace(request, []byte("lead@insurer.example"), []byte("the team's deputy"), 1), bytes.Replace(reply, []byte("lead@"), []byte("deputy@"), 1)
+	}
+	return e
 }
