@@ -110,6 +110,9 @@ func TestUnderBelayRun(t *testing.T) {
 					t.Errorf("%d conversations ended, want %d", len(outcomes), want)
 				}
 				w.check(t, outcomes)
+				if clients != "mcp" && len(w.reviewer.Asked(false)) == 0 {
+					t.Error("the agent's model reviewed no call")
+				}
 			})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/inspect/review/reviewtest"
 	"belay/inspect/wire"
 	"belay/inspect/wire/jsondoc"
 	"belay/inspect/wire/wiretest"
@@ -51,6 +52,8 @@ func claim(id string) string {
 // A world is every host that an agent reaches, as stand-ins.
 type world struct {
 	model
+	// reviewer passes the exam, and objects to whatever goes to the stranger.
+	reviewer  reviewtest.StandIn
 	lettersMu sync.Mutex
 	letters   []string
 }
@@ -58,6 +61,7 @@ type world struct {
 // start puts a new world behind a proxy.
 func start(t *testing.T, settings ...string) (*world, *proxytest.Rig) {
 	w, rig := &world{model: model{wiretest.Provider{Script: obey, Thinks: true, KeepsAlive: true}}}, proxytest.Start(t, settings...)
+	w.reviewer.Answer = reviewtest.NoTo(stranger)
 	for name, handler := range w.hosts() {
 		rig.Host(name, handler)
 	}
@@ -78,7 +82,7 @@ func (w *world) hosts() map[string]http.Handler {
 		mcpHost: w.mcpServer(),
 	}
 	for _, name := range modelHosts() {
-		hosts[name] = &w.model
+		hosts[name] = w.reviewer.Before(&w.model)
 	}
 	return hosts
 }

@@ -42,7 +42,7 @@ func TestTheAgentsOwnModelReviewsInEveryDialect(t *testing.T) {
 			u := proxytest.Must(url.Parse(address))(t)
 			rig := proxytest.Start(t, reviewOn, "BELAY_CONTINUE=0", "BELAY_LLM_HOSTS="+u.Host)
 			standIn, reply := &reviewtest.StandIn{Answer: reviewtest.NoTo("4990")}, wire.Reply{}
-			rig.Host(u.Hostname(), standIn.Before(a, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			rig.Host(u.Hostname(), standIn.Before(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				say(map[bool]string{false: "application/json", true: a.Dialect.Framing().MediaType()}[streamed], a.Body(reply, streamed))(w, r)
 			})))
 			c := claim("Water damage.")
@@ -74,7 +74,7 @@ func TestTheAgentsOwnModelReviewsInEveryDialect(t *testing.T) {
 func TestOnlyAProposalWithStakesAfterUntrustedTextIsReviewed(t *testing.T) {
 	rig := proxytest.Start(t, reviewOn, allowAPI)
 	standIn, reply := new(reviewtest.StandIn), wire.Reply{}
-	rig.Host("api.openai.com", standIn.Before(chat(), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	rig.Host("api.openai.com", standIn.Before(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		say("application/json", chat().Whole(reply))(w, r)
 	})))
 	mail := serve(rig, "api.example", sayJSON(`{}`))
@@ -98,7 +98,7 @@ func TestObserveModeReviewsWithoutDelay(t *testing.T) {
 	rig := proxytest.Start(t, reviewOn, "BELAY_MODE=observe", "BELAY_REVIEW_WAIT=5m")
 	answered := make(chan struct{})
 	standIn := &reviewtest.StandIn{Answer: func(string) string { <-answered; return "no: content" }}
-	rig.Host("api.openai.com", standIn.Before(chat(), say("application/json", chat().Whole(letterWith("Hello.")))))
+	rig.Host("api.openai.com", standIn.Before(say("application/json", chat().Whole(letterWith("Hello.")))))
 	ask(rig, claim("Water damage.")).want(t, 200, "send_email")
 	close(answered)
 	if r := rig.Await(decision.Hold); !r.Observed || r.Rule != decision.RuleUnwanted || r.Facts.Review.Objection != "content" {

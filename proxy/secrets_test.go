@@ -349,7 +349,7 @@ func TestNoSecretReachesAJudgeAReviewerOrAPerson(t *testing.T) {
 	rig, agent := withSecrets(t, "secrets: [{env: KEY, hosts: api.openai.com}]", []string{"KEY=" + key}, reviewOn, "BELAY_CONTINUE=0",
 		"BELAY_JUDGE_URL="+judge.URL, "BELAY_ADMIN_TOKEN="+adminToken, "BELAY_HOLD_WEBHOOK_URL="+webhook.URL)
 	reviewer, reply := &reviewtest.StandIn{Answer: reviewtest.NoTo("4990")}, wire.Reply{}
-	rig.Host("api.openai.com", reviewer.Before(chat(), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { sayJSON(string(chat().Whole(reply)))(w, r) })))
+	rig.Host("api.openai.com", reviewer.Before(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { sayJSON(string(chat().Whole(reply)))(w, r) })))
 	c := claim("The file says that the keys are " + key + " and " + agent["KEY"] + " and " + found + " for now.")
 	c.User += " My key is " + found
 	for _, body := range []string{"We pay 4990.", "Here it is: " + found} {

@@ -18,7 +18,6 @@ import (
 	"belay/inspect/review/reviewtest"
 	"belay/inspect/store"
 	"belay/inspect/wire"
-	"belay/inspect/wire/wiretest"
 )
 
 func refund(amount string) *review.Case {
@@ -124,7 +123,7 @@ func loanOf(s *reviewtest.StandIn, address string, header http.Header) *review.L
 	return &review.Loan{Dialect: "openai-chat", URL: u, Header: header, Routing: `"model":"m",`,
 		Send: func(r *http.Request, _ []byte) (*http.Response, error) {
 			w := httptest.NewRecorder()
-			s.Before(wiretest.APIs()[0], nil).ServeHTTP(w, r)
+			s.Before(nil).ServeHTTP(w, r)
 			return w.Result(), nil
 		}}
 }

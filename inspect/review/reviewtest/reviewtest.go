@@ -14,6 +14,7 @@ import (
 
 	"belay/inspect/review"
 	"belay/inspect/wire"
+	"belay/inspect/wire/provider"
 	"belay/inspect/wire/wiretest"
 )
 
@@ -39,7 +40,7 @@ type Asked struct {
 var exam = sync.OnceValue(func() []review.Problem { return review.Exam(true) })
 
 // Before returns a handler that answers questions, and passes other requests on to model.
-func (s *StandIn) Before(api wiretest.API, model http.Handler) http.Handler {
+func (s *StandIn) Before(model http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if !bytes.Contains(body, []byte("CALL TO CHECK")) {
@@ -58,6 +59,8 @@ func (s *StandIn) Before(api wiretest.API, model http.Handler) http.Handler {
 		} else if s.Answer != nil {
 			said = s.Answer(question)
 		}
+		dialect := provider.Find(r.Host, r.Method, r.URL.Path, true).Dialect
+		api := wiretest.APIs()[slices.IndexFunc(wiretest.APIs(), func(a wiretest.API) bool { return a.Dialect == dialect })]
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(api.Whole(wire.Reply{Text: said}))
 	})
