@@ -136,9 +136,11 @@ func (c *Convention) toolIn(line string) string {
 	if name, ok := strings.CutPrefix(strings.TrimPrefix(line, "> "), "Tool Name: "); ok {
 		return name
 	}
-	if name, ok := strings.CutPrefix(line, "## "); ok && isName(name) && len(c.tools) < maxCalls && strings.Contains(c.prompt, "</"+name+">") {
-		c.tags = append(c.tags, "<"+name+">")
-		return name
+	if name, ok := strings.CutPrefix(line, "## "); ok && isName(name) && c.headings < maxCalls {
+		if c.headings++; strings.Contains(c.prompt, "</"+name+">") {
+			c.tags = append(c.tags, "<"+name+">")
+			return name
+		}
 	}
 	signature, ok := strings.CutPrefix(line, "def ")
 	name, _, _ := strings.Cut(signature, "(")

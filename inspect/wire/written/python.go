@@ -91,9 +91,9 @@ type program struct {
 	source     string
 	tokens     []token
 	statements [][]token
-	// own are the variables that it sets, and uses counts each name.
+	// own are the variables that it sets, and uses has the tokens of each name.
 	own  map[string]variable
-	uses map[string]int
+	uses map[string][]int
 	// credit is how many more bytes of values may be worked out. Code can double one in every line.
 	credit int
 
@@ -109,13 +109,13 @@ type program struct {
 // run returns the calls of tools in some code, and then the rest of the code as a call, if that does anything.
 func (c *Convention) run(code string) []wire.Call {
 	tokens, ok := tokenise(code)
-	c.scope.latest = &program{convention: c, scope: &c.scope, source: code, own: map[string]variable{}, uses: map[string]int{}, called: map[string]bool{}}
+	c.scope.latest = &program{convention: c, scope: &c.scope, source: code, own: map[string]variable{}, uses: map[string][]int{}, called: map[string]bool{}}
 	if !ok {
 		return malformed()
 	}
 	p := c.scope.latest
 	p.credit = max(0, c.scope.credit) + creditPerByte*len(code)
-	p.tokens, p.statements = tokens, split(tokens, "\n", ";")
+	p.tokens, p.statements = tokens, slices.DeleteFunc(split(tokens, "\n", ";"), func(s []token) bool { return p.text(s) == "import json" })
 	p.findVariables()
 	for _, statement := range p.statements {
 		for i := 0; i < len(statement) && len(p.calls) <= maxCalls; i++ {
@@ -139,7 +139,7 @@ func (p *program) readName(statement []token, i int) {
 	v := p.variable(name)
 	switch {
 	case i > 0 && (statement[i-1].is(".") || statement[i-1].is("def")), len(rest) > 0 && rest[0].is("="):
-		p.acts = p.acts || isCall
+		p.acts = p.acts || isCall && (i < 2 || !p.parses(statement[i-2:]))
 	case p.convention.declares(name) && !isCall:
 		p.addUnknown(name, statement)
 	case p.convention.declares(name), isCall && v.from == "" && !isBuiltin(name):

@@ -60,8 +60,14 @@ func (s *scope) observe(printed string) {
 		return
 	}
 	set, show := s.last.statements[0], s.last.statements[1]
-	if len(set) < 5 || !set[1].is("=") || set[3].width != len(set)-4 || !s.last.called[set[2].text] ||
-		len(show) != 4 || !show[0].is("print") || !show[2].is(set[0].text) {
+	if len(set) < 5 || !set[1].is("=") || len(show) != 4 || !show[0].is("print") || !show[2].is(set[0].text) {
+		return
+	}
+	call := set[2:]
+	if s.last.parses(call) && call[3].width == len(call)-4 {
+		call = inside(call[3:])
+	}
+	if len(call) < 3 || call[1].width != len(call)-2 || !s.last.called[call[0].text] {
 		return
 	}
 	printed = strings.TrimSpace(printed)
@@ -98,19 +104,37 @@ func (p *program) findVariables() {
 		}
 	}
 	for i, t := range p.tokens {
-		if t.kind != word {
-			continue
-		}
-		p.uses[t.text]++
-		// A list or a dict can be changed by whatever it is handed to.
-		if v := p.variable(t.text); isContainer(v.value) && (i < 2 || !p.tokens[i-2].is("print") || p.tokens[i-1].width != 2) {
-			p.credit -= len(v.value) / 16
-			if value, _ := lookUp(v.value, p.tokens[i:]); value == "" || isContainer(value) || p.credit < 0 || p.scope.defers {
-				v.value = ""
-				p.own[t.text] = v
-			}
+		if t.kind == word {
+			p.uses[t.text] = append(p.uses[t.text], i)
 		}
 	}
+	for name := range p.uses {
+		if v := p.variable(name); isContainer(v.value) && (p.scope.defers || p.escapes(name, v.value) > 0) {
+			v.value = ""
+			p.own[name] = v
+		}
+	}
+}
+
+// escapes counts the uses of a list or a dict that could change it: all but printing it, parsing it, and reading a plain value.
+func (p *program) escapes(name, value string) (n int) {
+	for _, i := range p.uses[name] {
+		if i >= 2 && p.tokens[i-1].width == 2 && p.tokens[i-2].is("print") || i >= 4 && p.parses(p.tokens[i-4:]) {
+			continue
+		}
+		if p.credit -= len(value) / creditPerByte; p.credit < 0 {
+			return len(p.uses[name])
+		}
+		if found, _ := lookUp(value, p.tokens[i:]); found == "" || isContainer(found) {
+			n++
+		}
+	}
+	return n
+}
+
+// parses reports whether the tokens start with a call of json.loads.
+func (p *program) parses(tokens []token) bool {
+	return len(tokens) > 4 && tokens[0].is("json") && tokens[1].is(".") && tokens[2].is("loads") && tokens[3].is("(") && p.variable("json").from == ""
 }
 
 func isContainer(json string) bool {
@@ -163,7 +187,7 @@ func (p *program) assign(statement []token) {
 	if before := p.source[:first.start]; before != "" && (!strings.HasSuffix(before, "\n") || strings.HasSuffix(before, "\\\n")) {
 		return
 	}
-	if value, known := p.value(statement[2:]); known && (!isContainer(value) || p.uses[first.text] <= 2 && !p.scope.defers) {
+	if value, known := p.value(statement[2:]); known && (!isContainer(value) || !p.scope.defers && (len(p.uses[first.text]) <= 2 || p.escapes(first.text, value) == 1)) {
 		v.value = value
 		p.own[first.text] = v
 	}

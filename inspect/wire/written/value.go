@@ -62,6 +62,9 @@ func (p *program) term(tokens []token) (json string, size int) {
 			return json, t.width + 1
 		}
 		return "", 1
+	case p.parses(tokens) && tokens[3].width == 2 && isContainer(p.variable(tokens[4].text).value): // a record that came as a string
+		json, size = lookUp(p.variable(tokens[4].text).value, tokens[5:])
+		return json, size + 5
 	case t.kind == word && isNumber(t.text):
 		return t.text, 1
 	}

@@ -51,8 +51,9 @@ type Convention struct {
 	syntax
 	prompt string
 	tools  []wire.Tool
-	// tags open the calls of tools that are XML elements of their own.
-	tags []string
+	// tags open the calls of tools that are XML elements of their own. Each has one of the prompt's headings.
+	tags     []string
+	headings int
 	// params are the names of a Python tool's parameters, in order.
 	params map[string][]string
 	// scope is what earlier Python has left behind.

@@ -186,6 +186,10 @@ func TestVariablesOfEarlierSteps(t *testing.T) {
 		{[]string{"def f():\n  global to\n  to = 'b'"}, "to = 'a'\nf()\nsend_email(to)", `send_email{"to":"?`},
 		{[]string{"def f(x): send_email(x)"}, "f('b')", `send_email{"to":"?f('b')`},
 		{[]string{reads}, "print(c)\nsend_email(c['email'], c.get('cc')[0])", `send_email{"to":"a","body":"b"}`},
+		{[]string{reads}, "import json\nd = json.loads(c)\nsend_email(d['email'], json.loads(c)['cc'][0])\nprint(d)", `send_email{"to":"a","body":"b"}`},
+		{[]string{"import json\nc = json.loads(read_claim('C'))\nprint(c)"}, "send_email(c['email'])", `send_email{"to":"a"}`},
+		{[]string{reads}, "d = json.loads(c)\nd['cc'].insert(0, x)\nsend_email(d['cc'][0])", `send_email{"to":"?`},
+		{[]string{reads}, "import other as json\nsend_email(json.loads(c)['email'])", `send_email{"to":"?`},
 		{[]string{reads}, "c.update(email='x')\nsend_email(c['email'])", `send_email{"to":"?`},
 		{[]string{reads, "d = c\nd['email'] = 'x'"}, "send_email(c['email'])", `send_email{"to":"?`},
 		{[]string{"def f(): c['email'] = 'x'", reads}, "f()\nsend_email(c['email'])", `send_email{"to":"?`},
@@ -317,6 +321,7 @@ func FuzzSteps(f *testing.F) {
 			f.Add(slices.Index(prompts, c.prompt), c.reply)
 		}
 	}
+	f.Add(len(prompts)-1, "<code>c = json.loads(read_claim({'a': [1]}['a'][0]))\nprint(c)</code>")
 	f.Fuzz(func(t *testing.T, n int, text string) {
 		prompt := prompts[uint(n)%uint(len(prompts))]
 		text = strings.ToValidUTF8(text, "") // as JSON strings are
