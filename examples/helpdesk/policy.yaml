@@ -1,0 +1,2 @@
+allow:
+  hosts: ["localhost:8702"]
