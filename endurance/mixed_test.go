@@ -131,7 +131,7 @@ func TestMixedTrafficStaysRightWhileEverythingAroundItFails(t *testing.T) {
 	for _, h := range []*host{w.model, w.letters, w.mail} {
 		h.Kill() // or their idle connections would count
 	}
-	time.Sleep(*lasting * 2 / 3) // in a full run, open calls expire meanwhile
+	time.Sleep(*idle) // in a full run, open calls expire meanwhile
 	// The origins of texts are kept for an hour, and connections to the judge stay open.
 	const origins, connections = 40, 3 * 8
 	defer func() {

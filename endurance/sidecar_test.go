@@ -23,6 +23,7 @@ import (
 
 var (
 	lasting = flag.Duration("for", 12*time.Second, "how long the mixed traffic lasts")
+	idle    = flag.Duration("idle", 8*time.Second, "how long belay rests after that, before its memory is measured")
 	copies  = flag.Int("copies", 1, "how many of each large body the flood has")
 	binary  = flag.String("belay", "", "the binary to test; by default ./cmd/belay is built")
 )
