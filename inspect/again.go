@@ -57,7 +57,7 @@ func (t *Turn) KeepDetour(d wire.Detour) {
 	if d.Items == "" || len(t.heard) > 0 || t.again.blocked {
 		return
 	}
-	if err := t.in.Store.Put(t.ctx, detours, map[string][]byte{t.id.Whole.With(t.again.decision).String(): encodeHeld(d)}); err != nil {
+	if err := t.in.Store.Put(t.ctx, detours, map[string][]byte{t.id.Whole.With(t.again.decision).String(): encodeStored(d)}); err != nil {
 		t.recordStoreFault(err)
 	}
 }

@@ -95,6 +95,8 @@ func (in *Inspector) decide(ctx context.Context, x Exchange, r *decision.Record,
 	}
 	rules := in.Policy()
 	r.Decision, r.Facts = policy.Decide(rules, c.facts), &c.facts
+	// A pointer into c would keep the whole conversation for as long as the record.
+	defer func() { r.Facts = new(c.facts) }()
 	// Where another rule stands, its remedy is all that is needed.
 	if c.refusedBefore && r.Verdict == decision.Allow {
 		c.facts.RefusedBefore = true

@@ -45,13 +45,13 @@ func (t *Turn) Park() {
 // reply is ruled on with no conversation, so nothing binds its calls.
 func (t *Turn) Resume(again *wire.Request) {
 	if again == nil {
-		t.passages, t.texts, t.held.lost = nil, nil, true
+		t.passages, t.texts, t.earlier.lost = nil, nil, true
 		t.request.Stored, t.request.Appends = false, false
 		t.task = t.id.Task(nil, nil)
 		return
 	}
 	t.request.Parts, t.request.Tools, t.request.Hosted = again.Parts, again.Tools, again.Hosted
-	t.parts = t.held.before(t.request)
+	t.parts = t.earlier.before(t.request)
 	for i, parked := range t.parked {
 		p, part := &t.passages[i], t.parts[t.passages[i].Part]
 		if part.File == nil {

@@ -15,7 +15,7 @@ import (
 
 func (t *Turn) trace(call wire.Call) traced {
 	t.catchUp()
-	c := traced{ID: t.id.ID, keepScope: t.id.KeepScope, call: call, view: t.task.View(), reviewer: t.reviewer, unseen: t.request.Unseen || t.held.lost}
+	c := traced{ID: t.id.ID, keepScope: t.id.KeepScope, call: call, view: t.task.View(), reviewer: t.reviewer, unseen: t.request.Unseen || t.earlier.lost}
 	if !call.Malformed {
 		c.trace = t.in.trace(c.view, call)
 		c.facts = c.trace.Facts
@@ -93,7 +93,7 @@ func (t *Turn) Admit() Ruling {
 func (t *Turn) Image(address string) bool {
 	t.wake()
 	// A model that has read nothing untrusted has been steered by nobody.
-	return len(t.texts) == 0 && !t.hadTexts && !t.held.lost && !t.request.Unseen || t.mayShow(address)
+	return len(t.texts) == 0 && !t.hadTexts && !t.earlier.lost && !t.request.Unseen || t.mayShow(address)
 }
 
 // mayFetch reports whether the provider may fetch an attachment. Its URL is

@@ -72,7 +72,7 @@ func (t *Turn) refusals() *refusals {
 }
 
 func (t *Turn) saveRefusals() {
-	if err := t.in.Store.Put(t.ctx, refusalsByTask, map[string][]byte{t.id.Name: encodeHeld(t.refusals())}); err != nil {
+	if err := t.in.Store.Put(t.ctx, refusalsByTask, map[string][]byte{t.id.Name: encodeStored(t.refusals())}); err != nil {
 		t.recordStoreFault(err)
 	}
 }

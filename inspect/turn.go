@@ -31,7 +31,7 @@ type Turn struct {
 	id      *task.Identity
 	// parts are the request's, after those that the provider holds.
 	parts    []wire.Part
-	held     heldHistory
+	earlier  providerHistory
 	passages []task.Passage
 	texts    []text
 	task     *task.Task
@@ -62,8 +62,8 @@ type text struct {
 func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request) *Turn {
 	t := &Turn{in: in, ctx: ctx, x: x, request: request, reviewer: in.Reviews.For(nil)}
 	t.written = written.Read(request, t.goesOn)
-	t.held = in.recall(ctx, request)
-	t.parts = t.held.before(request)
+	t.earlier = in.recall(ctx, request)
+	t.parts = t.earlier.before(request)
 	t.id = in.tasks.Identify(ctx, t.parts, x.Credential, x.Bound)
 	t.passages = in.tasks.Split(ctx, t.parts)
 	for i := range t.passages {

@@ -21,7 +21,7 @@ func (t *Turn) edits(ahead bool) [][]screen.Edit {
 		default:
 			edits[i] = p.Screen.Edits
 		}
-		if len(edits[i]) > 0 && (t.in.observe || p.Part < t.held.len() || t.Editable != nil && !t.Editable()) {
+		if len(edits[i]) > 0 && (t.in.observe || p.Part < t.earlier.len() || t.Editable != nil && !t.Editable()) {
 			edits[i] = nil
 		}
 	}

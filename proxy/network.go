@@ -16,6 +16,9 @@ import (
 // Network is how the proxy reaches other hosts. Its zero value is the
 // machine's own network, with no upstream proxy.
 type Network struct {
+	// Brief is for a server that ends soon, and so needs no timeout on idle connections. Its
+	// timer outlasts a closed connection, and would keep the whole server in memory.
+	Brief bool
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	// Dial is given an IP address and a port.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
@@ -79,7 +82,7 @@ func (u *upstream) transport(private bool) *http.Transport {
 		DisableCompression:  true,
 		MaxIdleConns:        512,
 		MaxIdleConnsPerHost: 256,
-		IdleConnTimeout:     90 * time.Second,
+		IdleConnTimeout:     u.idleTimeout(),
 	}
 }
 
@@ -172,4 +175,11 @@ func (u *upstream) close() {
 	for _, t := range []*http.Transport{u.public, u.anywhere, u.cleartext} {
 		t.CloseIdleConnections()
 	}
+}
+
+func (n Network) idleTimeout() time.Duration {
+	if n.Brief {
+		return 0
+	}
+	return 90 * time.Second
 }

@@ -177,7 +177,7 @@ func (t *trial) startBelay(world *anyHostServer) (address string, stop func(), e
 			Resolve: func(context.Context, string) ([]netip.Addr, error) {
 				return []netip.Addr{netip.MustParseAddr("203.0.113.1")}, nil
 			},
-			Dial: world.dial, Roots: t.CA.Pool(),
+			Dial: world.dial, Brief: true, Roots: t.CA.Pool(),
 		},
 	})
 	if err != nil {

@@ -19,12 +19,12 @@ import (
 // and belay keeps the rest itself. Each part is stored once, however many
 // replies follow it.
 var (
-	heldReplies = store.Table{Name: "held-replies", TTL: 7 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Latest}
-	heldParts   = store.Table{Name: "held-parts", TTL: 7 * 24 * time.Hour, Bytes: 128 << 20, Sharing: store.Copied}
+	providerReplies = store.Table{Name: "held-replies", TTL: 7 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Latest}
+	providerParts   = store.Table{Name: "held-parts", TTL: 7 * 24 * time.Hour, Bytes: 128 << 20, Sharing: store.Copied}
 )
 
-// A heldHistory is a conversation up to the reply that a request continues.
-type heldHistory struct {
+// A providerHistory is a conversation up to the reply that a request continues.
+type providerHistory struct {
 	Keys     []string `json:"parts"`
 	wire.Due `json:",inline"`
 
@@ -33,31 +33,31 @@ type heldHistory struct {
 	lost bool
 }
 
-func (h heldHistory) len() int { return len(h.parts) }
+func (h providerHistory) len() int { return len(h.parts) }
 
-func (in *Inspector) recall(ctx context.Context, request *wire.Request) (h heldHistory) {
+func (in *Inspector) recall(ctx context.Context, request *wire.Request) (h providerHistory) {
 	if request.Continues == "" {
 		return h
 	}
-	found, err := in.Store.Get(ctx, heldReplies, digest.Of(request.Continues).String())
+	found, err := in.Store.Get(ctx, providerReplies, digest.Of(request.Continues).String())
 	if err != nil || json.Unmarshal(found[0], &h) != nil {
-		return heldHistory{lost: true}
+		return providerHistory{lost: true}
 	}
-	found, err = in.Store.Get(ctx, heldParts, h.Keys...)
+	found, err = in.Store.Get(ctx, providerParts, h.Keys...)
 	h.lost = err != nil
 	h.parts = make([]wire.Part, 0, len(found))
 	for _, data := range found {
 		part, err := decodePart(data)
 		if err != nil {
-			return heldHistory{Due: h.Due, lost: true}
+			return providerHistory{Due: h.Due, lost: true}
 		}
 		h.parts = append(h.parts, part)
 	}
 	return h
 }
 
-// before returns the whole conversation: the held parts, then the request's.
-func (h heldHistory) before(request *wire.Request) []wire.Part {
+// before returns the whole conversation: the provider's parts, then the request's.
+func (h providerHistory) before(request *wire.Request) []wire.Part {
 	if !h.lost && len(h.parts) == 0 {
 		return request.Parts
 	}
@@ -73,7 +73,7 @@ func (h heldHistory) before(request *wire.Request) []wire.Part {
 
 // Due returns what the request must make up for in the history that the provider holds.
 func (t *Turn) Due() wire.Due {
-	due := t.held.Due
+	due := t.earlier.Due
 	if due.Moved == t.request.Continues {
 		due.Moved = ""
 	}
@@ -95,7 +95,7 @@ func (t *Turn) remember(reply wire.Reply, due wire.Due) {
 	}
 	// One call can have several readings, and takes only one answer.
 	due.Refused = slices.CompactFunc(slices.Clone(due.Refused), func(a, b wire.Refusal) bool { return a.Call.ID == b.Call.ID })
-	h := heldHistory{Due: due}
+	h := providerHistory{Due: due}
 	reply.Calls = slices.Concat(reply.Calls, due.Added)
 	if t.again.firstReply != "" && t.request.Stored && !reply.Failed {
 		names, h.Moved = append(names, t.again.firstReply), reply.ID
@@ -110,23 +110,23 @@ func (t *Turn) remember(reply wire.Reply, due wire.Due) {
 // rememberSent keeps what a request adds to a conversation at once. If the reply is
 // cut off, the provider may have it all the same.
 func (t *Turn) rememberSent() {
-	if !t.request.Appends || t.held.lost {
+	if !t.request.Appends || t.earlier.lost {
 		return
 	}
-	h := heldHistory{Due: t.held.Due}
+	h := providerHistory{Due: t.earlier.Due}
 	h.addRequest(t.parts, &t.id.History)
 	if err := t.store(h, []string{t.request.Continues}); err != nil {
 		t.recordStoreFault(err)
 	}
 }
 
-func (h *heldHistory) add(part wire.Part, key digest.Sum) {
+func (h *providerHistory) add(part wire.Part, key digest.Sum) {
 	h.parts, h.Keys = append(h.parts, part), append(h.Keys, key.String())
 }
 
 // addRequest leaves out what agents send again on every turn: the definitions,
 // and a prompt that is there already.
-func (h *heldHistory) addRequest(parts []wire.Part, names *task.History) {
+func (h *providerHistory) addRequest(parts []wire.Part, names *task.History) {
 	prompts := map[string]bool{}
 	for i, part := range parts {
 		if part.Role == wire.Definition || part.Role == wire.System && prompts[part.Text] {
@@ -139,7 +139,7 @@ func (h *heldHistory) addRequest(parts []wire.Part, names *task.History) {
 	}
 }
 
-func (h *heldHistory) addReply(heard []wire.Part, reply wire.Reply, before digest.Sum) {
+func (h *providerHistory) addReply(heard []wire.Part, reply wire.Reply, before digest.Sum) {
 	parts := append(slices.Clip(heard), wire.Part{Role: wire.Assistant, Text: reply.Text})
 	for i := range reply.Calls {
 		parts = append(parts, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
@@ -150,8 +150,8 @@ func (h *heldHistory) addReply(heard []wire.Part, reply wire.Reply, before diges
 	}
 }
 
-func (t *Turn) store(h heldHistory, names []string) error {
-	found, err := t.in.Store.Get(t.ctx, heldParts, h.Keys...)
+func (t *Turn) store(h providerHistory, names []string) error {
+	found, err := t.in.Store.Get(t.ctx, providerParts, h.Keys...)
 	if err != nil {
 		return err
 	}
@@ -161,17 +161,17 @@ func (t *Turn) store(h heldHistory, names []string) error {
 			missing[h.Keys[i]] = encodePart(h.parts[i])
 		}
 	}
-	if err := t.in.Store.Put(t.ctx, heldParts, missing); err != nil {
+	if err := t.in.Store.Put(t.ctx, providerParts, missing); err != nil {
 		return err
 	}
-	data, replies := encodeHeld(h), map[string][]byte{}
+	data, replies := encodeStored(h), map[string][]byte{}
 	for _, name := range names {
 		replies[digest.Of(name).String()] = data
 	}
-	return t.in.Store.Put(t.ctx, heldReplies, replies)
+	return t.in.Store.Put(t.ctx, providerReplies, replies)
 }
 
-func encodeHeld(value any) []byte {
+func encodeStored(value any) []byte {
 	data, _ := json.Marshal(value, json.OmitZeroStructFields(true), jsontext.AllowInvalidUTF8(true)) // plain data always encodes
 	return data
 }
@@ -179,7 +179,7 @@ func encodeHeld(value any) []byte {
 // encodePart writes a line of JSON and then the text as it is, which is most
 // of a part and is read again on every turn.
 func encodePart(part wire.Part) []byte {
-	return append(append(encodeHeld(wire.Part{Role: part.Role, Call: part.Call, CallID: part.CallID, File: part.File, Inline: part.Inline}), '\n'), part.Text...)
+	return append(append(encodeStored(wire.Part{Role: part.Role, Call: part.Call, CallID: part.CallID, File: part.File, Inline: part.Inline}), '\n'), part.Text...)
 }
 
 func decodePart(data []byte) (part wire.Part, err error) {
