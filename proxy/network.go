@@ -16,9 +16,9 @@ import (
 // Network is how the proxy reaches other hosts. Its zero value is the
 // machine's own network, with no upstream proxy.
 type Network struct {
-	// Brief is for a server that ends soon, and so needs no timeout on idle connections. Its
-	// timer outlasts a closed connection, and would keep the whole server in memory.
-	Brief bool
+	// Brief is for a server that ends soon, and so needs no timeouts on idle connections. Their
+	// timers outlast a closed connection, and would keep the whole server in memory.
+	Brief   bool
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	// Dial is given an IP address and a port.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
@@ -78,11 +78,11 @@ func (u *upstream) transport(private bool) *http.Transport {
 		TLSClientConfig:     &tls.Config{RootCAs: u.Roots, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout: dialWait,
 		ForceAttemptHTTP2:   true,
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: time.Minute},
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: u.unlessBrief(time.Minute)},
 		DisableCompression:  true,
 		MaxIdleConns:        512,
 		MaxIdleConnsPerHost: 256,
-		IdleConnTimeout:     u.idleTimeout(),
+		IdleConnTimeout:     u.unlessBrief(90 * time.Second),
 	}
 }
 
@@ -177,9 +177,9 @@ func (u *upstream) close() {
 	}
 }
 
-func (n Network) idleTimeout() time.Duration {
+func (n Network) unlessBrief(timeout time.Duration) time.Duration {
 	if n.Brief {
 		return 0
 	}
-	return 90 * time.Second
+	return timeout
 }

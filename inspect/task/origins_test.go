@@ -106,13 +106,17 @@ func TestForgettingRaisesNoTrust(t *testing.T) {
 		}
 		fetched(t, tr, long)
 		fetched(t, tr, order)
+		// The authors of a text's sentences are forgotten one by one.
 		for i := range 8000 {
-			tr.Saw(t.Context(), Seen{Role: wire.Result, Text: page(i, 20)})
-		}
-		tr.Shed()
-		for _, pasted := range []string{long, long[len(long)/3 : len(long)/2], order} {
-			if got := roleOf(t, tr, pasted[len(pasted)/2:][:12], said(pasted)); got != wire.Quoted {
-				t.Errorf("with %s, %.60q has role %d", name, pasted, got)
+			if tr.Saw(t.Context(), Seen{Role: wire.Result, Text: page(i, 30)}); i%500 != 499 {
+				continue
+			}
+			for _, pasted := range []string{long, page(9000, 20)[len(page(9000, 14)):], order} {
+				for _, p := range tr.Split(t.Context(), []wire.Part{said(pasted)}) {
+					if p.Role != wire.Quoted && len(p.Text) > 2 {
+						t.Fatalf("with %s and after %d results, %q has role %d", name, i, p.Text, p.Role)
+					}
+				}
 			}
 		}
 		for i := range 200 {

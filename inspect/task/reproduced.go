@@ -178,15 +178,15 @@ func forgotten(hits []hit) []stretch {
 		for n < len(hits) && hits[n].index-hits[n-1].index <= maxGap {
 			n++
 		}
-		var run, unknown []fingerprint
-		short := false
+		var run []fingerprint
+		unknown, short := false, false
 		for _, h := range hits[:n] {
 			if run = append(run, h.fingerprint); h.author.Role == 0 {
-				unknown, short = append(unknown, h.fingerprint), short || h.how&inAnyShortText != 0
+				unknown, short = true, short || h.how&inAnyShortText != 0
 			}
 		}
-		if hits = hits[n:]; short || covered(run) >= minReproduced {
-			lost = append(lost, unknown...)
+		if hits = hits[n:]; short || unknown && covered(run) >= minReproduced {
+			lost = append(lost, run...)
 		}
 	}
 	if len(lost) == 0 {
