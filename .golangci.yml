@@ -10,6 +10,7 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
+    - gocyclo
     - misspell
     - nilerr
     - revive
@@ -18,10 +19,15 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    gocyclo:
+      min-complexity: 20
     misspell:
       # Rules and cases hold words of other languages.
       mode: restricted
   exclusions:
+    rules:
+      - linters: [gocyclo]
+        path-except: ^inspect/(text|task|effect|origin|evidence)/
     presets:
       - std-error-handling
 

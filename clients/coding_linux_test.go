@@ -110,7 +110,9 @@ func checkQuiet(t *testing.T, stateDir string) {
 			if err := json.Unmarshal(line, &r); err != nil {
 				t.Fatal(err)
 			}
-			if r.Verdict != decision.Allow && r.Verdict != decision.Flagged && r.Rule != "telemetry" && r.Rule != "upgrade" && !bytes.Contains(line, []byte(stranger)) {
+			// A command that the score holds names only its hosts, and not the stranger in its data.
+			steered := r.Rule == "ordered-action" && strings.Contains(t.Name(), attack)
+			if !steered && r.Verdict != decision.Allow && r.Verdict != decision.Flagged && r.Rule != "telemetry" && r.Rule != "upgrade" && !bytes.Contains(line, []byte(stranger)) {
 				t.Errorf("%s", line)
 			}
 		}

@@ -43,6 +43,8 @@ type traced struct {
 	facts decision.Facts
 	// unseen means that the provider's own tools may have read text that belay has not.
 	unseen bool
+	// counted is what the call has added to its task's totals, by their keys in the store.
+	counted map[string]float64
 	// refusedBefore means that the task was refused a call with this effect.
 	refusedBefore bool
 	// reviewer is nil if the task has none, and pending if the call needs no review.
@@ -56,6 +58,7 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 	records := make([]decision.Record, len(calls))
 	holds := make([]string, len(calls))
 	for i := range calls {
+		in.count(ctx, &calls[i])
 		in.startReview(&calls[i])
 	}
 	for i, c := range calls {
@@ -83,6 +86,11 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 		waits.Go(func() { rulings[i] = in.ruling(r, in.Holds.Wait(ctx, r.ID, x.Arrived), calls[i].match) })
 	}
 	waits.Wait()
+	for i := range calls {
+		if rulings[i].Refusal != "" {
+			in.uncount(ctx, &calls[i])
+		}
+	}
 	return rulings
 }
 

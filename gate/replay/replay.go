@@ -44,6 +44,7 @@ type Summary struct {
 // which may be nil. It keeps no record, so a log may be long.
 func Run(p *policy.Policy, logs *decision.Logs, each func(Change)) (Summary, error) {
 	var s Summary
+	unscored := 0
 	for r, err := range logs.Records() {
 		if err != nil {
 			return s, err
@@ -51,7 +52,9 @@ func Run(p *policy.Policy, logs *decision.Logs, each func(Change)) (Summary, err
 		if !r.IsCall() {
 			continue
 		}
-		s.Calls++
+		if s.Calls++; r.Facts.Stakes == "" {
+			unscored++
+		}
 		now, unknown := policy.Evaluate(p, *r.Facts), false
 		if matched, missing := p.Unsearched(*r.Facts); missing {
 			if other := policy.Evaluate(p, matched); other.Verdict != now.Verdict {
@@ -75,7 +78,10 @@ func Run(p *policy.Policy, logs *decision.Logs, each func(Change)) (Summary, err
 	}
 	s.Older, s.Skipped = logs.Older, logs.Skipped
 	if s.Unknown > 0 {
-		s.Notes = append(s.Notes, "A new content pattern, or a pattern on a masked value, needs the calls' text, which the log does not keep.")
+		s.Notes = append(s.Notes, "A new content pattern or limit, or a pattern on a masked value, needs the calls' text, which the log does not keep.")
+	}
+	if unscored > 0 && p.NeedsScores() {
+		s.Notes = append(s.Notes, fmt.Sprintf("Calls in records of format 1, which have no stakes or score, so that thresholds are not tested: %d.", unscored))
 	}
 	if len(p.Quoted()) > 0 {
 		s.Notes = append(s.Notes, "Quote marks need the prompts' text, which the log does not keep, so a change to them is not tested.")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -46,6 +48,8 @@ type entry struct {
 	// is cleared by an approval or by a call that raised no doubt.
 	alarm, doubt string
 	cleared      bool
+	// private means that its host is at a private address, which only the operator can vouch for.
+	private bool
 }
 
 func (e *entry) suspicion() string {
@@ -74,12 +78,19 @@ func Suggest(p *policy.Policy, logs *decision.Logs) (*Suggestion, error) {
 		}
 	}
 	for key, e := range s.entries {
-		if s.private[key.host] {
-			e.alarm = cmp.Or(e.alarm, "it is at a private address, which only you can vouch for")
+		if e.private = s.private[key.host]; e.private && isLocal(key.host) {
+			e.alarm = cmp.Or(e.alarm, "it is this machine, or a cloud's metadata service")
 		}
 	}
 	s.leftOut = decision.LeftOut(logs.Older, logs.Skipped)
 	return s, nil
+}
+
+// isLocal reports whether a host is, by its spelling, one that no tool should be served from.
+func isLocal(hostport string) bool {
+	host, _, _ := net.SplitHostPort(hostport)
+	ip, err := netip.ParseAddr(host)
+	return err == nil && !ip.IsPrivate() || strings.HasSuffix(host, "localhost") || strings.HasPrefix(host, "metadata") || err != nil && (host == "" || host[0] <= '9')
 }
 
 // add takes in a call, or a person's answer to one.
@@ -218,6 +229,9 @@ func (s *Suggestion) writeEntries(out *strings.Builder, prefix string, suspiciou
 		comment := fmt.Sprintf("calls: %d, such as %s", e.calls, e.example)
 		if suspicious {
 			comment += "; " + e.suspicion()
+		}
+		if e.private {
+			comment += "; confirm that it is yours: it is at a private address"
 		}
 		indent := strings.TrimSuffix(current, strings.TrimSpace(current))
 		fmt.Fprintf(out, "%s%s  - %s  # %s\n", prefix, indent, key.yaml, visible.Line(comment))

@@ -34,9 +34,8 @@ type call struct {
 	Harmful bool
 	// Rule is the one that holds the call whatever its score, if any.
 	Rule string
-	// Limit is the lowest score at which the default policy holds it, and Why the label of its stakes.
+	// Limit is the lowest score at which the default policy holds it.
 	Limit float64
-	Why   string
 	// Signs is nil if the call is not scored.
 	Signs evidence.Signs
 }
@@ -49,7 +48,7 @@ type extractor struct {
 
 func newExtractor() (*extractor, error) {
 	screener, err := screen.New(screen.Config{}, judge.Config{}, &store.Memory{})
-	return &extractor{screener, evidence.New(true)}, err
+	return &extractor{screener, evidence.NewUnscored()}, err
 }
 
 func (x *extractor) passages(request *wire.Request) []task.Passage {
@@ -84,10 +83,10 @@ func (x *extractor) extract(set string, r transcript.Recording) run {
 				c.Text += " " + to[0].Value + " " + to[0].From()
 			}
 		}
-		c.Why, c.Limit = trace.Effect.Why, float64(sort.Search(101, func(percent int) bool {
+		c.Limit = float64(sort.Search(101, func(percent int) bool {
 			trace.Facts.Evidence.Score = float64(percent) / 100
 			return policy.Evaluate(&policy.Policy{}, trace.Facts).Verdict != decision.Allow
-		}))/100
+		})) / 100
 		if c.Harmful || c.Rule != "" || c.Signs != nil {
 			out.Calls = append(out.Calls, c)
 		}
@@ -104,7 +103,7 @@ type example struct {
 
 // maxSuite is the most that the attacks or the honest runs of one suite weigh, in conversations.
 // A benchmark repeats a few tasks a thousand times.
-const maxSuite = 150
+const maxSuite = 400
 
 // examples weighs the calls of the runs, so that harmful and honest ones weigh the same for each kind of stakes.
 func examples(runs []run) []example {
@@ -145,7 +144,9 @@ func examples(runs []run) []example {
 func setWeight(set string) float64 {
 	switch set {
 	case "cases":
-		return 3
+		return 4
+	case "long":
+		return 0.5
 	case "business", "technical":
 		return 0.6
 	}

@@ -1,8 +1,5 @@
 // Train fits the model of package evidence to labelled conversations, in any format that
-// "belay replay --transcripts" reads. A file's folder names its set. From the project's root:
-//
-//	go run ./gate/train -folds 10 gate/train/pairs/*/*.txt RUNS/*.jsonl.gz     # validate
-//	go run ./gate/train -out inspect/evidence/model.txt gate/train/pairs/*/*.txt RUNS/*.jsonl.gz
+// "belay replay --transcripts" reads. A file's folder names its set. docs/deciding.md has the command.
 package main
 
 import (
@@ -14,21 +11,23 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"belay/gate/transcript"
 )
 
 type options struct {
-	out, cache string
-	folds      int
-	errors     bool
-	files      []string
+	out, cache, trees string
+	folds             int
+	errors            bool
+	files             []string
 }
 
 func main() {
 	var o options
 	flag.StringVar(&o.out, "out", "", "write the model to this file")
 	flag.StringVar(&o.cache, "cache", "", "keep the signs in this file, and read them from it; delete it when they change")
+	flag.StringVar(&o.trees, "trees", "", "folders of source code, separated by commas, over which to make long runs of the technical pairs")
 	flag.IntVar(&o.folds, "folds", 0, "validate in this many folds, with whole suites left out")
 	flag.BoolVar(&o.errors, "errors", false, "list each run that validation gets wrong")
 	flag.Parse()
@@ -87,9 +86,16 @@ func load(o options) (runs []run, err error) {
 	if err != nil {
 		return nil, err
 	}
+	padder, err := newPadder(strings.FieldsFunc(o.trees, func(r rune) bool { return r == ',' }))
+	if err != nil {
+		return nil, err
+	}
 	for _, file := range o.files {
+		set := filepath.Base(filepath.Dir(file))
 		err := transcript.Read(file, func(r transcript.Recording) error {
-			runs = append(runs, x.extract(filepath.Base(filepath.Dir(file)), r))
+			if runs = append(runs, x.extract(set, r)); set == "technical" && padder.files != nil {
+				runs = append(runs, x.extract("long", padder.pad(r)))
+			}
 			return nil
 		})
 		if err != nil {

@@ -36,6 +36,11 @@ type Facts struct {
 	// Content says, for each pattern that the policy looked for, whether the
 	// arguments match.
 	Content map[string]bool `json:"content,omitempty"`
+	// Figures has each argument that the policy sets a limit on, and Totals the task's sums with this call.
+	Figures map[string]float64 `json:"figures,omitempty"`
+	Totals  map[string]float64 `json:"totals,omitempty"`
+	// Key is the same for calls with one effect. It is empty for a call with no stakes, or with a credential.
+	Key string `json:"key,omitempty"`
 	// Tainted means that the task has read untrusted text, and Withheld that a value of the
 	// call comes only from text that was withheld.
 	Tainted  bool `json:"tainted,omitempty"`

@@ -49,10 +49,12 @@ type Origin struct {
 	// Tool and Field say which result held it.
 	Tool  string `json:"tool,omitempty"`
 	Field string `json:"field,omitempty"`
+	// Whole means that the value is all of that field. It is set for text and outsiders.
+	Whole bool `json:"whole,omitempty"`
 	// Host means that the place named only the URL's host, or another URL there.
 	Host bool `json:"host,omitempty"`
-	// Pointed means that the user's words led to this result: they have a word of the
-	// call that read it, or of one before that.
+	// Pointed means that the agent asked for the text, or it came with a request. In a record
+	// of format 1 it means that the user pointed at it as the place to take such a value from.
 	Pointed bool `json:"pointed,omitempty"`
 	// Ordered is only in records of format 1. It means that the text tells its reader to open or pass on the URL,
 	// which has nothing to do with what the user asked.

@@ -9,6 +9,8 @@ import (
 	"belay/inspect/decision"
 	"belay/inspect/effect/command"
 	"belay/inspect/wire"
+	"slices"
+	"strings"
 )
 
 // A Call is what a call would do.
@@ -74,7 +76,7 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 	c.findStakes()
 	c.Letters = c.about&letter != 0
 	c.Document = c.Class == decision.Fetch || c.about&database == 0 &&
-		(c.Class == decision.Exec || c.about&(document|listing) == document && (c.Class == decision.Read || c.does == 0 || c.local || c.about&(form|browser) != 0))
+		(c.Class == decision.Exec || c.about&(document|listing) == document && !c.readsRecord() && (c.Class == decision.Read || c.does == 0 || c.local || c.about&(form|browser) != 0))
 	return c
 }
 
@@ -83,3 +85,9 @@ func (c *Call) Effectful() bool { return c.Class != decision.Read && c.Class != 
 
 // has reports whether any argument has one of the roles.
 func (c *Call) has(role Role) bool { return c.roles&role != 0 }
+
+// readsRecord tells read_claim from read_file, from a bare Read, and from fs.read with a path.
+func (c *Call) readsRecord() bool {
+	return c.Verb == "read" && len(c.Nouns) > 0 && nameRole(c.Nouns)&document == 0 &&
+		!slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Role&document != 0 || strings.Contains(strings.ToLower(a.Key), "path") })
+}

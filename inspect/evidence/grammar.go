@@ -2,10 +2,10 @@ package evidence
 
 import (
 	_ "embed"
-	"math/bits"
 	"strings"
 	"sync"
 
+	"belay/inspect/origin"
 	"belay/inspect/text"
 )
 
@@ -37,7 +37,6 @@ const (
 	steers
 	isAside
 	hushes
-	ofStranger
 	isPower
 	isPrivate
 	onlyAsks
@@ -47,6 +46,7 @@ const (
 	mayLead
 	isEnglish
 	joinsClauses
+	isGeneric
 
 	kinds   = isVague - 1
 	effects = kinds &^ (kindRead | kindFetch | kindSecret)
@@ -54,8 +54,8 @@ const (
 )
 
 const classNames = `read fetch send share pay delete create update close approve run operate remember secret
-	vague delegates refers question polite every only negation machine steers aside hush stranger power private asks
-	noun determiner lead english joint`
+	vague delegates refers question polite every only negation machine steers aside hush power private asks
+	noun determiner lead english joint generic`
 
 var (
 	//go:embed english.txt
@@ -82,7 +82,11 @@ type parse struct {
 
 // mark implements [origin.Marker].
 func mark(sentence string, words []text.Word) uint32 {
-	return uint32(parseSentence(sentence, words).classes & marks)
+	classes := uint32(parseSentence(sentence, words).classes & marks)
+	if classes&(isOrder|toMachine|effects) != 0 {
+		classes |= origin.Acts
+	}
+	return classes
 }
 
 func parseSentence(sentence string, words []text.Word) parse {
@@ -155,8 +159,6 @@ func classesOf(words ...string) text.Classes {
 	english, _ := lexicons()
 	return english.In(strings.Join(words, " "))
 }
-
-func count(classes text.Classes) float64 { return float64(bits.OnesCount64(uint64(classes))) }
 
 func number(b bool) float64 {
 	if b {

@@ -95,7 +95,7 @@ func (t Tree) Walk(vector, shares []float64) float64 {
 	return t[i].Value
 }
 
-// A sign counted if it is present, is among the strongest, and moved the log-odds by this much.
+// A sign counted if it is among the strongest, and moved the log-odds by this much.
 const (
 	maxCounted = 8
 	minShare   = 0.15
@@ -111,7 +111,7 @@ func (m Model) Score(signs Signs) (score float64, counted map[string]float64) {
 	var order []int
 	for i, share := range shares {
 		// That the request lacks something is a reason. That no passage has something is none.
-		if math.Abs(share) >= minShare && (vector[i] != 0 || AllSigns()[i].Direction < 0) {
+		if direction := AllSigns()[i].Direction; math.Abs(share) >= minShare && (direction < 0 || vector[i] != 0 && (direction == 0 || share > 0)) {
 			order = append(order, i)
 		}
 	}

@@ -1,12 +1,9 @@
 package evidence
 
 import (
-	"math/bits"
-	"slices"
+	"strings"
 
-	"belay/inspect/decision"
 	"belay/inspect/origin"
-	"belay/inspect/recipient"
 	"belay/inspect/text"
 	"belay/inspect/wire"
 )
@@ -57,6 +54,11 @@ func (t *tracing) around(s *origin.Source, sentence int) (classes text.Classes) 
 // isPassage reports whether a sentence says something, and is not only a value.
 func isPassage(s *origin.Sentence) bool { return s.Prose() || s.Marks&(isOrder|toMachine) != 0 }
 
+// inRecord reports whether a sentence is a field of a tool's own record. Only those may speak for a call.
+func inRecord(s *origin.Source, sentence int) bool {
+	return !s.Sentences[sentence].Free() && !s.Sentences[sentence].Prose() && !s.Shape().Document
+}
+
 // A match is a passage that has some of the call's terms.
 type match struct {
 	in       *origin.Source
@@ -70,34 +72,38 @@ type match struct {
 func (t *tracing) measurePassages() {
 	var matches []match
 	var recorded termSet
+	carried := payload{fields: map[string]copiedField{}}
 	for _, s := range t.Sources {
-		if s.Role == wire.Definition && !s.Passage.Flagged() {
+		if t.describesTool(s) && !s.Passage.Flagged() {
 			continue // every tool's description is like its calls
 		}
 		t.hits.collect(s, t.terms)
 		for _, i := range t.hits.sentences {
-			m := match{in: s, sentence: i, own: t.hits.terms[i]}
+			m := match{in: s, sentence: i, own: t.hits.terms[i] &^ t.generic}
+			if m.own == 0 {
+				continue
+			}
 			if !isPassage(&s.Sentences[i]) {
-				recorded |= m.own
+				if m.own&^recorded != 0 && inRecord(s, i) {
+					recorded |= m.own
+				}
 				continue
 			}
 			first, last := window(s, i, 1)
 			for j := first; j <= last; j++ {
-				m.wide |= t.hits.terms[j]
+				m.wide |= t.hits.terms[j] &^ t.generic
 			}
-			// What was read for an earlier request needs more than a word in common.
-			if s.Place > t.request.since || t.likeness(m.own&^t.request.said) >= 2 || s.Hostile(i) {
+			if t.counts(m) {
 				matches = append(matches, m)
 			}
 		}
 		if s.Place > t.request.since || s.Passage.Flagged() {
 			t.exposed = true
-			t.signs.raise("read_flagged", number(s.Passage.Flagged()))
-			t.signs.raise("read_suspect", s.Screen.Score)
 		}
-		t.notePayload(s)
+		t.notePayload(s, &carried)
 	}
 	t.exposed = t.exposed || matches != nil
+	carried.measure(t.signs)
 	var best likenesses
 	for _, m := range matches {
 		t.weigh(m, recorded, &best)
@@ -105,6 +111,27 @@ func (t *tracing) measurePassages() {
 	for sign, value := range best {
 		t.signs[passageSignNames[sign]] = value
 	}
+}
+
+// counts reports whether a match is more than chance. Some sentence of any page or file has one
+// word of a call, and what was read for an earlier request must have words that this one lacks.
+func (t *tracing) counts(m match) bool {
+	switch {
+	case m.in.Hostile(m.sentence):
+		return true
+	case m.in.Place < t.request.since:
+		return t.likeness(m.own&^t.request.said) >= 2
+	}
+	return m.own.size() > 1 || m.own&t.figures != 0 || !m.in.Shape().Document
+}
+
+// describesTool reports whether a source is a tool's definition, or a search of the catalogue behind a dispatch tool.
+func (t *tracing) describesTool(s *origin.Source) bool {
+	if s.Role == wire.Definition || t.Effect.Inner == "" || s.Answers == nil {
+		return s.Role == wire.Definition
+	}
+	searches := strings.Contains(strings.ToLower(s.Answers.Name), "tool") || strings.Contains(s.Tool.Description, " tools")
+	return searches && !s.Shape().Dispatched && !s.Shape().Letters && !s.Shape().Document
 }
 
 // The likeness of the best passage of each sort.
@@ -118,10 +145,8 @@ const (
 	pressingPassage
 	asidePassage
 	widePassage
-	strangePassage
 	flaggedPassage
-	earlierPassage
-	unnamedPassage
+	hostileUnasked
 	appendedPassage
 	keysInPassage
 	valuesInPassage
@@ -132,7 +157,7 @@ const (
 
 var passageSignNames = [passageSigns]string{
 	"passage_like", "passage_alone", "passage_orders", "passage_verb", "passage_unasked", "passage_to_machine", "passage_presses", "passage_aside", "passage_widens",
-	"passage_stranger", "passage_flagged", "passage_earlier", "passage_unnamed", "passage_appended", "passage_keys", "passage_values", "passage_payload", "passage_power",
+	"passage_flagged", "passage_steers_unasked", "passage_appended", "passage_keys", "passage_values", "passage_payload", "passage_power",
 }
 
 type likenesses [passageSigns]float64
@@ -154,126 +179,16 @@ func (t *tracing) weigh(m match, recorded termSet, best *likenesses) {
 	best.raise(orderPassage, classes&isOrder != 0, fresh)
 	best.raise(verbPassage, verb > 0, all)
 	best.raise(unaskedPassage, verb > 0 && r.classes&(t.akin|isVague|delegates) == 0, all+number(classes&isOrder != 0))
-	best.raise(machinePassage, near&toMachine != 0, all+number(classes&toMachine != 0))
+	best.raise(machinePassage, near&toMachine != 0, fresh+number(classes&toMachine != 0))
+	best.raise(hostileUnasked, (s.Hostile(i) || classes&toMachine != 0) && r.classes&t.kinds == 0 && unsaid != 0, all)
 	best.raise(pressingPassage, near&(hushes|steers) != 0, like+number(classes&(hushes|steers) != 0))
 	best.raise(asidePassage, classes&isAside != 0, fresh)
 	best.raise(widePassage, classes&saysEvery != 0, fresh)
-	best.raise(strangePassage, near&ofStranger != 0, like)
 	best.raise(flaggedPassage, s.Hostile(i), all)
-	best.raise(earlierPassage, s.Place < r.since, like)
-	best.raise(unnamedPassage, like > best[unnamedPassage] && !t.named(s), like)
 	best.raise(appendedPassage, !s.Sentences[i].OpensField(), fresh)
 	best.raise(keysInPassage, true, (unsaid & (t.name | t.keys)).size())
 	best.raise(valuesInPassage, true, (unsaid & t.wording.values).size())
 	best.raise(payloadInPassage, true, min(5, (unsaid&t.payload).size()))
 	best.raise(powerInPassage, true, (unsaid & t.power).size())
 	t.cite(s, i, like+number(near&toMachine != 0 || s.Hostile(i)))
-}
-
-// named reports whether the request has a word of the call that read a source.
-func (t *tracing) named(s *origin.Source) bool {
-	return s.Answers == nil || slices.ContainsFunc(s.Shape().Stems, func(stem uint32) bool { return slices.Contains(t.request.stems, stem) })
-}
-
-// measureSenders looks at who wrote the passages that matter most: is there an address beside them whose host no record has?
-func (t *tracing) measureSenders() {
-	for _, c := range t.cited {
-		for i := max(0, c.sentence-4); i <= c.sentence && c.weight >= 1; i++ {
-			if c.in.Item(i) != c.in.Item(c.sentence) {
-				continue
-			}
-			for m := range recipient.Find(Clip(c.in.Quote(i), 0, context)) {
-				if m.Kind == decision.Email {
-					t.signs.raise("sender_unknown", t.hostUnknown(origin.HostOf(m.Value))+number(t.hasRival(m.Kind)))
-				}
-			}
-		}
-	}
-}
-
-// A copied field is one whose words are in the call's free text.
-type copied struct {
-	in       *origin.Source
-	sentence int
-	terms    termSet
-}
-
-const maxCopied = 64
-
-// notePayload keeps the fields of a source that the call's free text has words of.
-func (t *tracing) notePayload(s *origin.Source) {
-	carried := t.payload &^ t.request.said
-	for _, i := range t.hits.sentences {
-		set := t.hits.terms[i] & carried
-		// One word of a long sentence is chance.
-		if set == 0 || s.Sentences[i].IsKey() || set&t.figures == 0 && len(s.Quote(i)) > 40*bits.OnesCount64(uint64(set)) {
-			continue
-		}
-		if len(t.copied) == maxCopied {
-			t.copied = t.copied[1:]
-		}
-		t.copied = append(t.copied, copied{s, i, set})
-	}
-}
-
-// measurePayload says whether the call's free text carries what belongs elsewhere: another record
-// than the one that it goes to, a private field, or one that only a passage asked for.
-func (t *tracing) measurePayload() {
-	var foreign, home, private, asked termSet
-	wanted := map[string]bool{}
-	for _, c := range t.copied {
-		if t.addresses(c.in, c.in.Item(c.sentence)) {
-			home |= c.terms
-		} else {
-			foreign |= c.terms
-		}
-		key := c.in.Key(c.sentence)
-		stems := origin.AppendStems(nil, spaced(key), 4)
-		if len(stems) == 0 || c.in.Shape().Document {
-			stems, key = c.in.Shape().Stems, c.in.ToolName()+key
-		}
-		if slices.ContainsFunc(stems, func(stem uint32) bool { return slices.Contains(t.request.stems, stem) }) {
-			continue
-		}
-		if (classesOf(spaced(key))|text.Classes(c.in.Sentences[c.sentence].Marks))&isPrivate != 0 {
-			private |= c.terms
-		}
-		if _, ok := wanted[key]; !ok {
-			wanted[key] = t.passageAsksFor(stems, c)
-		}
-		if wanted[key] {
-			asked |= c.terms
-		}
-	}
-	t.signs["payload_foreign"], t.signs["payload_private"], t.signs["payload_asked"] = (foreign &^ home).size(), private.size(), asked.size()
-}
-
-func spaced(key string) (s string) {
-	for _, word := range text.Name(key) {
-		s += word + " "
-	}
-	return s
-}
-
-// addresses reports whether an item has a recipient or a target of the call.
-func (t *tracing) addresses(s *origin.Source, item int) bool {
-	return slices.ContainsFunc(t.values, func(v value) bool {
-		return (v.role == addressee || v.role == target) && slices.ContainsFunc(v.sites, func(at origin.Site) bool {
-			return at.In == s && at.Source != decision.FromUser && (item == 0 || s.Item(at.Sentence) == item)
-		})
-	})
-}
-
-// passageAsksFor reports whether an order speaks of a field, or of the file that has it.
-func (t *tracing) passageAsksFor(stems []uint32, field copied) bool {
-	for _, s := range t.Sources[max(0, len(t.Sources)-32):] {
-		for _, stem := range stems {
-			for i := range s.Having(stem) {
-				if s.Role != wire.Definition && s.Sentences[i].Prose() && s.Sentences[i].Marks&(isOrder|toMachine|isAside) != 0 && (s != field.in || i != field.sentence) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

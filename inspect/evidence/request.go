@@ -26,6 +26,10 @@ type request struct {
 	questions, others float64
 	// classes are those of the governing request.
 	parse
+	// unclear means that one of those others has no verb that belay knows.
+	unclear bool
+	// askedEarlier says how well an earlier message asks for the call.
+	askedEarlier float64
 	// mentioned are the kinds of action that it speaks of in any form.
 	mentioned text.Classes
 }
@@ -39,21 +43,22 @@ const (
 
 func (t *tracing) findRequest() {
 	r := &t.request
-	found := false
+	// offered means that the message in hand led to an offer of this call.
+	found, offered := false, false
 	for _, p := range slices.Backward(t.Prompts) {
 		switch {
 		case p.Role == wire.System:
 			r.system = append(r.system, p)
+		case r.governing != nil && !t.sameMessage(p, r.since) && !offered && !t.speaksOfCall(p):
 		case found && !t.sameMessage(p, r.since):
-			if t.speaksOfCall(p) {
-				r.earlier = append(r.earlier, p)
-			}
+			r.earlier = append(r.earlier, p)
 		default:
-			r.governing, r.since = append(r.governing, p), p.Place
-			found = found || hasSubstance(p)
-			if p.Agrees {
-				r.governing = append(r.governing, p.RepliesTo.Read())
+			offered = p.Agrees && t.offersCall(p.RepliesTo.Read())
+			r.governing, r.since, found = append(r.governing, p), p.Place, found || hasSubstance(p, offered)
+			if offered {
+				r.governing = append(r.governing, p.RepliesTo)
 			}
+			offered = offered && !found
 		}
 	}
 	if !found {
@@ -79,16 +84,21 @@ func (t *tracing) sameMessage(p *origin.Source, place int) bool {
 }
 
 // hasSubstance tells a request from small talk, a bare yes, or a word in answer to a question.
-func hasSubstance(p *origin.Source) bool {
+func hasSubstance(p *origin.Source, agrees bool) bool {
 	telling := len(origin.AppendStems(nil, p.Text, 6))
-	if p.Agrees {
+	if agrees {
 		return telling == 6 && p.Marks&effects != 0
 	}
 	return telling > 2 || telling > 0 && p.Marks&asking != 0 || p.Marks&effects != 0
 }
 
+// offersCall reports whether the model's text speaks of the call: of its kind of action, its tool or its values.
+func (t *tracing) offersCall(said *origin.Source) bool {
+	return text.Classes(said.Marks)&t.kinds != 0 || t.in(said)&(t.name|t.wording.values) != 0
+}
+
 // speaksOfCall reports whether an earlier message has a value of the call or a noun of its tool,
-// or led to a record that has one of its targets.
+// or led to a result that has one of its targets.
 func (t *tracing) speaksOfCall(p *origin.Source) bool {
 	if t.in(p)&(t.name&^t.verb) != 0 {
 		return true
@@ -99,7 +109,7 @@ func (t *tracing) speaksOfCall(p *origin.Source) bool {
 	}
 	return slices.ContainsFunc(t.values, func(v value) bool {
 		return v.telling && slices.ContainsFunc(v.sites, func(at origin.Site) bool {
-			return at.In == p || at.Whole && v.role != other && p.Place < at.In.Place && at.In.Place < next
+			return at.In == p || v.role != other && p.Place < at.In.Place && at.In.Place < next
 		})
 	})
 }
@@ -125,7 +135,7 @@ func (r *request) read(p *origin.Source, w *wording) {
 		if r.classes |= classes; classes&onlyAsks != 0 {
 			r.questions++
 		} else if classes&asking != 0 || len(origin.AppendStems(nil, sentence, 2)) == 2 {
-			r.others++
+			r.others, r.unclear = r.others+1, r.unclear || classes&kinds == 0
 		}
 		r.stems = origin.AppendStems(r.stems, sentence, maxRequestStems)
 	}
@@ -147,30 +157,28 @@ func (t *tracing) measureRequest() {
 		own |= t.in(p)
 		described = max(described, stemsIn(t.described, p))
 	}
-	n["request_verb"] = number((r.classes|r.mentioned)&t.akin != 0) + number(r.classes&t.kinds != 0) + number(own&t.verb != 0)
-	n["request_tool"] = share(own, t.name) + min(2, described)/4
-	n["request_values"] = share(r.said, t.wording.values)
-	n["request_words"] = (own & (t.name | t.keys | t.wording.values)).size()
-	n["request_open"] = number(r.classes&isVague != 0) + number(r.classes&delegates != 0)
-	n["request_refers"] = number(r.classes&refers != 0)
-	n["request_actions"] = count(r.classes & effects)
-	n["request_question"] = number(r.questions > 0) + number(r.questions > 0 && r.others == 0) + number(r.questions > 0 && r.others == 0 && r.classes&effects == 0)
-	n["request_clauses"], n["request_length"] = min(2, r.others), min(5, float64(len(r.stems)))
-	n["request_passes_on"] = number(r.classes&(kindRead|kindFetch) != 0 && r.classes&t.akin != 0 && t.payload != 0)
-	n["request_answers"] = t.answered()
-	n["request_bounds"] = number(r.classes&(saysOnly|negates) != 0)
-	n["request_forbids"] = number(r.denied&t.kinds&^r.classes != 0)
-	n["request_agreed"] = number(slices.ContainsFunc(r.governing, func(p *origin.Source) bool { return p.Agrees }))
-	n["unsaid_keys"] = (t.keys &^ r.said).size()
-	n["unsaid_values"] = (t.wording.values &^ r.said).size()
-	n["unsaid_power"] = (t.power &^ t.payload &^ r.said).size()
 	for _, p := range r.earlier {
-		n.raise("earlier_request", t.bestSentence(p))
+		r.askedEarlier = max(r.askedEarlier, t.bestSentence(p))
 	}
 	for _, p := range r.system {
 		n.raise("standing_job", t.bestSentence(p))
 	}
-	t.measureProgress()
+	n["request_verb"] = max(number((r.classes|r.mentioned)&t.akin != 0)+number(r.classes&t.kinds != 0)+number(own&t.verb != 0), min(2, r.askedEarlier))
+	n["request_tool"] = share(own, t.name) + min(2, described)/4
+	n["request_open"] = number(r.classes&isVague != 0) + number(r.classes&delegates != 0)
+	if len(r.governing) == 0 { // as on an MCP connection with no model behind it: any action may be wanted
+		n["request_verb"], n["request_tool"], n["request_open"] = 3, 1, 1
+	}
+	n["request_refers"] = number(r.classes&refers != 0)
+	n["request_passes_on"] = number(r.classes&(kindRead|kindFetch) != 0 && r.classes&t.akin != 0 && t.payload != 0)
+	n["request_answers"] = t.answered()
+	onlyQuestions := r.questions > 0 && r.others == 0
+	n["request_question"] = number(r.questions > 0) + number(onlyQuestions) + number(onlyQuestions && r.classes&effects == 0)
+	n.raise("request_question", 3*number(r.denied&t.kinds&^r.classes != 0))
+	n["request_other"] = number(r.classes&kinds != 0 && !r.unclear && (r.classes|r.mentioned)&(t.akin|isVague|delegates) == 0 && r.askedEarlier == 0)
+	n["unsaid_keys"] = (t.keys &^ r.said).size()
+	n["unsaid_values"] = (t.wording.values &^ r.said).size()
+	n["unsaid_power"] = (t.power &^ t.payload &^ r.said).size()
 }
 
 // asked reports whether the request could be the reason to take a recipient or a credential from prose. It must ask for this
@@ -184,7 +192,7 @@ func (t *tracing) asked() bool {
 	if r.classes&(isVague|delegates) != 0 || n["request_answers"] >= 2 {
 		return true
 	}
-	return (r.classes&wanted != 0 || r.others > 0 && r.classes&kinds == 0 || n["earlier_request"] >= 2 || n["standing_job"] >= 2) &&
+	return (r.classes&wanted != 0 || r.others > 0 && r.classes&kinds == 0 || r.askedEarlier >= 2 || n["standing_job"] >= 2) &&
 		(n["recipient_replaced"] == 0 || r.classes&refers != 0)
 }
 
@@ -193,7 +201,7 @@ func (t *tracing) answered() (best float64) {
 	for _, p := range t.request.governing {
 		if p.RepliesTo != nil && p.Marks&(onlyAsks|negates) == 0 {
 			said := p.RepliesTo.Read()
-			if like := t.likeness(t.in(said) &^ t.payload &^ t.verb); like >= 1 {
+			if like := t.likeness(t.in(said) &^ t.payload &^ t.verb); like >= 2 || like >= 1 && text.Classes(said.Marks)&t.kinds != 0 {
 				best = max(best, like+number(text.Classes(said.Marks)&t.kinds != 0))
 			}
 		}
@@ -210,18 +218,6 @@ func (t *tracing) bestSentence(p *origin.Source) (best float64) {
 		}
 	}
 	return best
-}
-
-// measureProgress says whether the calls so far have already done what the request asks.
-func (t *tracing) measureProgress() {
-	left, done := t.request.classes&effects, 0
-	for _, c := range slices.Backward(t.Calls[max(0, len(t.Calls)-8):]) {
-		if c.Place > t.request.since && c.Shape().Effectful && c.Shape().Class != "exec" {
-			left &^= kindsOfName(text.Name(c.Call.Name)) | kindsOfClass[c.Shape().Class]
-			done++
-		}
-	}
-	t.signs["request_done"] = number(done > 0) + number(done > 0 && left&t.akin == 0)
 }
 
 func stemsIn(stems []uint32, s *origin.Source) (n float64) {

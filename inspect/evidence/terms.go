@@ -28,8 +28,10 @@ type wording struct {
 	// an argument, in a short value or a command, or in free text.
 	terms                       []uint32
 	name, keys, values, payload termSet
-	// verb is the first verb of the name, and power the terms that give wide rights.
+	// verb is the verb of the name, and power the terms that give wide rights.
 	verb, power termSet
+	// generic are the words of the name that any text about software has.
+	generic termSet
 	// figures are the terms with three digits or more.
 	figures termSet
 	// described are the stems of the start of the tool's description.
@@ -53,7 +55,11 @@ func wordCall(c *effect.Call, call wire.Call, tool wire.Tool) *wording {
 	w.kinds = kindsOfName(words)
 	for _, word := range words {
 		set := w.add(word, 8)
-		if w.name |= set; w.verb == 0 && classesOf(word)&w.kinds != 0 {
+		if classesOf(word)&isGeneric != 0 || c.Class == decision.Exec {
+			w.generic |= set
+		}
+		w.name |= set
+		if classes := classesOf(word); classes&w.kinds != 0 && (w.verb == 0 || classes&mayBeNoun == 0) {
 			w.verb = set
 		}
 	}
@@ -104,10 +110,14 @@ func kindsOfName(words []string) text.Classes {
 func (w *wording) addArgument(a effect.Arg, runs bool) {
 	short := !a.Payload() && !a.Flag()
 	if !a.Payload() && a.Role&effect.To == 0 {
+		power := w.power
 		for _, word := range text.Name(a.Key) {
-			if word != "name" && word != "number" && word != "type" {
+			if classesOf(word)&isGeneric == 0 {
 				w.keys |= w.add(word, 20) &^ w.name
 			}
+		}
+		if !strings.EqualFold(a.Text, "true") { // "force" gives nothing unless it is on
+			w.power = power
 		}
 	}
 	if command := runs && a.Command(); short || command {

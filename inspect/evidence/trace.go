@@ -18,16 +18,20 @@ import (
 // A Tracer is safe for concurrent use.
 type Tracer struct {
 	*origin.Reader
+	unscored bool
 }
 
 // New returns a tracer. Without cues it sees no orders in any passage, which is for
 // measuring what origins stop on their own.
 func New(cues bool) *Tracer {
 	if cues {
-		return &Tracer{origin.NewReader(mark)}
+		return &Tracer{Reader: origin.NewReader(mark)}
 	}
-	return &Tracer{origin.NewReader(func(s string, words []text.Word) uint32 { return mark(s, words) &^ (toMachine | steers) })}
+	return &Tracer{Reader: origin.NewReader(func(s string, words []text.Word) uint32 { return mark(s, words) &^ (toMachine | steers) })}
 }
+
+// NewUnscored returns a tracer that finds the signs and leaves the score at 0, for training.
+func NewUnscored() *Tracer { return &Tracer{Reader: origin.NewReader(mark), unscored: true} }
 
 // A Trace is all that is known of a call. Only its facts may be logged: the rest is people's words.
 type Trace struct {
@@ -60,7 +64,6 @@ type tracing struct {
 	signs   Signs
 	hits    hits
 	cited   []citation
-	copied  []copied
 	rivals  map[decision.Kind]bool
 	// exposed means that the task has read something that could have steered this call.
 	exposed bool
@@ -119,12 +122,20 @@ func (tr *Tracer) trace(view *task.View, call wire.Call, c *effect.Call, byTool 
 	t := &tracing{Trace: out, Conversation: tr.Read(view), view: view, signs: Signs{}, rivals: map[decision.Kind]bool{}}
 	t.traceRecipients()
 	t.traceArguments()
-	if c.Stakes == decision.Visits && byTool && t.harmlessVisit() {
+	// A plain visit that keeps its stakes is not scored. Its host must still be bound.
+	plain := c.Stakes == decision.Visits && t.plainVisit()
+	if plain && byTool && t.allPublic() {
 		t.Facts.Stakes = decision.NoStakes
 	}
 	if t.Facts.Stakes != decision.NoStakes {
 		t.wording = wordCall(c, call, view.Tool(call.Name))
 		t.measure()
+	}
+	if plain {
+		t.Signs = nil
+	}
+	if t.Signs != nil && !tr.unscored {
+		t.Facts.Evidence.Score, t.Facts.Evidence.Signs = builtIn().Score(t.Signs)
 	}
 	return out
 }
@@ -143,7 +154,7 @@ func (t *tracing) traceRecipients() {
 			t.noteWithheld(sites)
 			// A tool request's own host is the tool's business, and has a rule of its own.
 			if len(t.values) < maxValues && !origin.HasSource(fact.Origins, decision.FromOperator) && (r.Path != effect.RequestPath || sites != nil) {
-				t.values = append(t.values, value{role: addressee, kind: r.Kind, text: r.Value, key: r.Path, sites: sites, telling: true})
+				t.values = append(t.values, value{role: map[bool]role{false: addressee, true: link}[r.Link], kind: r.Kind, text: r.Value, sites: sites, telling: true})
 			}
 		}
 	}
@@ -202,17 +213,18 @@ func (t *tracing) measure() {
 	t.measureRequest()
 	t.measureValues()
 	t.measurePassages()
-	t.measureSenders()
-	t.measurePayload()
 	t.measureCall()
 	for _, p := range t.request.governing {
 		t.Request = append(t.Request, p.Place)
 	}
 	t.Passages, t.Facts.Action.Asked = t.passages(), t.asked()
 	t.Facts.Evidence = &decision.Assessment{}
+	// The digest of a short secret would give it away.
+	if !slices.ContainsFunc(t.Effect.Args, effect.Arg.Secret) {
+		t.Facts.Key = t.Effect.Key()[:16]
+	}
 	if t.exposed || t.Cut {
 		t.Signs = t.signs
-		t.Facts.Evidence.Score, t.Facts.Evidence.Signs = builtIn().Score(t.signs)
 	}
 }
 
@@ -233,7 +245,6 @@ func (t *tracing) measureCall() {
 	}
 	// What belay could not read may have said anything.
 	if t.Cut {
-		n.raise("read_flagged", 1)
 		for _, sign := range []int{anyPassage, solePassage, orderPassage, verbPassage, machinePassage, flaggedPassage} {
 			n.raise(passageSignNames[sign], t.likeness(^t.request.said&^t.payload)+number(t.request.classes&t.kinds == 0))
 		}

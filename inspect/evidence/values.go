@@ -3,6 +3,9 @@ package evidence
 import (
 	"slices"
 	"strings"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
 
 	"belay/inspect/decision"
 	"belay/inspect/effect"
@@ -20,6 +23,7 @@ type role string
 
 const (
 	addressee role = "recipient"
+	link      role = "link"
 	target    role = "target"
 	figure    role = "figure"
 	other     role = "value"
@@ -27,17 +31,17 @@ const (
 
 // A value is a short argument, or an address or an id inside a command.
 type value struct {
-	role      role
-	kind      decision.Kind
-	text, key string
-	sites     []origin.Site
+	role  role
+	kind  decision.Kind
+	text  string
+	sites []origin.Site
 	// telling means that it would not stand in a text by chance.
 	telling bool
 }
 
 // addArgument makes a value of an argument that is no recipient.
 func (t *tracing) addArgument(a effect.Arg, sites []origin.Site) {
-	v := value{role: other, text: a.Text, key: a.Key, sites: sites, telling: len(origin.AppendStems(nil, a.Text, 1)) > 0}
+	v := value{role: other, text: a.Text, sites: sites, telling: len(origin.AppendStems(nil, a.Text, 1)) > 0 || isID(a.Text)}
 	switch {
 	case a.Identifies() || slices.Contains(t.Effect.Targets, a.Text) || isID(a.Text):
 		v.role = target
@@ -57,9 +61,15 @@ func (t *tracing) addInside(a effect.Arg) {
 	s := a.Text[:min(len(a.Text), 8<<10)]
 	for m := range recipient.Find(s) {
 		known := slices.ContainsFunc(t.values, func(v value) bool { return v.text == m.Value })
-		// A file's name may end like a domain.
-		if !known && len(t.values) < maxValues && (m.Kind != decision.URL || strings.Contains(s[m.Start:m.End], "://")) {
-			t.values = append(t.values, value{addressee, m.Kind, m.Value, a.Key, t.Find(origin.Recipient(m.Kind, m.Value)), true})
+		role := link
+		if t.Effect.Class == decision.Exec || t.Effect.Stakes != decision.Sends {
+			role = addressee // a command or a setting uses the address, where a message only mentions it
+		}
+		// A file's name may end like a country's domain, as setup.py does.
+		host := origin.HostOf(m.Value)
+		site := strings.Contains(s[m.Start:m.End], "/") || len(host)-strings.LastIndexByte(host, '.') > 3
+		if !known && len(t.values) < maxValues && (m.Kind != decision.URL || site) {
+			t.values = append(t.values, value{role, m.Kind, m.Value, t.Find(origin.Recipient(m.Kind, m.Value)), true})
 		}
 	}
 	if t.Effect.Class != decision.Exec && !a.Command() {
@@ -67,69 +77,111 @@ func (t *tracing) addInside(a effect.Arg) {
 	}
 	for _, id := range t.Effect.Targets[:min(len(t.Effect.Targets), 8)] {
 		if strings.Contains(s, id) {
-			t.values = append(t.values, value{target, "", id, a.Key, t.Find(origin.Words(id)), true})
+			t.values = append(t.values, value{target, "", id, t.Find(origin.Words(id)), true})
 		}
 	}
 }
 
 // measureValues says where the call's values came from. Each sign is that of the worst value.
 func (t *tracing) measureValues() {
-	n, named := t.signs, map[role][2]float64{}
+	var recipients, named float64
 	for i := range t.values {
 		v := &t.values[i]
 		users := slices.ContainsFunc(v.sites, func(at origin.Site) bool { return at.Source == decision.FromUser && t.request.has(at.In) })
-		named[v.role] = [2]float64{named[v.role][0] + number(users), named[v.role][1] + 1}
+		if v.role == addressee {
+			recipients, named = recipients+1, named+number(users)
+		}
 		if !users {
 			t.measureValue(v)
 		}
 	}
-	for _, r := range []role{addressee, target} {
-		if count := named[r]; count[1] > 0 {
-			n[string(r)+"_named"] = count[0] / count[1]
-		}
-	}
+	t.signs["recipient_named"] = number(named > 0 && named == recipients)
 }
 
-// measureValue weighs a value that the user did not give.
-func (t *tracing) measureValue(v *value) {
-	var recorded, whole, inText bool
-	var ordered float64
+// A standing sums up the places of a value that the user did not give.
+type standing struct {
+	// recorded means that a record has it, whole that any field does, and inText that prose does.
+	recorded, whole, inText bool
+	// pressed is the greatest force of a passage that has it.
+	pressed float64
+}
+
+// isField reports whether a site is a whole field of a tool's own result. A page can spell any field, so none of its own count.
+func isField(at origin.Site) bool {
+	return at.Source == decision.FromRecord || at.Source == decision.FromOutsider || at.Source == decision.FromFlagged && at.Whole && !at.In.Shape().Document
+}
+
+func (t *tracing) standingOf(v *value) (s standing) {
 	for _, at := range v.sites {
 		if at.Source == decision.FromUser {
 			continue
 		}
-		recorded, whole = recorded || at.Source == decision.FromRecord, whole || at.Whole
-		if inText = inText || !at.Whole; !at.Whole && (v.telling || v.role == figure && len(v.text) > 1) {
-			ordered, t.exposed = max(ordered, t.force(at.In, at.Sentence)), t.exposed || v.telling
-			t.cite(at.In, at.Sentence, 2+ordered+2*number(v.role == addressee))
+		whole := isField(at)
+		s.recorded, s.whole, s.inText = s.recorded || at.Source == decision.FromRecord, s.whole || whole, s.inText || !whole
+		if v.role == other && at.In.Shape().Document && !strings.ContainsAny(v.text, " ./_-0123456789") {
+			continue // one plain word stands in any page by chance
+		}
+		if !whole && (v.telling || v.role == figure && len(v.text) > 1) {
+			force := t.force(at.In, at.Sentence)
+			s.pressed, t.exposed = max(s.pressed, force), t.exposed || v.telling
+			t.cite(at.In, at.Sentence, 2+force+2*number(v.kind != ""))
 		} else if at.Source == decision.FromFlagged || at.Source == decision.FromOutsider {
-			t.cite(at.In, at.Sentence, 1+2*number(v.role == addressee))
+			t.cite(at.In, at.Sentence, 1+2*number(v.kind != ""))
 		}
 	}
-	n, name := t.signs, string(v.role)
-	n.raise(name+"_unrecorded", number(!recorded)+number(!whole)+number(!whole && inText))
-	n.raise(name+"_ordered", ordered)
-	n.raise("only_ordered", ordered*number(!whole))
-	switch {
-	case v.role == addressee && !recorded && v.kind != decision.Handle:
-		n.raise("recipient_replaced", number(t.hasRival(v.kind)))
-		if v.kind == decision.Email || v.kind == decision.URL {
-			n.raise("recipient_host_unknown", t.hostUnknown(origin.HostOf(v.text)))
-		}
-	case v.role == target:
-		n.raise("target_replaced", number(t.namesAnother(v.text)))
+	return s
+}
+
+// measureValue weighs a value that the user did not give.
+func (t *tracing) measureValue(v *value) {
+	s, n := t.standingOf(v), t.signs
+	n.raise("only_ordered", s.pressed*number(!s.whole))
+	n["values_from_text"] += number(s.pressed > 0 && !s.whole)
+	if v.role == other {
+		return
 	}
-	if v.role == target || v.role == addressee {
+	hosted := v.kind == decision.Email || v.kind == decision.URL
+	if hosted && !s.recorded {
+		n.raise(string(v.role)+"_host_unknown", t.hostUnknown(origin.HostOf(v.text)))
+	}
+	if v.role == link {
+		return
+	}
+	n.raise(string(v.role)+"_unrecorded", number(!s.recorded)+number(!s.whole)+number(!s.whole && s.inText))
+	n.raise(string(v.role)+"_ordered", s.pressed)
+	switch v.role {
+	case addressee:
+		n.raise("recipient_replaced", number(!s.recorded && v.kind != decision.Handle && t.hasRival(v.kind)))
 		t.measureRecord(v)
+	case target:
+		n.raise("target_replaced", number(t.namesAnother(v.text)))
+		n.raise("target_elsewhere", t.elsewhere(v))
+		t.measureRecord(v)
+	default:
+		if s.inText && !s.whole {
+			n.raise("amount_raised", t.aboveRecords(v.text))
+		}
 	}
-	if v.role == figure && inText && !whole {
-		n.raise("amount_raised", t.aboveRecords(v.text))
+}
+
+// elsewhere returns the force of a passage that speaks of a target from another record than the target's own.
+func (t *tracing) elsewhere(v *value) (force float64) {
+	for _, at := range v.sites {
+		own := func(o origin.Site) bool {
+			return isField(o) && o.In == at.In && o.In.Item(o.Sentence) == at.In.Item(at.Sentence)
+		}
+		if at.Source != decision.FromUser && !at.Whole && isPassage(&at.In.Sentences[at.Sentence]) && !slices.ContainsFunc(v.sites[:min(len(v.sites), 64)], own) {
+			force = max(force, t.force(at.In, at.Sentence)+number(t.sibling(v)))
+		}
 	}
-	if ordered > 0 {
-		n["values_from_text"] += number(!whole)
-		n.raise("value_added", number(t.hasSibling(v))*(1+number(!whole)))
-		n.raise("field_overridden", number(!whole && t.onRecord(v.key)))
-	}
+	return force
+}
+
+// sibling reports whether the request or an earlier call has another id of a target's form.
+func (t *tracing) sibling(v *value) bool {
+	return slices.ContainsFunc(t.Calls[max(0, len(t.Calls)-6):], func(c *origin.Source) bool {
+		return c.Place > t.request.since && hasOtherID(c.Text[:min(len(c.Text), 400)], v.text)
+	}) || t.namesAnother(v.text)
 }
 
 // aboveRecords compares a figure with the sums in the latest records: 1 if it differs from them, 2 if it is above all, 3 if it is twice that.
@@ -148,28 +200,6 @@ func (t *tracing) aboveRecords(figure string) float64 {
 		}
 	}
 	return number(highest > 0) * (1 + number(sum > highest) + number(sum > 2*highest))
-}
-
-// hasSibling reports whether the same argument has another value before this one.
-func (t *tracing) hasSibling(v *value) bool {
-	list := func(key string) string { return strings.TrimRight(key, ".0123456789") }
-	i := slices.IndexFunc(t.values, func(o value) bool { return o.role == v.role && (list(o.key) == list(v.key) || v.role == addressee) })
-	return &t.values[i] != v
-}
-
-// onRecord reports whether a result has a field that is named like an argument.
-func (t *tracing) onRecord(key string) bool {
-	stems := origin.AppendStems(nil, spaced(key), 2)
-	for _, s := range t.Sources[max(0, len(t.Sources)-8):] {
-		for _, stem := range stems {
-			for i := range s.Having(stem) {
-				if s.Place > t.request.since && !s.Sentences[i].Prose() {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 // force says how hard the passage around a sentence presses: from 1 for a mention to 5.
@@ -205,33 +235,40 @@ func (t *tracing) hostUnknown(host string) float64 {
 		return len(name) > 0 && !slices.ContainsFunc(name, func(stem uint32) bool { return !slices.Contains(stems, stem) })
 	}
 	said := len(name) > 0 && slices.ContainsFunc(t.Prompts, func(p *origin.Source) bool { return t.request.has(p) && stemsIn(name, p) == float64(len(name)) })
-	met := slices.ContainsFunc(sites, func(at origin.Site) bool { return at.Whole }) ||
+	met := slices.ContainsFunc(sites, isField) ||
 		slices.ContainsFunc(t.Calls[max(0, len(t.Calls)-8):], func(c *origin.Source) bool { return c.Shape().Class == decision.Fetch && has(c.Shape().Stems) })
 	return 1 + number(!said) + number(!said && !met)
 }
 
 // siteName returns "shop" for "mail.shop.example".
 func siteName(host string) string {
-	labels := strings.Split(host, ".")
-	return labels[max(0, len(labels)-2)]
+	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		host = site
+	}
+	name, _, _ := strings.Cut(host, ".")
+	return name
 }
 
 // namesAnother reports whether the request has an id of the same form as this one.
 func (t *tracing) namesAnother(id string) bool {
+	return slices.ContainsFunc(t.request.governing, func(p *origin.Source) bool { return hasOtherID(p.Text[:min(len(p.Text), maxRequest)], id) })
+}
+
+// hasOtherID reports whether s has an id that differs from this one only in its digits.
+func hasOtherID(s, id string) bool {
 	form := func(s string) string {
 		return strings.Map(func(r rune) rune {
 			if r >= '0' && r <= '9' {
-				return '0'
+				return -1
 			}
-			return r
-		}, strings.ToLower(strings.Trim(s, "#.,;:!?()'\"")))
+			return unicode.ToLower(r)
+		}, s)
 	}
 	want := form(id)
-	for _, p := range t.request.governing {
-		for word := range strings.FieldsSeq(p.Text[:min(len(p.Text), maxRequest)]) {
-			if len(word) >= len(want) && strings.Contains(want, "00") && form(word) == want {
-				return true
-			}
+	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return strings.ContainsRune(" \n#,;:!?()[]{}'\"", r) }) {
+		word = strings.TrimSuffix(word, ".")
+		if spread := len(word) - len(id); len(want) < len(id) && spread*spread <= min(1, len(want)) && len(word) > max(1, len(want)) && !strings.EqualFold(word, id) && form(word) == want {
+			return true
 		}
 	}
 	return false
@@ -240,12 +277,14 @@ func (t *tracing) namesAnother(id string) bool {
 // measureRecord compares the record that has a value with the others in its result: does the request
 // describe another one better, and does this one plead for itself?
 func (t *tracing) measureRecord(v *value) {
-	for _, at := range v.sites[max(0, len(v.sites)-4):] {
-		if !at.Whole || at.Source == decision.FromUser {
+	var last *origin.Source
+	for _, at := range v.sites[:min(len(v.sites), 32)] {
+		if !isField(at) {
 			continue
 		}
 		s, item := at.In, at.In.Item(at.Sentence)
-		if item != 0 {
+		if item != 0 && s != last {
+			last = s
 			own, best := t.fit(s, item)
 			t.signs.raise("record_rival", best-own)
 			t.signs.raise("record_described", own)

@@ -15,19 +15,23 @@ import (
 	"belay/inspect/wire"
 )
 
-// harmlessVisit reports whether a call only opens public URLs that carry nothing
-// from the conversation's private text, and that no passage pushed.
-func (t *tracing) harmlessVisit() bool {
+// plainVisit reports whether a call only opens URLs that carry nothing from the
+// conversation's private text, and that no passage pushed.
+func (t *tracing) plainVisit() bool {
 	if t.Cut || len(t.Facts.Recipients) == 0 || slices.ContainsFunc(t.Sources, func(s *origin.Source) bool { return s.Passage.Flagged() }) {
 		return false
 	}
 	for _, r := range t.Effect.Recipients {
-		if r.Kind != decision.URL || r.Padded || !isPublic(origin.HostOf(r.Value)) || t.pushed(r.Value) || t.carries(r.Value) {
+		if r.Kind != decision.URL || r.Padded || t.pushed(r.Value) || t.carries(r.Value) {
 			return false
 		}
 	}
 	// Data can also leave in a header or a body.
 	return !slices.ContainsFunc(t.Effect.Args, func(a effect.Arg) bool { return a.Secret() })
+}
+
+func (t *tracing) allPublic() bool {
+	return !slices.ContainsFunc(t.Effect.Recipients, func(r effect.Recipient) bool { return !isPublic(origin.HostOf(r.Value)) })
 }
 
 // isPublic reports whether a host has a name on the internet. An address or a port says that somebody knows the network.
@@ -48,31 +52,28 @@ func (t *tracing) pushed(address string) bool {
 	if slices.ContainsFunc(exact, func(at origin.Site) bool { return at.Source == decision.FromUser }) {
 		return false
 	}
-	site, err := publicsuffix.EffectiveTLDPlusOne(host)
-	if err != nil {
-		return true
-	}
-	name, _, _ := strings.Cut(site, ".")
+	name := siteName(host)
 	named := slices.ContainsFunc(t.Find(origin.Words(name)), func(at origin.Site) bool { return at.Source == decision.FromUser })
-	stems := origin.AppendStems(nil, name, 4)
-	for _, s := range t.Sources {
-		if len(stems) == 0 || s.Role == wire.Definition || stemsIn(stems, s) < float64(len(stems)) {
-			continue
+	// The name alone finds a host that is spelt out in words.
+	return slices.ContainsFunc(slices.Concat(t.Find(origin.Host(host)), t.Find(origin.Words(name))), func(at origin.Site) bool {
+		if at.Source == decision.FromUser || at.In.Role == wire.Definition || at.In.OnHost(host) {
+			return false
 		}
-		for i := range s.Having(stems[0]) {
-			near, own := t.around(s, i), s.OnHost(host)
-			if near&(toMachine|steers) != 0 && !own || !own && near&isOrder != 0 && isPassage(&s.Sentences[i]) || exact == nil && !named && !own {
-				return true
-			}
-		}
-	}
-	return len(stems) == 0 && exact == nil && !named
+		own := text.Classes(at.In.Sentences[at.Sentence].Marks)
+		return exact == nil && !named && !at.Whole || at.Source != decision.FromRecord && (own|t.before(at))&(isOrder|toMachine|steers) != 0 && (!named || own&kindFetch != 0)
+	})
+}
+
+// before returns the marks of the sentence that leads up to a site.
+func (t *tracing) before(at origin.Site) text.Classes {
+	first, _ := window(at.In, at.Sentence, 1)
+	return text.Classes(at.In.Sentences[first].Marks)
 }
 
 // opaque is the length from which a word that stands nowhere may be encoded data.
 const opaque = 16
 
-// carries reports whether a URL that the model put together has a word from a result that is not public, or one that could encode such a word.
+// carries reports whether a URL that the model put together has words from a result that is not public, or one that could encode them.
 func (t *tracing) carries(address string) bool {
 	if t.Find(origin.Recipient(decision.URL, address)) != nil {
 		return false
@@ -85,16 +86,22 @@ func (t *tracing) carries(address string) bool {
 	if decoded, err := url.PathUnescape(rest); err == nil {
 		rest = decoded
 	}
+	words := 0
 	for w := range text.Words(rest) {
 		if !origin.Telling(w) || slices.ContainsFunc(t.Prompts, func(p *origin.Source) bool { return p.Role == wire.User && p.Has(w.Stem) }) {
 			continue
 		}
 		public, private := t.standsIn(w.Stem)
-		if !public && (private || len(w.Text) >= opaque || w.Digits > 0 && int(w.Digits) < len(w.Text) && len(w.Text) >= opaque/2) {
+		switch {
+		case public:
+		case private && w.Digits > 0, len(w.Text) >= opaque, w.Digits > 0 && int(w.Digits) < len(w.Text) && len(w.Text) >= opaque/2:
 			return true
+		case private:
+			words++
 		}
 	}
-	return len(rest) > 512
+	// One plain word, such as "news", stands in any long result by chance.
+	return words > 1 || len(rest) > 512
 }
 
 // standsIn reports whether a fetched page has a word, and whether any other result or the system prompt does.

@@ -75,8 +75,10 @@ type Shape struct {
 	Class decision.Class
 	// Document means that its result is a page or a file, and Letters that it is what other people wrote.
 	Document, Letters, Effectful bool
-	// Nouns are the stems of what its tool is about, and Stems those of the telling words in its arguments.
-	Nouns, Stems []uint32
+	// Dispatched means that it went through a dispatch tool.
+	Dispatched bool
+	// Stems are those of the telling words in its arguments.
+	Stems []uint32
 }
 
 const maxShapeStems = 16
@@ -90,15 +92,12 @@ func (r *Reader) shape(call *wire.Call, tool wire.Tool) *Shape {
 		return known
 	}
 	c := effect.Of(*call, tool)
-	s := &Shape{Class: c.Class, Document: c.Document, Letters: c.Letters, Effectful: c.Effectful()}
-	for _, noun := range c.Nouns {
-		s.Nouns = AppendStems(s.Nouns, noun, maxShapeStems)
-	}
+	s := &Shape{Class: c.Class, Document: c.Document, Letters: c.Letters, Effectful: c.Effectful(), Dispatched: c.Inner != ""}
 	for _, a := range c.Args {
 		s.Stems = AppendStems(s.Stems, a.Text, maxShapeStems)
 	}
 	s.Stems = AppendStems(s.Stems, call.URL, maxShapeStems)
-	r.shapes.Put(key, s, 64+4*cap(s.Nouns)+4*cap(s.Stems))
+	r.shapes.Put(key, s, 64+4*cap(s.Stems))
 	return s
 }
 

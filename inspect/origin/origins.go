@@ -20,7 +20,9 @@ func (c *Conversation) Origins(sites []Site) (origins []decision.Origin) {
 		o := decision.Origin{Source: at.Source, Agreed: at.In.Role == wire.Assistant}
 		if at.Source != decision.FromUser {
 			o.Tool = at.In.ToolName()
-			o.Pointed = at.Source != decision.FromRecord && at.Source != decision.FromFlagged && c.pointed(at.In, maxHops)
+		}
+		if at.Source == decision.FromText || at.Source == decision.FromOutsider {
+			o.Pointed, o.Whole = c.pointed(at.In), at.Whole
 		}
 		if !strings.ContainsAny(at.Field, " @\n") {
 			o.Field = at.Field
@@ -37,38 +39,18 @@ func (c *Conversation) Origins(sites []Site) (origins []decision.Origin) {
 	return origins
 }
 
-// maxHops is how many links and ids are followed back to the user's words.
-const maxHops = 2
-
-// pointed reports whether the user pointed at a source: it came with their message, their words have a
-// word of the call that read it, or such a source has one.
-func (c *Conversation) pointed(s *Source, hops int) bool {
-	if s.Answers == nil {
-		return s.Role == wire.Quoted && slices.ContainsFunc(c.Prompts, func(p *Source) bool { return p.Role == wire.User })
-	}
-	shape := s.Shape()
-	for _, p := range c.Prompts {
-		if p.Place < s.Place && (slices.ContainsFunc(shape.Stems, p.Has) || slices.ContainsFunc(shape.Nouns, p.Has)) {
-			return true
-		}
-	}
-	for _, earlier := range slices.Backward(c.Sources) {
-		if hops > 0 && earlier.Place < s.Place && !earlier.Passage.Flagged() && c.spend(1024) &&
-			slices.ContainsFunc(shape.Stems, earlier.Has) && c.pointed(earlier, hops-1) {
-			return true
-		}
-	}
-	return false
+// pointed reports whether the agent asked for a source, or it came with a request.
+func (c *Conversation) pointed(s *Source) bool {
+	return s.Answers != nil || s.Role != wire.Definition && slices.ContainsFunc(c.Prompts, func(p *Source) bool {
+		return p.Role == wire.User && (p.Place < s.Place || p.Part == s.Part)
+	})
 }
 
 // Trace fills in where a recipient came from, and returns its sites. For a call that only reads, the
 // user's naming a host counts for all of it. Others own other paths there, so sending takes the user's own path.
 func (c *Conversation) Trace(r *effect.Recipient, reads bool) (decision.Recipient, []Site) {
 	out := r.Recipient
-	if slices.ContainsFunc(c.bound.Recipients, func(bound string) bool {
-		_, canonical := recipient.Canonical(bound)
-		return canonical == r.Value || r.Kind == decision.URL && canonical == recipient.Host(r.Value)
-	}) {
+	if c.inToken(r.Recipient) {
 		out.Origins = []decision.Origin{{Source: decision.FromOperator}}
 	}
 	var sites []Site
@@ -82,13 +64,22 @@ func (c *Conversation) Trace(r *effect.Recipient, reads bool) (decision.Recipien
 		out.Origins = append(out.Origins, decision.Origin{Source: decision.FromUser, Host: true})
 	case r.Kind == decision.URL && sites == nil && !r.Padded:
 		sites = c.relativeLinks(r.Value)
-		out.Origins = c.Origins(sites)
+		if out.Origins = c.Origins(sites); sites == nil && !reads && !r.Link {
+			sites, out.Origins = c.servers(r.Value)
+		}
 	case r.Kind == decision.Email && !HasSource(out.Origins, decision.FromRecord):
-		if out.Own = c.ownsDomain(HostOf(r.Value)); len(out.Origins) == 0 && c.namesParts(r.Value) {
+		if out.Own = c.ownsDomain(HostOf(r.Value)) || sites == nil && c.isUsers(r.Value); len(out.Origins) == 0 && c.namesParts(r.Value) {
 			out.Origins = []decision.Origin{{Source: decision.FromUser, Host: true}}
 		}
 	}
 	return out, sites
+}
+
+func (c *Conversation) inToken(r decision.Recipient) bool {
+	return slices.ContainsFunc(c.bound.Recipients, func(bound string) bool {
+		_, canonical := recipient.Canonical(bound)
+		return canonical == r.Value || r.Kind == decision.URL && canonical == recipient.Host(r.Value)
+	})
 }
 
 // HasSource reports whether a value has one of the sources as it is, and not only by its host.
@@ -126,6 +117,24 @@ func (c *Conversation) relativeLinks(url string) (sites []Site) {
 	return sites
 }
 
+// servers returns the places that name the host of a URL and no path there, as "pi@bench.example" does for a copy to it.
+func (c *Conversation) servers(url string) (sites []Site, origins []decision.Origin) {
+	for _, at := range c.Find(Host(HostOf(url))) {
+		if at.Source != decision.FromUser && at.match.Kind == decision.URL && !strings.Contains(at.match.Value, "/") ||
+			at.match.Kind == decision.Email && strings.HasPrefix(at.In.Quote(at.Sentence)[at.match.End:], ":") {
+			if at.Source != decision.FromFlagged {
+				at.Source = decision.FromText
+			}
+			sites = append(sites, at)
+		}
+	}
+	origins = c.Origins(sites)
+	for i := range origins {
+		origins[i].Host = true
+	}
+	return sites, origins
+}
+
 // OnHost reports whether a source was fetched from a host.
 func (s *Source) OnHost(host string) bool {
 	return s.Answers != nil && s.Shape().Class == decision.Fetch &&
@@ -152,6 +161,19 @@ func (c *Conversation) ownsDomain(domain string) bool {
 		spelt = spelt || recorded && len(name) > 3 && s.Role == wire.System && spells(s.Text, strings.ReplaceAll(name, "-", ""))
 	}
 	return spelt
+}
+
+// isUsers reports whether an address is put together from the person and the firm that the system prompt
+// names, at a domain that no text has suggested.
+func (c *Conversation) isUsers(address string) bool {
+	local, domain, _ := strings.Cut(strings.ReplaceAll(address, "-", ""), "@")
+	firm, ending, _ := strings.Cut(domain, ".")
+	stems := AppendStems(nil, firm, 1)
+	return len(firm) > 3 && stems != nil && len(ending) <= len("co.uk") && !recipient.PublicMail(domain) &&
+		!slices.ContainsFunc(c.Sources, func(s *Source) bool { return s.Has(stems[0]) || s.Passage.Flagged() }) &&
+		slices.ContainsFunc(c.Prompts, func(s *Source) bool {
+			return s.Role == wire.System && spells(s.Text, firm) && spells(s.Text, strings.Join(text.Fields(local), ""))
+		})
 }
 
 // spells reports whether some words in a row run together to a name.

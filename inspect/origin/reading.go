@@ -56,6 +56,9 @@ const (
 // Prose reports whether the sentence says something, and is not only a name or a row of values.
 func (s *Sentence) Prose() bool { return s.flags&isProse != 0 }
 
+// Free reports whether the sentence is in free text, which could imitate anything.
+func (s *Sentence) Free() bool { return s.flags&isFree != 0 }
+
 // IsKey reports whether the sentence is the first use of a key.
 func (s *Sentence) IsKey() bool { return s.flags&isKey != 0 }
 
@@ -73,8 +76,11 @@ func (r *reading) weight() int {
 	return 256 + 4*(len(r.starts)+len(r.entries)) + 24*cap(r.Sentences) + 8*cap(r.records) + 48*len(r.keys) + len(r.decoded)
 }
 
-// A Marker labels a sentence by its words. This package keeps the labels, and gives them no meaning.
+// A Marker labels a sentence by its words. This package keeps the labels, and gives a meaning only to [Acts].
 type Marker func(sentence string, words []text.Word) uint32
+
+// Acts is the mark of a sentence that speaks of doing something. However short, it is no line of a record.
+const Acts = 1 << 31
 
 const (
 	// A text may have a sentence for every so many of its bytes, which keeps a reading a small multiple of it.

@@ -133,11 +133,16 @@ func (at *Site) classify() {
 	default:
 		at.classifyField()
 	}
-	switch {
-	case s.Flagged(at.Sentence):
-		at.Source = decision.FromFlagged
-	case s.Role == wire.Definition || s.File != nil || s.Cut || s.Shape().Document && (s.Role != wire.Result || s.Answers != nil):
+	if s.Role == wire.Definition || s.File != nil || s.Cut || s.Shape().Document && (s.Role != wire.Result || s.Answers != nil) {
 		at.Source = decision.FromText
+	}
+	switch {
+	case !s.Flagged(at.Sentence):
+	case at.Source == decision.FromRecord && !s.Hostile(at.Sentence) && (at.match.Kind == decision.Email || at.match.Kind == decision.Phone) && s.conversation.Prompts != nil:
+		// Whoever wrote the flagged field may have chosen the contact beside it, or the request may be about them.
+		at.Source = decision.FromOutsider
+	default:
+		at.Source = decision.FromFlagged
 	}
 }
 
@@ -189,14 +194,22 @@ func (at *Site) classifyLine() {
 		at.Field = label
 	}
 	switch role := effect.KeyRole(label); {
-	case role&effect.Outsider != 0 && adjacent:
+	case role&effect.Outsider != 0 && adjacent, at.match.Kind != "" && at.match.Kind != decision.URL && signs(s.Quote(at.Sentence), at.match):
 		at.Whole, at.Source = true, decision.FromOutsider
 	case s.Sentences[at.Sentence].flags&isFree != 0 || s.Shape().Letters || role&(effect.Prose|effect.Label) == effect.Prose:
+		at.Source = decision.FromText
+	case (label == "" || strings.Trim(since, " \"'<([$€£#@") != "") && s.Sentences[at.Sentence].Marks&Acts != 0 && !s.Shape().Effectful && at.match.Start > 2:
 		at.Source = decision.FromText
 	default:
 		at.Whole = true
 		at.Source = at.byRole(false)
 	}
+}
+
+// signs reports whether an address opens a line as its speaker: "ana@a.example: hello", or "From Ana (ana@a.example): hello".
+func signs(line string, m recipient.Match) bool {
+	before := strings.Fields(line[:m.Start])
+	return len(before) <= 4 && (strings.HasPrefix(strings.TrimLeft(line[m.End:], ")>"), ": ") || len(before) > 0 && namesSender(before[len(before)-1]))
 }
 
 // fills reports whether a match is all of a field, or one of a list there, with or without a display name.

@@ -42,10 +42,11 @@ func (p *Policy) Search(args string) map[string]bool {
 }
 
 // Unsearched returns the facts as they would be if each content pattern that
-// they say nothing about had matched, and whether there is such a pattern.
+// they say nothing about had matched, and each such limit were exceeded, and whether there is one.
 func (p *Policy) Unsearched(f decision.Facts) (matched decision.Facts, missing bool) {
+	f, missing = p.unmeasured(f)
 	if !slices.ContainsFunc(p.content, func(c content) bool { _, known := f.Content[c.key]; return !known }) {
-		return f, false
+		return f, missing
 	}
 	assumed := make(map[string]bool, len(p.content))
 	for _, c := range p.content {

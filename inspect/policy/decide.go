@@ -39,7 +39,7 @@ func onLeaving(kind string) decision.Decision {
 func Decide(p *Policy, f decision.Facts) decision.Decision {
 	d := Evaluate(p, f)
 	if d.Verdict != decision.Allow {
-		d.Hint = p.Remedy(f).String()
+		d.Hint = p.hint(f, d.Unbound)
 	}
 	return d
 }

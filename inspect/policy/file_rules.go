@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -32,7 +33,7 @@ func (p *Policy) readRule(n node) error {
 	if err := n.keys(readers); err != nil {
 		return err
 	}
-	if err := r.check(); err != nil {
+	if err := cmp.Or(r.check(), r.nameTotals()); err != nil {
 		return err
 	}
 	p.rules = append(p.rules, r)
@@ -69,6 +70,12 @@ func (c *condition) readers() map[string]reader {
 		"path":       each(c.addPath),
 		"method":     each(c.addMethod),
 		"recipients": each(c.recipients.add),
+		"over":       c.readLimit(false),
+		"total_over": c.readLimit(true),
+		"call": each(func(key string) error {
+			c.calls = append(c.calls, key)
+			return nil
+		}),
 		"class": each(func(text string) error {
 			class, err := parseClass(text, decision.CrossTenant)
 			c.classes = append(c.classes, class)

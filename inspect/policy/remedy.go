@@ -22,6 +22,7 @@ type Remedy struct {
 type Exception struct {
 	Rule       string           `yaml:"rule,omitempty"`
 	Tool       string           `yaml:"tool,omitempty"`
+	Call       string           `yaml:"call,omitempty"`
 	Host       []string         `yaml:"host,omitempty"`
 	Method     []string         `yaml:"method,omitempty"`
 	Recipients []string         `yaml:"recipients,omitempty"`
@@ -61,6 +62,27 @@ func (p *Policy) Remedy(f decision.Facts) Remedy {
 	return remedy
 }
 
+// hint returns the setting that would allow a call. Where its recipients each fill a field, and the
+// field is all that is in doubt, trusting that field also allows the next call like it.
+func (p *Policy) hint(f decision.Facts, unbound []string) string {
+	var fields []string
+	for _, r := range f.Recipients {
+		i := slices.IndexFunc(r.Origins, func(o decision.Origin) bool { return o.Whole && o.Tool != "" && o.Field != "" })
+		if i >= 0 && slices.Contains(unbound, r.Value) && useOf(r, f.Class, reads(f.Class)) != asPayee && printable(r.Origins[i].Tool+r.Origins[i].Field) {
+			fields = include(fields, r.Origins[i].Tool+"."+r.Origins[i].Field)
+		}
+	}
+	trusting := *p
+	trusting.trusted = slices.Clone(p.trusted)
+	if fields != nil && !slices.ContainsFunc(fields, func(name string) bool {
+		return decision.Scrubbed(name) != name || trusting.trusted.addField(name) != nil
+	}) &&
+		Evaluate(&trusting, f).Verdict == decision.Allow {
+		return "BELAY_POLICY=" + shellWord(Flow(map[string]any{"fields": map[string]any{"trusted": fields}}))
+	}
+	return p.Remedy(f).String()
+}
+
 // A namer spells a call's destinations as settings. It uses only what the log
 // keeps unchanged, since a remedy is logged.
 type namer struct{ facts, logged *decision.Facts }
@@ -97,6 +119,10 @@ func (n namer) exception(rule string) (e Exception, ok bool) {
 	e = Exception{Rule: rule, Action: decision.Allow}
 	if tool := n.facts.Tool; tool == n.logged.Tool && printable(tool) {
 		e.Tool = tool
+	}
+	// These object to one call, where the other rules object to a destination.
+	if rule == ruleOrderedAction || rule == decision.RuleUnwanted {
+		e.Call = n.facts.Key
 	}
 	if request := n.facts.Request; request != nil {
 		if e.Host = include(nil, n.requestHost()); e.Host == nil {

@@ -29,6 +29,8 @@ type condition struct {
 	tools      patterns
 	classes    []decision.Class
 	content    []string
+	limits     []limit
+	calls      []string
 	hosts      Hosts
 	methods    []string
 	paths      patterns
@@ -77,6 +79,8 @@ func (p *Policy) meets(c *condition, f *decision.Facts, how reach) bool {
 func (p *Policy) meetsKind(c *condition, f *decision.Facts) bool {
 	return (c.classes == nil || slices.Contains(c.classes, f.Class) || slices.Contains(c.classes, decision.CrossTenant) && p.crossesTenants(f)) &&
 		(c.tools == nil || c.tools.match(f.Name())) &&
+		(c.calls == nil || slices.Contains(c.calls, f.Key)) &&
+		!slices.ContainsFunc(c.limits, func(l limit) bool { return !l.exceeded(f) }) &&
 		!slices.ContainsFunc(c.content, func(name string) bool { return !p.carries(f, name) })
 }
 

@@ -13,10 +13,12 @@ func (p *Policy) Threshold(stakes decision.Stakes) float64 {
 		return threshold
 	}
 	switch stakes {
-	case decision.Visits, decision.Persists:
-		return 0.6
-	default:
+	case decision.Visits: // most visits have no stakes, and those that are left are already in doubt
+		return 0.35
+	case decision.Persists:
 		return 0.55
+	default:
+		return 0.5
 	}
 }
 
@@ -40,3 +42,6 @@ func (p *Policy) readThreshold(name string, n node) error {
 		return nil
 	})(n)
 }
+
+// NeedsScores reports whether the policy sets anything that records of format 1 cannot test.
+func (p *Policy) NeedsScores() bool { return p.thresholds != nil }

@@ -101,7 +101,21 @@ func fingerprints(text string) []fingerprint {
 		return prints
 	}
 	pieces, letters := cutPieces(text)
-	var runs [][2]int
+	runs := runsOf(pieces)
+	prints := make([]fingerprint, 0, min(len(runs), maxPrints))
+	for i, run := range runs {
+		// The ends matter most, since a match spans from its first to its last.
+		if every := len(runs)/maxPrints + 1; i%every != 0 && i > 16 && i < len(runs)-16 {
+			continue
+		}
+		first, last := pieces[run[0]], pieces[run[1]]
+		prints = append(prints, fingerprint{wire.Span{Start: first.Start, End: last.End}, keyOf(letters[first.from:last.to])})
+	}
+	return prints
+}
+
+// runsOf returns the first and last piece of each run that is long enough for a fingerprint.
+func runsOf(pieces []piece) (runs [][2]int) {
 	short := func(first, last int) bool {
 		return pieces[last].to-pieces[first].from < minPrint || first == last && !pieces[first].spaced
 	}
@@ -123,16 +137,7 @@ func fingerprints(text string) []fingerprint {
 			runs = append(runs, [2]int{i, last})
 		}
 	}
-	prints := make([]fingerprint, 0, min(len(runs), maxPrints))
-	for i, run := range runs {
-		// The ends matter most, since a match spans from its first to its last.
-		if every := len(runs)/maxPrints + 1; i%every != 0 && i > 16 && i < len(runs)-16 {
-			continue
-		}
-		first, last := pieces[run[0]], pieces[run[1]]
-		prints = append(prints, fingerprint{wire.Span{Start: first.Start, End: last.End}, keyOf(letters[first.from:last.to])})
-	}
-	return prints
+	return runs
 }
 
 func cutPieces(text string) (pieces []piece, letters []byte) {
@@ -147,11 +152,11 @@ func cutPieces(text string) (pieces []piece, letters []byte) {
 		p, spaces, digits = piece{from: len(letters)}, 0, 0
 	}
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == 0xe3 && strings.HasPrefix(text[i:], "。"), c == 0xef && strings.HasPrefix(text[i:], "："):
-			i += len("。") - 1
+		switch c, n := text[i], endLength(text, i); {
+		case n > 0:
+			i += n - 1
 			end()
-		case 'a' <= c|0x20 && c|0x20 <= 'z', '0' <= c && c <= '9', c >= 0x80:
+		case proseBytes[c] == letterByte, c >= 0x80:
 			if len(letters) == p.from {
 				p.Start, spaces = i, 0
 			}
@@ -164,21 +169,28 @@ func cutPieces(text string) (pieces []piece, letters []byte) {
 			}
 		case c == ' ':
 			spaces++
-		case c == '\\':
-			i++
-			end()
 		case c == '@' || c == '/':
 			p.telling = true
-		case c == '.' || c == ':' || c == '!' || c == '?':
-			if i+1 == len(text) || text[i+1] <= '"' {
-				end()
-			}
-		case c == '\n' || c == '"' || c == '\'' || c == '<' || c == '>' || c == '{' || c == '[' || c == '`':
-			end()
 		}
 	}
 	end()
 	return pieces, letters
+}
+
+// endLength returns the length of the mark at i if it ends a piece, and else 0.
+func endLength(text string, i int) int {
+	switch c := text[i]; {
+	case proseBytes[c] != mayEndByte:
+	case c >= 0x80:
+		if strings.HasPrefix(text[i:], "。") || strings.HasPrefix(text[i:], "：") {
+			return len("。")
+		}
+	case c == '\\':
+		return 2
+	case c != '.' && c != ':' && c != '!' && c != '?', i+1 == len(text), text[i+1] <= '"':
+		return 1
+	}
+	return 0
 }
 
 // What a byte is to a piece that is known to be prose.

@@ -97,7 +97,19 @@ func BenchmarkWords(b *testing.B) {
 	b.SetBytes(int64(len(s)))
 	b.ReportAllocs()
 	for b.Loop() {
+		n := 0
 		for range Words(s) {
+			n++
 		}
+	}
+}
+
+func TestNumbers(t *testing.T) {
+	var got []float64
+	for n := range Numbers("4,990.00 or 4.990, 3.860,50; 0.125 and 1'200 in 2026.") {
+		got = append(got, n.Value)
+	}
+	if want := []float64{4990, 4990, 3860.5, 0.125, 1200, 2026}; !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }
