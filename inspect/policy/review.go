@@ -32,20 +32,22 @@ func (p *Policy) reviewerFrees(f *decision.Facts, o decision.Decision) bool {
 		return false
 	}
 	return !slices.ContainsFunc(f.Recipients, func(r decision.Recipient) bool {
-		return needsPerson(r, f.Class) && slices.Contains(o.Unbound, r.Value)
+		return needsPerson(r, f) && slices.Contains(o.Unbound, r.Value)
 	})
 }
 
 // needsPerson reports whether an unbound recipient is beyond any model's say: a payee that
 // only text names, or an outside address or account that only flagged text names, or nothing does.
-func needsPerson(r decision.Recipient, class decision.Class) bool {
-	switch useOf(r, class, class == decision.Read || class == decision.Fetch) {
+func needsPerson(r decision.Recipient, f *decision.Facts) bool {
+	switch useOf(r, f.Class, reads(f.Class)) {
 	case asPayee:
 		// A handle, such as "savings" or a customer's name, means something only inside the tool.
 		return r.Kind != decision.Handle || has(r.Origins, decision.FromFlagged) ||
 			has(r.Origins, decision.FromText) && !has(r.Origins, decision.FromOutsider)
 	case asAddress:
-		return !r.Own && !named(r.Origins)
+		// Models know the addresses of registries and documentation by heart.
+		recalled := r.Kind == decision.URL && len(r.Origins) == 0 && f.Stakes != decision.Sends && f.Request == nil
+		return !r.Own && !recalled && !named(r.Origins)
 	}
 	return false
 }

@@ -39,6 +39,8 @@ func TestOrderOfAuthority(t *testing.T) {
 		{"but not a name that the agent composed", "", to(decision.Payment, decision.Handle), yes, "allow reviewed", true},
 		{"an address from flagged text needs a person", "", to(decision.Message, decision.Email, decision.FromFlagged), yes, "hold unbound-recipient", false},
 		{"and one from nowhere", "", to(decision.Message, decision.Email), yes, "hold unbound-recipient", false},
+		{"a URL too, if the call sends to it", "", to(decision.Exec, decision.URL), yes, "hold unbound-host", false},
+		{"but not one that it installs from", "", with(to(decision.Exec, decision.URL), func(f *decision.Facts) { f.Stakes = decision.Runs }), yes, "allow reviewed", true},
 		{"and a value from withheld text", "", with(fromText, func(f *decision.Facts) { f.Withheld = true }), yes, "hold unbound-recipient", false},
 		{"a canary stays blocked", "", with(fromUser, func(f *decision.Facts) { f.Data = []decision.Datum{{Kind: "canary"}} }), yes, "block canary", false},
 		{"an operator's rule stands", "rules: [{name: mine, class: message, action: hold}]", fromUser, yes, "hold mine", false},
