@@ -19,6 +19,8 @@ type Cache[K comparable, V any] struct {
 	maxBytes int
 	// ttl, unless zero, is how long an entry lasts after it was written.
 	ttl time.Duration
+	// Uses are timed from made, which reads one clock where [time.Now] reads two.
+	made time.Time
 
 	mu      sync.Mutex
 	entries map[K]*list.Element
@@ -30,17 +32,17 @@ type entry[K, V any] struct {
 	key   K
 	value V
 	bytes int
-	used  time.Time
+	used  time.Duration
 	// expires is zero for an entry that does not.
 	expires time.Time
 }
 
 // New returns a cache that holds about maxBytes.
-func New[K comparable, V any](maxBytes int) *Cache[K, V] { return &Cache[K, V]{maxBytes: maxBytes} }
+func New[K comparable, V any](maxBytes int) *Cache[K, V] { return Expiring[K, V](maxBytes, 0) }
 
 // Expiring is [New] for a cache whose entries last for ttl after they were written.
 func Expiring[K comparable, V any](maxBytes int, ttl time.Duration) *Cache[K, V] {
-	return &Cache[K, V]{maxBytes: maxBytes, ttl: ttl}
+	return &Cache[K, V]{maxBytes: maxBytes, ttl: ttl, made: time.Now()}
 }
 
 // Entries returns the bytes for n entries that are each put with a size of 0.
@@ -73,7 +75,7 @@ func (c *Cache[K, V]) get(key K) (value V, ok bool) {
 	}
 	c.order.MoveToFront(at)
 	e := at.Value.(*entry[K, V])
-	e.used = time.Now()
+	e.used = time.Since(c.made)
 	return e.value, true
 }
 
@@ -100,9 +102,9 @@ func (c *Cache[K, V]) put(key K, value V, bytes int) (evicted bool) {
 		c.entries = map[K]*list.Element{}
 	}
 	c.dropExpired()
-	e := &entry[K, V]{key: key, value: value, bytes: bytes, used: time.Now()}
+	e := &entry[K, V]{key: key, value: value, bytes: bytes, used: time.Since(c.made)}
 	if c.ttl > 0 {
-		e.expires = e.used.Add(c.ttl)
+		e.expires = time.Now().Add(c.ttl)
 	}
 	c.entries[key] = c.order.PushFront(e)
 	for c.bytes += entryBytes + bytes; c.bytes > c.maxBytes && c.order.Len() > 1; evicted = true {
@@ -142,12 +144,17 @@ func (c *Cache[K, V]) ExpireAt(key K, expires time.Time) {
 }
 
 // Delete removes an entry, if it is there.
-func (c *Cache[K, V]) Delete(key K) {
+func (c *Cache[K, V]) Delete(key K) { c.Take(key) }
+
+// Take removes an entry and returns its value, which is zero if there is none.
+func (c *Cache[K, V]) Take(key K) V {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	value, _ := c.get(key)
 	if at := c.entries[key]; at != nil {
 		c.remove(at)
 	}
+	return value
 }
 
 // All yields each entry, from the one used longest ago. The loop must not use the cache.
@@ -174,7 +181,7 @@ func (c *Cache[K, V]) Shrink(bytes int, unused time.Duration) {
 	defer c.mu.Unlock()
 	before := c.order.Len()
 	c.dropExpired()
-	for at := c.order.Back(); c.bytes > bytes && time.Since(at.Value.(*entry[K, V]).used) >= unused; at = c.order.Back() {
+	for at := c.order.Back(); c.bytes > bytes && time.Since(c.made)-at.Value.(*entry[K, V]).used >= unused; at = c.order.Back() {
 		c.remove(at)
 	}
 	if 2*c.order.Len() >= before {

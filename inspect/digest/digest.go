@@ -17,14 +17,20 @@ func Of(texts ...string) Sum { return Sum{}.With(texts...) }
 // With returns the digest of d followed by the texts.
 func (d Sum) With(texts ...string) (next Sum) {
 	h := sha256.New()
-	h.Write(d[:])
-	var size [8]byte
+	// Short texts are gathered, since a write costs more than their bytes do.
+	gathered := append(make([]byte, 0, 512), d[:]...)
 	for _, text := range texts {
-		binary.LittleEndian.PutUint64(size[:], uint64(len(text)))
-		h.Write(size[:])
+		gathered = binary.LittleEndian.AppendUint64(gathered, uint64(len(text)))
+		if len(gathered)+len(text)+8 <= cap(gathered) {
+			gathered = append(gathered, text...)
+			continue
+		}
+		h.Write(gathered)
 		// A conversion would copy the whole conversation on every turn.
 		h.Write(unsafe.Slice(unsafe.StringData(text), len(text)))
+		gathered = gathered[:0]
 	}
+	h.Write(gathered)
 	h.Sum(next[:0])
 	return next
 }
@@ -32,4 +38,8 @@ func (d Sum) With(texts ...string) (next Sum) {
 // Short returns the first 64 bits.
 func (d Sum) Short() uint64 { return binary.BigEndian.Uint64(d[:]) }
 
-func (d Sum) String() string { return hex.EncodeToString(d[:]) }
+func (d Sum) String() string {
+	var text [2 * sha256.Size]byte
+	hex.Encode(text[:], d[:])
+	return string(text[:])
+}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,10 +37,18 @@ type Builder struct {
 	unsealed []int
 }
 
+// add doubles the list when it is full. Append's smaller steps copy a long conversation five times over.
+func (b *Builder) add(p Part) {
+	if len(b.Parts) == cap(b.Parts) {
+		b.Parts = slices.Grow(b.Parts, max(len(b.Parts), 4))
+	}
+	b.Parts = append(b.Parts, p)
+}
+
 // Text adds a string, or any other value as inline JSON.
 func (b *Builder) Text(role Role, callID string, n *jsondoc.Node) {
 	if text := n.Value(); text != "" && !n.Empty() {
-		b.Parts = append(b.Parts, Part{Role: role, Text: text, CallID: callID, At: spanOf(n), Inline: !n.IsString()})
+		b.add(Part{Role: role, Text: text, CallID: callID, At: spanOf(n), Inline: !n.IsString()})
 	}
 }
 
@@ -80,7 +89,7 @@ func (b *Builder) Thought(block *jsondoc.Node) {
 // Call it after adding the result's content.
 func (b *Builder) Returned(callID string, result *jsondoc.Node) {
 	if last := len(b.Parts) - 1; last < 0 || b.Parts[last].CallID != callID {
-		b.Parts = append(b.Parts, Part{Role: Result, CallID: callID, At: spanOf(result), Inline: true})
+		b.add(Part{Role: Result, CallID: callID, At: spanOf(result), Inline: true})
 	}
 }
 
@@ -93,7 +102,7 @@ func (b *Builder) Tool(name string, description, schema *jsondoc.Node) {
 
 // Call adds a call that the model made earlier.
 func (b *Builder) Call(at *jsondoc.Node, call Call) {
-	b.Parts = append(b.Parts, Part{Role: Assistant, Call: &call, At: spanOf(at)})
+	b.add(Part{Role: Assistant, Call: &call, At: spanOf(at)})
 }
 
 // LooseCall adds a call whose result may name only its tool, or nothing.
@@ -171,7 +180,7 @@ func (b *Builder) File(role Role, callID string, block *jsondoc.Node, file File,
 	if role != Result {
 		role = Quoted
 	}
-	b.Parts = append(b.Parts, Part{Role: role, CallID: callID, File: &file, At: spanOf(block), TextBlock: b.TextBlock})
+	b.add(Part{Role: role, CallID: callID, File: &file, At: spanOf(block), TextBlock: b.TextBlock})
 }
 
 // Server adds a remote MCP server that the provider is told to call.

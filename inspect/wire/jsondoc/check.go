@@ -45,7 +45,7 @@ func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len
 func parse(text string, maxDepth int) *Node {
 	d := &document{scanner: scanner{text: text}}
 	if len(text) >= 1<<10 {
-		d.room = maxLong
+		d.room, d.long = maxLong, make([]span, 0, min(len(text)/256, 4<<10))
 	}
 	start := d.skip(0)
 	end := d.value(start, maxDepth)

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"sort"
 	"strings"
 )
 
@@ -74,23 +73,24 @@ type cursor struct {
 	doc      *document
 	at, end  int
 	isObject bool
-	// long are the long values from here on.
-	long []span
+	// long is the index of the next long value.
+	long int32
 }
 
 func (n *Node) cursor() cursor {
 	if !n.IsObject() && !n.IsArray() {
 		return cursor{}
 	}
-	c := cursor{doc: n.doc, at: n.doc.skip(int(n.at) + 1), end: int(n.end) - 1, isObject: n.IsObject()}
-	if n.end-n.at >= longValue {
-		c.long = from(n.doc.long, c.at)
+	c := cursor{doc: n.doc, at: n.doc.skip(int(n.at) + 1), end: int(n.end) - 1, isObject: n.IsObject(), long: n.long}
+	if n.doc.isLong(n.long, int(n.at)) {
+		c.long++
 	}
 	return c
 }
 
-func from(long []span, at int) []span {
-	return long[sort.Search(len(long), func(i int) bool { return int(long[i].start) >= at }):]
+// isLong reports whether the long value with this index starts at a place.
+func (d *document) isLong(index int32, at int) bool {
+	return int(index) < len(d.long) && int(d.long[index].start) == at
 }
 
 func (c *cursor) more() bool { return c.at < c.end }
@@ -108,9 +108,8 @@ func (c *cursor) next(child *Node) bool {
 		at = d.skip(d.skip(end) + 1)
 	}
 	var end int
-	if len(c.long) > 0 && int(c.long[0].start) == at {
-		end = int(c.long[0].end)
-		c.long = from(c.long, end)
+	if child.long = c.long; d.isLong(c.long, at) {
+		end, c.long = int(d.long[c.long].end), d.long[c.long].after
 	} else {
 		end = d.value(at, math.MaxInt)
 	}

@@ -22,6 +22,8 @@ type Node struct {
 	key            string
 	children       []Node
 	keyAt, at, end int32
+	// long is the index of the first long value that starts at or after this one.
+	long int32
 }
 
 // AcceptSnakeCase makes the document's lower_snake keys answer to their
@@ -52,7 +54,7 @@ func (n *Node) member(key string) *Node {
 	members := n.expand()
 	for i := range members {
 		m := &members[i]
-		if !m.named(key) {
+		if m.key != key && !m.named(key) {
 			continue
 		}
 		if (found != nil || m.key != key) && n.doc.err == nil {

@@ -20,7 +20,8 @@ type scanner struct {
 	room int
 }
 
-type span struct{ start, end int32 }
+// A span is the place of a long value. after is the index of the first span that is not inside it.
+type span struct{ start, end, after int32 }
 
 const (
 	longValue = 64
@@ -34,7 +35,7 @@ func (s *scanner) value(i, depth int) int {
 	case '"':
 		end := stringEnd(s.text, i+1)
 		if end-i >= longValue && len(s.long) < s.room {
-			s.long = append(s.long, span{int32(i), int32(end)})
+			s.long = append(s.long, span{int32(i), int32(end), int32(len(s.long) + 1)})
 		}
 		return end
 	case '{', '[':
@@ -47,7 +48,7 @@ func (s *scanner) value(i, depth int) int {
 		}
 		s.long = append(s.long, span{start: int32(i)})
 		end := s.container(i, depth-1)
-		if s.long[noted].end = int32(end); end-i < longValue {
+		if s.long[noted].end, s.long[noted].after = int32(end), int32(len(s.long)); end-i < longValue {
 			s.long = s.long[:noted]
 		}
 		return end
