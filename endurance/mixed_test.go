@@ -132,7 +132,7 @@ func TestMixedTrafficStaysRightWhileEverythingAroundItFails(t *testing.T) {
 		h.Kill() // or their idle connections would count
 	}
 	time.Sleep(*idle) // in a full run, open calls expire meanwhile
-	// The origins of texts are kept for an hour, and connections to the judge stay open.
+	// The origins of texts are kept while calls are open, and connections to the judge stay open.
 	const origins, connections = 40, 3 * 8
 	defer func() {
 		t.Logf("goroutines: %.0f, then %.0f; heap: %.0f MB, then %.0f; resident: %.0f MB, then %.0f",

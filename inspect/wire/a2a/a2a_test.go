@@ -2,6 +2,7 @@ package a2a
 
 import (
 	"encoding/json"
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
@@ -13,7 +14,7 @@ import (
 var limits = wire.Limits{Body: 32 << 20, Depth: 200}
 
 func read(path, body string) (*Request, error) {
-	return ReadRequest(httptest.NewRequest("POST", path, nil), []byte(body), limits)
+	return ReadRequest(httptest.NewRequest(http.MethodPost, path, nil), []byte(body), limits)
 }
 
 func TestReadRequest(t *testing.T) {
@@ -78,7 +79,7 @@ func FuzzRead(f *testing.F) {
 
 func BenchmarkReadRequest(b *testing.B) {
 	for name, size := range map[string]int{"1KB": 1 << 10, "1MB": 1 << 20} {
-		body, r := []byte(`{"message":{"parts":[{"text":"`+strings.Repeat("Some words.\\n", size/13)+`"}]}}`), httptest.NewRequest("POST", "/message:send", nil)
+		body, r := []byte(`{"message":{"parts":[{"text":"`+strings.Repeat("Some words.\\n", size/13)+`"}]}}`), httptest.NewRequest(http.MethodPost, "/message:send", nil)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				_, _ = ReadRequest(r, body, limits)
