@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"path/filepath"
 	"testing"
 
+	"belay/inspect/store"
+	"belay/proxy"
 	"belay/proxy/proxytest"
 )
 
@@ -13,7 +16,10 @@ import (
 func BenchmarkExchange(b *testing.B) {
 	for _, e := range exchanges(proxytest.Must(readSentences("../docs"))(b), true) {
 		b.Run(e.name, func(b *testing.B) {
-			rig := proxytest.Start(b, "BELAY_LLM_HOSTS=model.example", "BELAY_ALLOW_HOSTS=tool.example")
+			state := proxytest.Must(store.Open(filepath.Join(b.TempDir(), "state.db")))(b)
+			b.Cleanup(func() { _ = state.Close() })
+			onDisk := func(_ *proxy.Config, parts *proxy.Parts) { parts.Store = state }
+			rig := proxytest.StartWith(b, onDisk, "BELAY_LLM_HOSTS=model.example", "BELAY_ALLOW_HOSTS=tool.example")
 			address := "http://model.example" + e.modelPath
 			if e.modelPath == "" {
 				address = "http://tool.example/mcp" + e.toolPath

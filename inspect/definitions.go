@@ -16,6 +16,14 @@ var definitions = store.Table{Name: "definitions", Max: 20_000}
 // server gave before. A model request has no server.
 func (in *Inspector) noteDefinitions(ctx context.Context, x Exchange, layer decision.Layer, server string, tools []wire.Tool) {
 	since := time.Now()
+	// An agent sends the same list on every turn, and one digest of it is quicker than one of each tool.
+	list := append(make([]string, 0, 2+3*len(tools)), "definitions", server)
+	for _, tool := range tools {
+		list = append(list, tool.Name, tool.Description, tool.Schema)
+	}
+	if !in.firstTime(digest.Of(list...)) {
+		return
+	}
 	for _, tool := range tools {
 		now := digest.Of("definition", server, tool.Name, tool.Description, tool.Schema)
 		if !in.firstTime(now) {

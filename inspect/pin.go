@@ -3,7 +3,6 @@ package inspect
 import (
 	"encoding/json"
 	"slices"
-	"strconv"
 	"time"
 
 	"belay/inspect/decision"
@@ -28,14 +27,10 @@ type pin struct {
 }
 
 func (t *Turn) loadPins() {
-	var keys []string
-	var old []*text
+	keys, old := make([]string, 0, 2*len(t.texts)), make([]*text, 0, len(t.texts))
 	for i := range t.texts {
 		x := &t.texts[i]
-		p := t.passages[x.passage]
-		at := t.id.UpTo[p.Part].With(strconv.Itoa(p.Start), strconv.Itoa(len(p.Text)))
-		if x.key = at.String(); !t.id.Fresh(p.Part) {
-			x.answeredKey = at.With(string(t.id.UpTo[t.id.Answer[p.Part]][:])).String()
+		if x.key, x.answeredKey = t.id.PassageKeys(&t.passages[x.passage]); x.answeredKey != "" {
 			keys, old = append(keys, x.answeredKey, x.key), append(old, x)
 		}
 	}

@@ -66,6 +66,7 @@ func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request
 	t.parts = t.earlier.before(request)
 	t.id = in.tasks.Identify(ctx, t.parts, x.Credential, x.Bound)
 	t.passages = in.tasks.Split(ctx, t.parts)
+	t.texts = make([]text, 0, len(t.passages))
 	for i := range t.passages {
 		p := &t.passages[i]
 		if !p.Role.Untrusted() || p.Text == "" && p.File == nil {
@@ -79,6 +80,7 @@ func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request
 		}
 	}
 	t.loadPins()
+	in.tasks.Remember(t.id, t.parts, t.passages)
 	t.task = t.id.Task(request.Tools, t.passages)
 	in.noteDefinitions(ctx, x, decision.ModelRequest, "", request.Tools)
 	return t

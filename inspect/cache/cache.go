@@ -157,6 +157,13 @@ func (c *Cache[K, V]) Take(key K) V {
 	return value
 }
 
+// Len returns the number of entries, some of which may have expired.
+func (c *Cache[K, V]) Len() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.order.Len()
+}
+
 // All yields each entry, from the one used longest ago. The loop must not use the cache.
 func (c *Cache[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {

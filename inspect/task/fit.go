@@ -50,8 +50,11 @@ const (
 	fitsTarget = 16 // a recipient or a host
 )
 
-// fittest returns the open calls that a request fits best, oldest first.
+// fittest returns the open calls that a request fits best, oldest first. A nil request fits none.
 func (tr *Tracker) fittest(r *request) (best []*openCall) {
+	if r == nil {
+		return nil
+	}
 	var loose []*openCall
 	top, now := 0.0, tr.now()
 	for o := range tr.open.calls.Values() {

@@ -167,7 +167,7 @@ const maxAnswer = 16 << 10
 // tool's result, but its JSON is no record.
 func (tr *Tracker) answerer(parts []wire.Part) (from *Task, answers bool) {
 	result := parts[len(parts)-1]
-	if len(result.Text) > maxAnswer || !strings.ContainsAny(result.Text, "{:") {
+	if len(result.Text) > maxAnswer || !strings.Contains(result.Text, ":") && !strings.Contains(result.Text, "{") {
 		return nil, false
 	}
 	key := textKey{hash: maphash.Comparable(tr.seed, [2]string{result.CallID, result.Text})}

@@ -31,11 +31,13 @@ type History struct {
 	Whole digest.Sum
 }
 
-func newHistory(parts []wire.Part) History {
+func inHistory(p wire.Part) bool { return p.Role != wire.System && p.Role != wire.Definition }
+
+func newHistory(parts []wire.Part, last lastTurn) History {
 	h := History{UpTo: make([]digest.Sum, len(parts)), Answer: make([]int, len(parts))}
-	for i, p := range parts {
-		h.UpTo[i] = WithPart(h.Whole, p)
-		if p.Role != wire.System && p.Role != wire.Definition {
+	for i := range parts {
+		h.UpTo[i] = last.part(i).digest(h.Whole, &parts[i])
+		if inHistory(parts[i]) {
 			h.Whole = h.UpTo[i]
 		}
 	}

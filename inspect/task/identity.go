@@ -64,6 +64,8 @@ func (p point) anyAgent() point { return point{History: p.History} }
 // A reply is what the model answered at a point.
 type reply struct {
 	point
+	// first is the index of the first of its parts.
+	first int
 	parts []wire.Part
 }
 
@@ -71,6 +73,7 @@ type reply struct {
 type Identity struct {
 	ID
 	History
+	last    lastTurn
 	at      point
 	bound   decision.Bound
 	opening bool
@@ -82,7 +85,8 @@ type Identity struct {
 // Identify names the conversation that the parts make up, and closes the open calls
 // that it brings results for. The credential is the one that the model is asked with.
 func (tr *Tracker) Identify(ctx context.Context, parts []wire.Part, credential string, bound decision.Bound) *Identity {
-	id := &Identity{History: newHistory(parts), bound: bound, local: true}
+	id := &Identity{last: tr.takeLastTurn(parts, credential), bound: bound, local: true}
+	id.History = newHistory(parts, id.last)
 	replies, scope, job := tr.retrace(id, parts, credential)
 	var last reply
 	if id.opening = len(replies) == 0; !id.opening {
@@ -105,6 +109,7 @@ func (tr *Tracker) Identify(ctx context.Context, parts []wire.Part, credential s
 // retrace sets the point at which the conversation stands, and returns the model's earlier replies.
 func (tr *Tracker) retrace(id *Identity, parts []wire.Part, credential string) (replies []reply, scope, job string) {
 	var history, request digest.Sum
+	replies = make([]reply, 0, len(parts)/2)
 	exact, agent, prompts := digest.Of(credential), digest.Of(credential), map[digest.Sum]bool{}
 	for i, p := range parts {
 		switch {
@@ -124,7 +129,7 @@ func (tr *Tracker) retrace(id *Identity, parts []wire.Part, credential string) (
 			for end < len(parts) && parts[end].Role == wire.Assistant {
 				end++
 			}
-			replies = append(replies, reply{point{agent.Short(), history.Short()}, parts[i:end]})
+			replies = append(replies, reply{point{agent.Short(), history.Short()}, i, parts[i:end]})
 		}
 		history = id.UpTo[i]
 	}
@@ -179,7 +184,7 @@ func (tr *Tracker) earlierScopes(ctx context.Context, id *Identity, replies []re
 	}
 	points := make([]string, len(replies))
 	for i, r := range replies {
-		points[i] = r.key("")
+		points[i] = id.last.part(r.first).keyOf(r.point)
 	}
 	found, _ := tr.store.Get(ctx, id.Reading(keptScopes), points...)
 	for i, scope := range found {

@@ -43,8 +43,12 @@ type Match struct {
 func (tr *Tracker) Match(ctx context.Context, call wire.Call, via Via) *Match {
 	listed := toolNamed(via.Tools, call.Name)
 	m := &Match{ID: tokenID(via.Bound), Task: &Task{}, Effect: effect.Of(call, listed), tracker: tr, via: via}
-	r := readRequest(call, m.Effect, via)
 	tr.restore()
+	// Reading a request is slow, so it is done outside the lock, and only if there is a call to compare it with.
+	var r *request
+	if tr.open.calls.Len() > 0 {
+		r = readRequest(call, m.Effect, via)
+	}
 	tr.open.mu.Lock()
 	if fitting := tr.fittest(r); len(fitting) > 0 {
 		m.take(ctx, fitting, r)

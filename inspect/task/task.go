@@ -91,11 +91,15 @@ func (tr *Tracker) keep(t *Task) *Task {
 // copy returns the task's latest passages, in memory that is not the request's.
 func (t *Task) copy(bytes int) *Task {
 	passages := make([]Passage, 0, len(t.passages))
-	left := map[bool]int{true: bytes, false: bytes}
-	for _, p := range slices.Backward(t.passages) {
-		if limit := left[Trusted(p.Role)]; limit > 0 {
-			passages = append(passages, p.copy(limit))
-			left[Trusted(p.Role)] -= passages[len(passages)-1].size()
+	prompts, others := bytes, bytes
+	for i := len(t.passages) - 1; i >= 0; i-- {
+		left := &others
+		if Trusted(t.passages[i].Role) {
+			left = &prompts
+		}
+		if *left > 0 {
+			passages = append(passages, t.passages[i].copy(*left))
+			*left -= passages[len(passages)-1].size()
 		}
 	}
 	slices.Reverse(passages)

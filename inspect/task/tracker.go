@@ -31,6 +31,8 @@ type Tracker struct {
 	restore func()
 
 	layouts *cache.Cache[textKey, *layout]
+	// lastTurns has the parts of each conversation's latest request.
+	lastTurns *cache.Cache[uint64, []knownPart]
 	// prompts has the digests of system prompts without their clocks.
 	prompts *cache.Cache[textKey, digest.Sum]
 	// answers says of each result which of a model's answers it is, or 0.
@@ -56,6 +58,7 @@ func New(s store.Store, marks ...Mark) *Tracker {
 	tr := &Tracker{
 		store: s, marks: marks, now: time.Now, seed: maphash.MakeSeed(),
 		layouts:       cache.New[textKey, *layout](3 << 20),
+		lastTurns:     cache.New[uint64, []knownPart](lastTurnsBytes),
 		prompts:       cache.New[textKey, digest.Sum](256 << 10),
 		results:       cache.New[textID, *Task](6 << 20),
 		answered:      cache.New[string, struct{}](2 << 20),
@@ -78,6 +81,7 @@ func New(s store.Store, marks ...Mark) *Tracker {
 func (tr *Tracker) Shed() {
 	const latest = 1 << 20
 	tr.layouts.Clear()
+	tr.lastTurns.Clear()
 	tr.prompts.Clear()
 	tr.open.calls.Shrink(0, openFor)
 	tr.results.Shrink(latest, openFor)

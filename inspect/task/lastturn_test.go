@@ -1,0 +1,58 @@
+package task
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"belay/inspect/decision"
+	"belay/inspect/store"
+	"belay/inspect/wire"
+)
+
+func TestRememberingATurnChangesNoKey(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	word := func() string { return []string{"", "a", "b", "ab"}[random.IntN(4)] }
+	part := func() wire.Part {
+		p := wire.Part{Role: wire.Role(1 + random.IntN(int(wire.Definition))), CallID: word(), Text: word()}
+		switch random.IntN(6) {
+		case 0, 1:
+			p = wire.Part{Role: wire.Assistant, Call: &wire.Call{ID: word(), Name: word(), Args: word()}}
+		case 2:
+			p.Text, p.File = "", &wire.File{Data: []byte(word())}
+		}
+		return p
+	}
+	keys := func(tr *Tracker, parts []wire.Part, start int) []any {
+		id := tr.Identify(t.Context(), parts, "key", decision.Bound{})
+		all, passages := []any{id.History, id.Scopes, id.Job}, tr.Split(t.Context(), parts)
+		for _, p := range passages {
+			p.Start += start
+			key, answeredKey := id.PassageKeys(&p)
+			all = append(all, key, answeredKey)
+		}
+		replies, _, _ := tr.retrace(id, parts, "key")
+		for _, r := range replies {
+			all = append(all, id.last.part(r.first).keyOf(r.point))
+		}
+		tr.Remember(id, parts, passages)
+		return all
+	}
+	remembering, forgetting, parts := New(new(store.Memory)), New(new(store.Memory)), []wire.Part{said("Go on.")}
+	for range 5000 {
+		switch at := 1 + random.IntN(len(parts)); {
+		case at == len(parts) || random.IntN(4) == 0:
+			parts = slices.Insert(parts, at, part())
+		case len(parts) > 8:
+			parts = parts[:at]
+		default:
+			parts[at] = part()
+		}
+		forgetting.Shed()
+		start := random.IntN(5) / 4
+		if got, want := keys(remembering, slices.Clone(parts), start), keys(forgetting, slices.Clone(parts), start); !reflect.DeepEqual(got, want) {
+			t.Fatalf("the keys of %+v are %v, want %v", parts, got, want)
+		}
+	}
+}
