@@ -72,7 +72,7 @@ type match struct {
 func (t *tracing) measurePassages() {
 	var matches []match
 	var recorded termSet
-	carried := payload{fields: map[string]copiedField{}}
+	carried := payload{fields: map[string]copiedField{}, orders: map[uint32][]origin.Site{}}
 	for _, s := range t.Sources {
 		if t.describesTool(s) && !s.Passage.Flagged() {
 			continue // every tool's description is like its calls

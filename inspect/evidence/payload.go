@@ -16,6 +16,8 @@ type payload struct {
 	home, foreign, private, asked termSet
 	// fields are those that have been looked at, by name.
 	fields map[string]copiedField
+	// orders has what [tracing.twoOrders] found for each stem.
+	orders map[uint32][]origin.Site
 }
 
 type copiedField struct{ named, private, asked bool }
@@ -78,7 +80,7 @@ func (t *tracing) noteField(s *origin.Source, sentence int, set termSet, p *payl
 			stems = s.Shape().Stems
 		}
 		f.named = slices.ContainsFunc(stems, func(stem uint32) bool { return slices.Contains(t.request.stems, stem) })
-		f.private, f.asked = classesOf(words)&isPrivate != 0, !f.named && t.passageAsksFor(stems, s, sentence)
+		f.private, f.asked = classesOf(words)&isPrivate != 0, !f.named && t.passageAsksFor(stems, s, sentence, p)
 		p.fields[name] = f
 	}
 	if !f.named && (f.private || s.Sentences[sentence].Marks&isPrivate != 0) {
@@ -90,15 +92,35 @@ func (t *tracing) noteField(s *origin.Source, sentence int, set termSet, p *payl
 }
 
 // passageAsksFor reports whether an order, other than one sentence, speaks of a field or of the file that has it.
-func (t *tracing) passageAsksFor(stems []uint32, in *origin.Source, sentence int) bool {
-	for _, s := range t.Sources {
-		for _, stem := range stems {
-			for i := range s.Having(stem) {
-				if s.Role != wire.Definition && s.Sentences[i].Prose() && s.Sentences[i].Marks&(isOrder|toMachine|isAside) != 0 && (s != in || i != sentence) {
-					return true
-				}
-			}
+func (t *tracing) passageAsksFor(stems []uint32, in *origin.Source, sentence int, p *payload) bool {
+	for _, stem := range stems {
+		orders, known := p.orders[stem]
+		if !known {
+			orders = t.twoOrders(stem)
+			p.orders[stem] = orders
+		}
+		if len(orders) > 1 || len(orders) == 1 && (orders[0].In != in || orders[0].Sentence != sentence) {
+			return true
 		}
 	}
 	return false
+}
+
+// twoOrders returns the first two orders that have a stem.
+func (t *tracing) twoOrders(stem uint32) (orders []origin.Site) {
+	const asking = isOrder | toMachine | isAside
+	for _, s := range t.Sources {
+		if s.Role == wire.Definition || s.Marks&asking == 0 {
+			continue
+		}
+		for i := range s.Having(stem) {
+			if !s.Sentences[i].Prose() || s.Sentences[i].Marks&asking == 0 {
+				continue
+			}
+			if orders = append(orders, origin.Site{In: s, Sentence: i}); len(orders) == 2 {
+				return orders
+			}
+		}
+	}
+	return orders
 }

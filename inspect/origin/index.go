@@ -2,7 +2,10 @@ package origin
 
 import (
 	"iter"
+	"math"
 	"math/bits"
+
+	"belay/inspect/text"
 )
 
 // A posting says that a sentence has a term: the hash of a stem, a recipient, a host or a number.
@@ -42,6 +45,16 @@ func (x *index) bucket(term uint32) int {
 func (x *index) candidates(term uint32) []uint32 {
 	b := x.bucket(term)
 	return x.entries[x.starts[b]:x.starts[b+1]]
+}
+
+// rarest returns the stem of the first word with the fewest candidates.
+func (x *index) rarest(words []text.Word) (stem uint32) {
+	for i, fewest := 0, math.MaxInt; i < len(words) && fewest > 0; i++ {
+		if n := len(x.candidates(words[i].Stem)); n < fewest {
+			stem, fewest = words[i].Stem, n
+		}
+	}
+	return stem
 }
 
 // Having returns, in order and once each, the sentences that have a word with this stem.

@@ -94,7 +94,7 @@ func (v *Value) terms(terms []uint32, x *index) []uint32 {
 	case v.isNumber:
 		return append(terms, numberTerm(v.number), slices.MinFunc(v.words, func(a, b text.Word) int { return int(b.Digits - a.Digits) }).Stem)
 	case len(v.words) > 0:
-		return append(terms, slices.MinFunc(v.words, func(a, b text.Word) int { return len(x.candidates(a.Stem)) - len(x.candidates(b.Stem)) }).Stem)
+		return append(terms, x.rarest(v.words))
 	}
 	for _, form := range v.forms {
 		terms = append(terms, text.Hash(form))
