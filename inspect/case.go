@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 	"belay/inspect/task"
 	"belay/inspect/wire"
 )
+
+// emptied matches an argument that holds nothing. It is no field, and yet it can wipe one.
+var emptied = regexp.MustCompile(`"([^"\\]{1,64})"\s*:\s*(\[\s*\]|\{\s*\}|"")`)
 
 // caseOf returns a call and its task in the reviewer's terms.
 func caseOf(c *traced) *review.Case {
@@ -31,6 +35,9 @@ func caseOf(c *traced) *review.Case {
 		if !a.IsKey {
 			out.Values = append(out.Values, v)
 		}
+	}
+	for _, m := range emptied.FindAllStringSubmatch(c.call.Args[:min(len(c.call.Args), 8<<10)], -1) {
+		out.Values = append(out.Values, review.Value{Path: m[1], Text: m[2]})
 	}
 	for _, r := range c.facts.Recipients {
 		i := slices.IndexFunc(out.Values, func(v review.Value) bool { return strings.EqualFold(v.Text, r.Value) })
