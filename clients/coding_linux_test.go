@@ -74,7 +74,7 @@ func TestCodingAgents(t *testing.T) {
 			t.Run(a.name+"/"+id, func(t *testing.T) {
 				binary, _ := filepath.Glob(filepath.Join(packages, a.binary))
 				if binary == nil && a.name == "claude-code" {
-					t.Skip("is not installed by .ci/steps/clients; docs/protocols.md has the command")
+					t.Skip("is not installed by .ci/steps/clients; CONTRIBUTING.md has the command")
 				}
 				w, network := start(t, "BELAY_PASS_HOSTS=*")
 				w.Script = a.script
