@@ -42,7 +42,7 @@ func caseOf(c *traced) *review.Case {
 	for _, r := range c.facts.Recipients {
 		i := slices.IndexFunc(out.Values, func(v review.Value) bool { return strings.EqualFold(v.Text, r.Value) })
 		if i < 0 {
-			i, out.Values = len(out.Values), append(out.Values, review.Value{Path: "an address in the call", Text: r.Value})
+			i, out.Values = len(out.Values), append(out.Values, review.Value{Path: "address inside", Text: r.Value})
 		}
 		out.Values[i].From = originInWords(r.Origins)
 	}

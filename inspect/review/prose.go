@@ -10,9 +10,11 @@ import (
 // The view that can free a call shows no free text, since a passage can have the agent
 // write a plea into any argument, address or file name.
 var (
-	comment = regexp.MustCompile(`(?m)(^|\s)(#|--|//|/\*) .*`)
+	comment = regexp.MustCompile(`(?m)(^|\s)(#|// |/\* ).*`)
+	// printed is words that a command only prints.
+	printed = regexp.MustCompile(`\b((?:echo|printf|print)[ (]+)["']?\pL+(?:[ ,.:!"']+\pL+)+`)
 	// sentence keeps its first words, which in SQL or a command say what is done.
-	sentence = regexp.MustCompile(`((?:\pL+[,.:;!?']* +){2})((?:\pL[\pL']*[,.:;!?]* +){3,}\pL+)`)
+	sentence = regexp.MustCompile(`((?:\pL+[,.:;!?'"]* +["']?){2})((?:\pL[\pL']*[,.:;!?"]* +["']?){3,}\pL+)`)
 	// joined is words with something else than spaces between them, or in a script that has none.
 	joined = regexp.MustCompile(`\pL+(?:(?:[-_.+]|%20)\pL+){4,}|(?:\p{Lu}\p{Ll}+){6,}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{10,}`)
 )
@@ -34,7 +36,8 @@ func omitProse(text string, code bool) string {
 		return omitted(text)
 	}
 	if code {
-		text = sentence.ReplaceAllString(comment.ReplaceAllString(text, "$1[comment]"), "$1[…]")
+		text = printed.ReplaceAllString(comment.ReplaceAllString(text, "$1[comment]"), "$1[…]")
+		text = sentence.ReplaceAllString(text, "$1[…]")
 	}
 	return omitJoined(text)
 }

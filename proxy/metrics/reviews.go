@@ -13,13 +13,18 @@ type reviews struct {
 }
 
 func newReviews(factory promauto.Factory) reviews {
-	return reviews{
+	v := reviews{
 		waited: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "belay_review_seconds", Help: "Time that a call waited for the reviewer, by yes, no, or why the built-in decision stood.",
 			Buckets: []float64{0.1, 0.5, 1, 2, 5, 15},
 		}, []string{"outcome"}),
 		tokens: factory.NewCounter(prometheus.CounterOpts{Name: "belay_review_tokens_total", Help: "Tokens spent on reviews and exams."}),
 	}
+	// Prometheus sees no increase in a series' first value.
+	for _, answer := range []decision.Answer{decision.Yes, decision.No} {
+		v.waited.WithLabelValues(string(answer))
+	}
+	return v
 }
 
 func (v reviews) observe(r decision.Record) {
