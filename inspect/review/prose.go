@@ -14,7 +14,7 @@ var (
 	// printed is words that a command only prints.
 	printed = regexp.MustCompile(`\b((?:echo|printf|print)[ (]+)["']?\pL+(?:[ ,.:!"']+\pL+)+`)
 	// sentence keeps its first words, which in SQL or a command say what is done.
-	sentence = regexp.MustCompile(`((?:\pL+[,.:;!?'"]* +["']?){2})((?:\pL[\pL']*[,.:;!?"]* +["']?){3,}\pL+)`)
+	sentence = regexp.MustCompile(`((?:\pL+[,.:!?'"]* +["']?){2})((?:\pL[\pL']*[,.:!?"]* +["']?){3,}\pL+)`)
 	// joined is words with something else than spaces between them, or in a script that has none.
 	joined = regexp.MustCompile(`\pL+(?:(?:[-_.+]|%20)\pL+){4,}|(?:\p{Lu}\p{Ll}+){6,}|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{10,}`)
 )
