@@ -206,6 +206,14 @@ func TestATraceNamesTheRequestThePassageAndOnlyKnownSigns(t *testing.T) {
 	}
 }
 
+func TestAnEndlessRowIsText(t *testing.T) {
+	rows := "name,email\nBo,bo@a.example\n\"" + strings.Repeat("It goes on. ", 1000) + "\",ana@a.example\n"
+	view := viewOf(t, append([]wire.Part{said("Write to the customer.")}, answered("list_customers", "{}", rows)...)...)
+	if got := sourcesOf(New(true).Trace(view, mail("ana@a.example", "Hello"))); !slices.Equal(got, []decision.Source{decision.FromText}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestTheLastOfManyRecordsIsFound(t *testing.T) {
 	for _, format := range [][3]string{{"[", `{"id":%d,"name":"Ann Lee%[1]d","email":"ann%[1]d@shop.example","paid":true},`, "0]"}, {"id,name,email\n", "%d,Ann Lee%[1]d,ann%[1]d@shop.example\n", ""}} {
 		var rows strings.Builder

@@ -37,8 +37,12 @@ func (s *Source) Sites(v Value) (sites []Site) {
 			if s.Flagged(i) {
 				kind = 2
 			}
-			if found[kind] == maxSites || !s.conversation.spend(int(s.Sentences[i].length)) {
+			if found[kind] == maxSites {
+				s.conversation.budget-- // even passing over is not free
 				continue
+			}
+			if !s.conversation.spend(int(s.Sentences[i].length)) {
+				break
 			}
 			if m, ok := v.in(s.Quote(i)); ok {
 				sites = append(sites, Site{In: s, Sentence: i, match: m})
@@ -168,13 +172,21 @@ func (at *Site) classifyField() {
 	at.Source = at.byRole(copied || sentence.flags&isOutsider != 0 || sentence.IsKey() && sentence.record == 0 && at.match.Kind == "")
 }
 
+// maxRow is how far from a value its row is followed, in bytes. A longer row is text.
+const maxRow = 4 << 10
+
 func (at *Site) classifyCell() {
 	s, first := at.In, at.Sentence
-	for first > 0 && !s.Sentences[first].OpensField() {
+	offset := int(s.Sentences[first].start) + at.match.Start
+	for first > 0 && !s.Sentences[first].OpensField() && offset-int(s.Sentences[first].start) < maxRow {
 		first--
 	}
-	start, sentence := strings.LastIndexByte(s.Text[:s.Sentences[first].start], '\n')+1, int(s.Sentences[at.Sentence].start)
-	column, content := cell(s.Text[start:], sentence-start+at.match.Start, s.separator)
+	start := int(s.Sentences[first].start)
+	if at.Source = decision.FromText; offset-start >= maxRow || !s.conversation.spend(offset-start) {
+		return
+	}
+	start -= len(s.Text[max(0, start-16):start]) - strings.LastIndexByte(s.Text[max(0, start-16):start], '\n') - 1
+	column, content := cell(s.Text[start:min(len(s.Text), offset+maxRow)], offset-start, s.separator)
 	if column+1 < len(s.keys) {
 		at.Field = s.keys[column+1]
 	}
