@@ -15,6 +15,7 @@ import (
 
 func (t *Turn) trace(call wire.Call) traced {
 	t.catchUp()
+	t.preparing.Wait()
 	c := traced{ID: t.id.ID, keepScope: t.id.KeepScope, call: call, view: t.task.View(), reviewer: t.reviewer, unseen: t.request.Unseen || t.earlier.lost}
 	if !call.Malformed {
 		c.trace = t.in.trace(c.view, call)

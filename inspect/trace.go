@@ -10,6 +10,30 @@ import (
 	"belay/inspect/wire"
 )
 
+// maxPrepared bounds the bytes of one turn that are read before a call needs them.
+const maxPrepared = 256 << 10
+
+// prepare reads the turn's new texts for their origins while the model thinks. A call then waits
+// neither for those, nor for all that the turns since the last traced call have brought.
+func (t *Turn) prepare() {
+	var texts []string
+	left := maxPrepared
+	for i := len(t.passages) - 1; len(t.request.Tools) > 0 && i >= 0 && t.id.Fresh(t.passages[i].Part); i-- {
+		if p := &t.passages[i]; p.Role.Untrusted() && p.Text != "" && len(p.Text) <= left {
+			texts, left = append(texts, p.Text), left-len(p.Text)
+		}
+	}
+	if texts == nil {
+		return
+	}
+	t.preparing.Go(func() {
+		defer func() { _ = recover() }() // a trace panics again, and its exchange is refused
+		for _, s := range texts {
+			t.in.tracer.Prepare(s)
+		}
+	})
+}
+
 // trace finds the facts about a call that a task's model proposed.
 func (in *Inspector) trace(view *task.View, call wire.Call) *evidence.Trace {
 	c := effect.Of(call, view.Tool(call.Name))

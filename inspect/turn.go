@@ -3,6 +3,7 @@ package inspect
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -42,6 +43,8 @@ type Turn struct {
 	// parked is what Resume needs, and hadTexts means that Park took some out of texts.
 	parked   []parkedPassage
 	hadTexts bool
+	// preparing is the reading of the new texts. See [Turn.prepare].
+	preparing sync.WaitGroup
 	// early is the turn as Ahead found it, until it is settled.
 	early atomic.Pointer[Turn]
 	// reviewer is nil if there is none.
@@ -66,6 +69,7 @@ func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request
 	t.parts = t.earlier.before(request)
 	t.id = in.tasks.Identify(ctx, t.parts, x.Credential, x.Bound)
 	t.passages = in.tasks.Split(ctx, t.parts)
+	t.prepare()
 	t.texts = make([]text, 0, len(t.passages))
 	for i := range t.passages {
 		p := &t.passages[i]

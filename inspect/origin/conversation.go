@@ -70,6 +70,9 @@ func (r *Reader) read(s string, prompt bool) *reading {
 	return fresh
 }
 
+// Prepare reads an untrusted text before any call needs it.
+func (r *Reader) Prepare(untrusted string) { r.read(untrusted, false) }
+
 // A Shape is what matters about an earlier call.
 type Shape struct {
 	Class decision.Class

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
+	"iter"
 	"net/http"
 	"net/url"
 	"slices"
@@ -35,6 +36,12 @@ type Builder struct {
 	answering  bool
 	// unsealed are the produced parts that no signature covers yet.
 	unsealed []int
+}
+
+// Each ranges over a request's messages or tools as [jsondoc.Node.Each] does, and first makes room for their parts.
+func (b *Builder) Each(list *jsondoc.Node) iter.Seq[*jsondoc.Node] {
+	b.Parts = slices.Grow(b.Parts, min(list.Count()*9/8, maxParts))
+	return list.Each
 }
 
 // add doubles the list when it is full. Append's smaller steps copy a long conversation five times over.

@@ -44,11 +44,11 @@ func Restore(d Dialect, body []byte, detours []Detour) []byte {
 		return body
 	}
 	var patch jsondoc.Patch
-	root := jsondoc.Parse(body)
-	request, err := d.Request(root)
+	request, err := d.Request(jsondoc.Parse(body))
 	if err != nil {
 		return body
 	}
+	root := jsondoc.Parse(body) // a value that is read twice counts twice against the limit
 	for i, p := range slices.DeleteFunc(request.Parts, func(p Part) bool { return !p.Joined() }) {
 		if i < len(detours) && detours[i].Items != "" {
 			detours[i].restore(&patch, root, p.At, strings.TrimPrefix(p.Text[strings.LastIndex(p.Text, GoesOn)+len(GoesOn):], "\n\n"))

@@ -40,7 +40,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 		return nil, errors.New(`the request has no "messages"`)
 	}
 	b := &wire.Builder{TextBlock: textBlock}
-	for _, tool := range root.Get("tools").Items() {
+	for tool := range b.Each(root.Get("tools")) {
 		readTool(b, tool)
 		// A server's listing that the client has pinned.
 		for _, listed := range tool.Get("tools").Items() {
@@ -53,7 +53,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	for _, block := range root.Get("system").Items() {
 		readContent(b, wire.System, "", block)
 	}
-	for _, message := range messages.Items() {
+	for message := range b.Each(messages) {
 		role := wire.RoleOf(message.Get("role").Text())
 		for _, block := range message.Get("content").Items() {
 			readBlock(b, role, block)

@@ -35,7 +35,7 @@ func (Converse) Error(status int, message string) (http.Header, []byte) {
 // Request implements [wire.Dialect].
 func (Converse) Request(root *jsondoc.Node) (*wire.Request, error) {
 	b := &wire.Builder{TextBlock: textBlock}
-	for _, tool := range root.Get("toolConfig", "tools").Items() {
+	for tool := range b.Each(root.Get("toolConfig", "tools")) {
 		if spec := tool.Get("toolSpec"); spec != nil {
 			b.Tool(spec.Get("name").Text(), spec.Get("description"), spec.Get("inputSchema", "json"))
 		}
@@ -47,7 +47,7 @@ func (Converse) Request(root *jsondoc.Node) (*wire.Request, error) {
 	for _, variable := range root.Get("promptVariables").Members() {
 		b.Text(wire.Quoted, "", variable.Get("text"))
 	}
-	for _, message := range root.Get("messages").Items() {
+	for message := range b.Each(root.Get("messages")) {
 		role := wire.RoleOf(message.Get("role").Text())
 		for _, block := range message.Get("content").Items() {
 			readBlock(b, role, block)

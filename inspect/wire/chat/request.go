@@ -40,7 +40,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 			b.Text(wire.User, "", text)
 		}
 	}
-	for _, message := range messages.Items() {
+	for message := range b.Each(messages) {
 		readMessage(b, message)
 	}
 	b.Retained = b.Retained || root.Get("store").True()
@@ -50,7 +50,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 
 // ReadTools adds a list of definitions in this API's form.
 func ReadTools(b *wire.Builder, tools *jsondoc.Node) {
-	for _, tool := range tools.Items() {
+	for tool := range b.Each(tools) {
 		definition := cmp.Or(tool.Get("function"), tool.Get("custom"), tool)
 		if name := definition.Get("name"); name != nil {
 			b.Tool(name.Text(), definition.Get("description"), definition.Get("parameters"))

@@ -49,7 +49,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	for _, part := range root.Get("systemInstruction", "parts").Items() {
 		readPart(b, wire.System, part)
 	}
-	for _, content := range root.Get("contents").Items() {
+	for content := range b.Each(root.Get("contents")) {
 		role := wire.RoleOf(cmp.Or(content.Get("role").Text(), "user"))
 		for _, part := range content.Get("parts").Items() {
 			readPart(b, role, part)
@@ -64,7 +64,7 @@ func readTool(b *wire.Builder, tool *jsondoc.Node) {
 		// Every other kind of tool runs at the provider.
 		b.Unseen = b.Unseen || kind != "functionDeclarations"
 	}
-	for _, f := range tool.Get("functionDeclarations").Items() {
+	for f := range b.Each(tool.Get("functionDeclarations")) {
 		b.Tool(f.Get("name").Text(), f.Get("description"), cmp.Or(f.Get("parametersJsonSchema"), f.Get("parameters")))
 		b.Text(wire.Definition, f.Get("name").Text(), cmp.Or(f.Get("responseJsonSchema"), f.Get("response")))
 	}

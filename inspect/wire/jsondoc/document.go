@@ -30,7 +30,7 @@ func (d *document) spoil(err error) {
 
 // keep counts a node, and reports whether there is room for it.
 func (d *document) keep() bool {
-	if d.kept++; d.kept == MaxValues+1 {
+	if d.kept++; d.kept > MaxValues && d.err == nil {
 		d.spoil(fmt.Errorf("the JSON has more values than the limit of %d", MaxValues))
 	}
 	return d.kept <= MaxValues
@@ -48,6 +48,35 @@ func (n *Node) Scan() iter.Seq2[string, *Node] {
 			}
 		}
 	}
+}
+
+// Each is [Node.Items] for a long list. It reads every item in the same memory, so an
+// item and the nodes inside it are valid only until the next is yielded.
+func (n *Node) Each(yield func(*Node) bool) {
+	if !n.IsArray() || n.children != nil {
+		n.Items()(func(_ int, item *Node) bool { return yield(item) })
+		return
+	}
+	// Nodes outside the list belong to d, so the loop may still read those.
+	d, inner, item := n.doc, *n.doc, new(Node)
+	spare := make([]Node, 0, min(len(d.text)/12+2, 32))
+	for c, more := n.cursor(), true; more && c.more() && d.keep(); {
+		c.next(item)
+		item.doc, inner.spare, inner.kept = &inner, spare, d.kept
+		before := d.kept
+		more = yield(item)
+		d.kept += inner.kept - before
+		d.spoil(inner.err)
+	}
+}
+
+// Count is [Node.Len] that keeps nothing.
+func (n *Node) Count() (items int) {
+	var item Node
+	for c := n.cursor(); !c.isObject && c.next(&item); {
+		items++
+	}
+	return items
 }
 
 // expand scans a container once, however often it is asked about.

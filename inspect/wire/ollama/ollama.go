@@ -31,7 +31,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	b.Text(wire.System, "", root.Get("system"))
 	b.Text(wire.User, "", root.Get("prompt"))
 	readImages(b, wire.User, "", root)
-	for _, message := range root.Get("messages").Items() {
+	for message := range b.Each(root.Get("messages")) {
 		readMessage(b, message)
 	}
 	return b.Finish(root)

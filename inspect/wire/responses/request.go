@@ -32,7 +32,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 		// Where the stored prompt puts a variable is not on the wire.
 		readContent(b, wire.Quoted, "", variable)
 	}
-	for _, item := range inputOf(root).Items() {
+	for item := range b.Each(inputOf(root)) {
 		readItem(b, item)
 	}
 	conversation := cmp.Or(root.Get("conversation", "id"), root.Get("conversation")).Text()
@@ -55,7 +55,7 @@ func AppendedTo(urlPath string) string {
 }
 
 func readTools(b *wire.Builder, tools *jsondoc.Node) {
-	for _, tool := range tools.Items() {
+	for tool := range b.Each(tools) {
 		readTool(b, tool)
 		// A namespace holds tools, but no further namespaces.
 		for _, inner := range tool.Get("tools").Items() {
