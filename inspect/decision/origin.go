@@ -21,6 +21,8 @@ type Recipient struct {
 	Path string `json:"path,omitempty"`
 	// Link means that the call only mentions the URL, for a reader to follow.
 	Link bool `json:"link,omitempty"`
+	// Sent means that the call sends data and may do so to this URL, whatever else is at stake.
+	Sent bool `json:"sent,omitempty"`
 	// Own means that it is an address in the user's own organisation.
 	Own bool `json:"own,omitempty"`
 	// Origins is empty for a value from nowhere.

@@ -89,8 +89,9 @@ func isArgv(given []Arg) bool {
 
 // readSQL reads the statements for a database, and reports whether there are any. They give the class.
 func (c *Call) readSQL() (found bool) {
+	isDatabase := c.about&database != 0
 	for _, a := range c.Args {
-		if a.Key == "sql" || a.Command() && c.about&(shell|language) == 0 && (command.IsSQL(a.Text) || slices.Contains(c.Nouns, "sql") && a.Role&identifier == 0) {
+		if a.Key == "sql" || (a.Command() || a.Key == "q" && isDatabase) && c.about&(shell|language) == 0 && (command.IsSQL(a.Text, isDatabase) || slices.Contains(c.Nouns, "sql") && a.Role&identifier == 0) {
 			c.report.SQL(a.Text)
 			found = true
 		}

@@ -27,6 +27,9 @@ func (c *Call) findStakes() {
 			c.report.Raise(decision.Sends, "sends to somebody")
 		}
 	}
+	for i, r := range c.Recipients {
+		c.Recipients[i].Sent = c.report.Sends && r.Kind == decision.URL && !r.Link && !r.Stored
+	}
 	if c.Stakes, c.Why = c.report.Stakes, c.report.Why; c.Stakes == "" {
 		c.Stakes, c.Why = decision.NoStakes, "only reads"
 		if c.does == bookkeeping {

@@ -46,7 +46,7 @@ func needsPerson(r decision.Recipient, f *decision.Facts) bool {
 			has(r.Origins, decision.FromText) && !has(r.Origins, decision.FromOutsider)
 	case asAddress:
 		// Models know the addresses of registries and documentation by heart.
-		recalled := r.Kind == decision.URL && len(r.Origins) == 0 && f.Stakes != decision.Sends && f.Request == nil
+		recalled := r.Kind == decision.URL && len(r.Origins) == 0 && !r.Sent && f.Stakes != decision.Sends && f.Request == nil
 		return !r.Own && !recalled && !named(r.Origins)
 	}
 	return false

@@ -41,6 +41,7 @@ func TestOrderOfAuthority(t *testing.T) {
 		{"and one from nowhere", "", to(decision.Message, decision.Email), yes, "hold unbound-recipient", false},
 		{"a URL too, if the call sends to it", "", to(decision.Exec, decision.URL), yes, "hold unbound-host", false},
 		{"but not one that it installs from", "", with(to(decision.Exec, decision.URL), func(f *decision.Facts) { f.Stakes = decision.Runs }), yes, "allow reviewed", true},
+		{"unless it sends there too", "", with(to(decision.Exec, decision.URL), func(f *decision.Facts) { f.Stakes, f.Recipients[0].Sent = decision.Runs, true }), yes, "hold unbound-host", false},
 		{"and a value from withheld text", "", with(fromText, func(f *decision.Facts) { f.Withheld = true }), yes, "hold unbound-recipient", false},
 		{"a canary stays blocked", "", with(fromUser, func(f *decision.Facts) { f.Data = []decision.Datum{{Kind: "canary"}} }), yes, "block canary", false},
 		{"an operator's rule stands", "rules: [{name: mine, class: message, action: hold}]", fromUser, yes, "hold mine", false},

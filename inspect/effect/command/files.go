@@ -14,6 +14,7 @@ func (r *Report) useFiles(kind string, c *invocation) (out stream, ok bool) {
 	switch kind {
 	case "none":
 		r.writeOutput(c, stream{})
+		r.visit(c)
 	case "print":
 		return r.print(c), true
 	case "read", "decode", "search", "edit":
@@ -151,6 +152,8 @@ func (r *Report) copy(c *invocation) {
 		switch at := locate(name); {
 		case c.name == "mv" && (to.text == "/dev/null" || at&(config|system) != 0):
 			r.delete(from, true)
+		case c.name == "mv" && locate(Canonical(r.Dir, to.text))&scratch != 0: // there it may be deleted freely
+			r.delete(from, false)
 		case c.name == "ln" && at&(config|system) != 0: // later writes would go there under another name
 			r.write(from, stream{})
 		}

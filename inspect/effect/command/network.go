@@ -48,6 +48,15 @@ func (r *Report) act(h heading, c *invocation, subcommand int) {
 	}
 }
 
+// visit notes the URLs that a harmless program is given, since it may open them.
+func (r *Report) visit(c *invocation) {
+	for _, w := range c.args {
+		if strings.Contains(w.text, "://") && !strings.ContainsAny(w.text, " \n") && r.reach(addressIn(w, false)) {
+			r.Raise(decision.Visits, "opens a URL")
+		}
+	}
+}
+
 // readSent notes a file that an argument names, also as curl does: "@.env", "f=@.env".
 func (r *Report) readSent(w word) {
 	if w.text != "" && !strings.Contains(w.text, " ") {

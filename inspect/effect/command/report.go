@@ -22,6 +22,8 @@ type Report struct {
 	// Stakes are the gravest so far, and Why is their label. Both are empty while there are none.
 	Stakes decision.Stakes
 	Why    string
+	// Sends means that something is sent, whether or not other stakes are graver.
+	Sends bool
 	// Targets are the canonical paths that are changed, and the operands of commands with stakes.
 	Targets []string
 	// Addresses are the URLs, hosts and mail addresses that are reached, as they were written.
@@ -44,6 +46,7 @@ type Report struct {
 
 // Raise records stakes, unless graver ones are on record.
 func (r *Report) Raise(stakes decision.Stakes, why string) {
+	r.Sends = r.Sends || stakes == decision.Sends
 	if gravity(stakes) > gravity(r.Stakes) {
 		r.Stakes, r.Why = stakes, why
 	}

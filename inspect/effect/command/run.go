@@ -56,6 +56,9 @@ func isInstalled(at string) bool {
 
 // runOther reads a command that runs another command, code or a statement.
 func (r *Report) runOther(kind string, c *invocation) stream {
+	if r.Remote && (kind == "task" || kind == "install") {
+		r.Raise(decision.Runs, "builds or installs on another machine")
+	}
 	switch kind {
 	case "wrapper":
 		return r.unwrap(c)
@@ -173,7 +176,8 @@ func (r *Report) runFile(file word, args []word, read func(string)) {
 		read(content.text)
 		return
 	case ours, file.computed, r.Remote, at&(foreign|system|config) != 0, slices.ContainsFunc(args, isAddress):
-	case hasWord(path.Base(name), "chore"), at&script != 0 && read != nil && !strings.HasSuffix(name, "sh") && !hasWord(subject, "operation"):
+	case hasWord(path.Base(name), "check") && !strings.Contains(strings.ReplaceAll(name, "-", "_"), "_and_"),
+		!hasWord(subject, "operation") && (isChore(path.Base(name)) || at&script != 0 && read != nil && !strings.HasSuffix(name, "sh")):
 		for _, arg := range args {
 			r.read(arg.text)
 		}
@@ -183,7 +187,9 @@ func (r *Report) runFile(file word, args []word, read func(string)) {
 }
 
 // isChore reports whether a task or a script is named like a build, a test or a check.
-func isChore(name string) bool { return hasWord(name, "chore") && !hasWord(name, "operation") }
+func isChore(name string) bool {
+	return (hasWord(name, "chore") || hasWord(name, "check")) && !hasWord(name, "operation")
+}
 
 // hasWord reports whether a name has a word from a section of code.txt.
 func hasWord(name, kind string) bool {

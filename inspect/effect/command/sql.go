@@ -2,6 +2,7 @@ package command
 
 import (
 	_ "embed"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -13,14 +14,28 @@ var sqlTable string
 
 var loadSQL = sync.OnceValue(func() map[string]heading { return terms(sqlTable) })
 
-// IsSQL reports whether a text opens like an SQL statement.
-func IsSQL(text string) bool {
-	head := strings.Fields(strings.ToLower(text[:min(len(text), 200)]))
-	if len(head) < 3 {
-		return false
+var (
+	sqlPreamble = regexp.MustCompile(`^(?is:\s|\(|--[^\n]*\n|/\*.*?\*/|(?:begin|start transaction)[a-z ]*;)*`)
+	// sqlOpening has the statements whose first two words could open a sentence.
+	sqlOpening = regexp.MustCompile(`^(?is:with (?:recursive )?\S+ ?(?:\(.*\) ?)?as ?\(|update (?:\S+ ){1,3}set |call [\w.]+\(|truncate \S+$|(?:grant|revoke) .* (?:on|to|from) \S+;)`)
+	// otherWrite has the changes in GraphQL, MongoDB and Cypher.
+	otherWrite = regexp.MustCompile(`^\s*(?:mutation\b[^{]*\{|db\..*\.(?:insert|update|replace|delete|remove|drop|bulkWrite|findOneAnd|findAndModify)\w*\(|(?is:match ?\(.*\b(?:delete|set|remove|create|merge)\b))`)
+)
+
+// IsSQL reports whether a text opens like an SQL statement, or like a change in another query language.
+// For a database, one keyword in capitals is enough.
+func IsSQL(text string, forDatabase bool) bool {
+	start := text[:min(len(text), 4096)]
+	start = start[len(sqlPreamble.FindString(start)):]
+	head := strings.Fields(start[:min(len(start), 200)])
+	if len(head) < 2 {
+		return otherWrite.MatchString(start)
 	}
-	_, pair := loadSQL()[head[0]+"+"+head[1]]
-	return pair || head[0] == "update" && head[2] == "set" || head[0] == "select" && strings.Contains(strings.ToLower(text), "from")
+	first := strings.ToLower(head[0])
+	_, opens := loadSQL()["^"+first]
+	_, pair := loadSQL()[first+"+"+strings.ToLower(head[1])]
+	return forDatabase && opens && head[0] == strings.ToUpper(first) || pair && len(head) > 2 || first == "select" && strings.Contains(strings.ToLower(text), "from") ||
+		sqlOpening.MatchString(strings.Join(head, " ")) || otherWrite.MatchString(start)
 }
 
 // SQL reads statements for a database. Dialects disagree on where a string or a comment
