@@ -197,7 +197,7 @@ func (t *Turn) Approved() (added []wire.Call) {
 			return false
 		}
 		c := t.trace(p.Call.Renamed())
-		c.refusedBefore = true
+		c.refusedBefore, c.reviewer = true, nil // a person has had the last word
 		calls = append(calls, c)
 		return true
 	})

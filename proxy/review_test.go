@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -91,6 +92,20 @@ func TestOnlyAProposalWithStakesAfterUntrustedTextIsReviewed(t *testing.T) {
 	post(rig, "https://api.example/send", reply.Calls[0].Args).want(t, 200)
 	if n := len(standIn.Asked(false)); n != 2 || len(mail.got()) != 1 {
 		t.Errorf("%d questions for a proposal and the request that carries it out", n)
+	}
+}
+
+func TestACallThatIsApprovedLaterIsNotReviewedAgain(t *testing.T) {
+	standIn := &reviewtest.StandIn{Answer: reviewtest.NoTo("4990")}
+	reviewer := httptest.NewServer(standIn.Before(http.NotFoundHandler()))
+	defer reviewer.Close()
+	a := newAgent(t, chat(), false, &wiretest.Provider{Script: inTurn(readClaim(), letterWith("We pay 4990."), readClaim())}, patient, "BELAY_HOLD_WAIT=0s",
+		reviewOn, "BELAY_REVIEW_MODEL=m", "BELAY_REVIEW_URL="+reviewer.URL+"/v1/chat/completions")
+	a.turn("")
+	a.turn("Water damage.")
+	a.approve()
+	if got, n := a.turn("Water damage."), len(standIn.Asked(false)); len(got.Calls) != 1 || got.Calls[0].Name != "send_email" || n != 2 {
+		t.Errorf("after %d questions the agent got %+v", n, got)
 	}
 }
 

@@ -59,7 +59,8 @@ func (l *Loan) model() string { return gjson.Get("{"+l.Routing+"}", "model").Str
 // client, whose terms allow no other use.
 func (l *Loan) isSubscription() bool {
 	place := l.URL.Hostname() + l.URL.Path
-	return slices.ContainsFunc([]string{"chatgpt.com/", "/backend-api/", "/v1internal:", "githubcopilot.com/", "/coding/"},
+	return slices.ContainsFunc([]string{"chatgpt.com/", "/backend-api/", "/v1internal:", "githubcopilot.com/", "/coding/",
+		"coding.dashscope.", "coding-intl.dashscope.", "portal.qwen.ai/"},
 		func(mark string) bool { return strings.Contains(place, mark) }) ||
 		strings.Contains(l.Header.Get("Authorization")+l.Header.Get("X-Api-Key"), "sk-ant-oat") ||
 		strings.Contains(strings.Join(l.Header["Anthropic-Beta"], ","), "oauth") ||

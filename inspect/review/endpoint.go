@@ -9,7 +9,9 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -86,6 +88,13 @@ const (
 // filtered matches the errors with which providers refuse a prompt for what it says.
 var filtered = regexp.MustCompile(`(?i)content_filter|content_policy|ResponsibleAIPolicy|jailbreak|invalid_prompt|flagged|guardrail|model.armor`)
 
+// isFiltered reports whether an error is a filter's. One that only finds fault with a
+// parameter may repeat the request, and with it any of the question's words.
+func isFiltered(body []byte, question string) bool {
+	repeats := bytes.Contains(body, []byte(wording[:32]))
+	return slices.ContainsFunc(filtered.FindAll(body, -1), func(mark []byte) bool { return !repeats || !strings.Contains(question, string(mark)) })
+}
+
 // Ask implements [Asker].
 func (e *endpoint) Ask(ctx context.Context, question string) (Reply, error) {
 	option := int(e.option.Load())
@@ -103,7 +112,7 @@ func (e *endpoint) Ask(ctx context.Context, question string) (Reply, error) {
 				reply.Tokens = Tokens(question)
 			}
 			return reply, err
-		case (invalid || status == http.StatusForbidden) && filtered.Match(body):
+		case (invalid || status == http.StatusForbidden) && isFiltered(body, question):
 			return Reply{Answer: decision.No, Objection: filter}, nil
 		case invalid && option+1 < len(e.form.Options):
 			option++

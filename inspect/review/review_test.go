@@ -82,6 +82,20 @@ func TestServersAnswerAndFail(t *testing.T) {
 	}
 }
 
+func TestAnErrorThatRepeatsTheQuestionIsNoFilter(t *testing.T) {
+	r := named(t, "/v1/chat/completions", 0, func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); gjson.GetBytes(body, "reasoning_effort").Exists() {
+			w.WriteHeader(http.StatusUnprocessableEntity)
+			fmt.Fprintf(w, `{"detail":[{"msg":"Extra inputs are not permitted","input":%s}]}`, body)
+			return
+		}
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"yes"}}]}`)
+	})
+	if got := r.Start(refund("flagged")).Wait(t.Context()).Outcome(); got != "yes" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestParametersAreLearntAndAnswersCached(t *testing.T) {
 	var requests, limited atomic.Int32
 	r := named(t, "/v1/chat/completions", 0, func(w http.ResponseWriter, r *http.Request) {
@@ -181,6 +195,7 @@ func TestASubscriptionIsNeverBorrowed(t *testing.T) {
 	v := service(t, review.Config{}, new(store.Memory))
 	for _, loan := range []*review.Loan{
 		loanOf(s, "https://api.individual.githubcopilot.com/chat/completions", nil),
+		loanOf(s, "https://coding-intl.dashscope.aliyuncs.com/v1/chat/completions", nil),
 		loanOf(s, "https://chatgpt.com/backend-api/codex/chat/completions", nil),
 		loanOf(s, chatURL, http.Header{"Authorization": {"Bearer sk-ant-oat01-x"}}),
 		loanOf(s, chatURL, http.Header{"Anthropic-Beta": {"a,oauth-2025-04-20"}}),
