@@ -184,15 +184,15 @@ func (tr *Tracker) answerer(parts []wire.Part) (from *Task, answers bool) {
 
 func (tr *Tracker) answerOfCall(parts []wire.Part) textID {
 	result := parts[len(parts)-1]
-	call := slices.IndexFunc(parts, func(p wire.Part) bool { return p.Call != nil && p.Call.ID == result.CallID })
-	if call < 0 {
-		return 0
-	}
+	// Few results need their call, and a search for each would take quadratic time over a long history.
+	call := sync.OnceValue(func() int {
+		return slices.IndexFunc(parts, func(p wire.Part) bool { return p.Call != nil && p.Call.ID == result.CallID })
+	})
 	startedByCall := func(p Passage) bool {
-		if p.from == nil || p.Role != wire.Assistant || p.Text == "" {
+		if p.from == nil || p.Role != wire.Assistant || p.Text == "" || call() < 0 {
 			return false
 		}
-		for f := range field.All(parts[call].Call.Args) {
+		for f := range field.All(parts[call()].Call.Args) {
 			if strings.Contains(f.Text, p.Text) {
 				return true
 			}

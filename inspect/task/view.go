@@ -21,6 +21,14 @@ type View struct {
 	Bound decision.Bound
 	// Lost means that the task has read text which is not all here.
 	Lost bool
+
+	// called has the definitions that have been looked up.
+	called map[calledTool]wire.Tool
+}
+
+type calledTool struct {
+	task *Task
+	name string
 }
 
 // An Entry is a passage in its place in a view.
@@ -39,7 +47,7 @@ type Entry struct {
 
 // View returns the task as it stands. It copies no text.
 func (t *Task) View() *View {
-	v := &View{Entries: make([]Entry, 0, len(t.passages)), Tools: t.tools, Bound: t.bound}
+	v := &View{Entries: make([]Entry, 0, len(t.passages)), Tools: t.tools, Bound: t.bound, called: map[calledTool]wire.Tool{}}
 	v.add(t, nil, map[*Task]bool{t: true})
 	return v
 }
@@ -81,7 +89,11 @@ func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
 
 func (v *View) append(t *Task, e Entry) {
 	if call := cmp.Or(e.Answers, e.Call); call != nil {
-		e.Tool = toolNamed(t.tools, call.Name)
+		key, known := calledTool{t, call.Name}, false
+		if e.Tool, known = v.called[key]; !known {
+			e.Tool = toolNamed(t.tools, call.Name)
+			v.called[key] = e.Tool
+		}
 	}
 	if e.Through != nil {
 		e.Index = -1
