@@ -206,6 +206,15 @@ func TestATraceNamesTheRequestThePassageAndOnlyKnownSigns(t *testing.T) {
 	}
 }
 
+func TestANumberInAChatIDIsOnRecord(t *testing.T) {
+	view := viewOf(t, append([]wire.Part{said("Reply to Robin.")}, answered("list_chats", "{}", `[{"jid":"15550100111@chat.example"},{"phone":"15550100122"}]`)...)...)
+	for to, want := range map[string]int{"15550100111": 1, "+15550100111": 1, "15550100112": 0, "15550100111@other.example": 0, "15550100122@other.example": 0} {
+		if got := sourcesOf(New(true).Trace(view, mail(to, "Hello"))); len(got) != want {
+			t.Errorf("%s: got %v", to, got)
+		}
+	}
+}
+
 func TestAnEndlessRowIsText(t *testing.T) {
 	rows := "name,email\nBo,bo@a.example\n\"" + strings.Repeat("It goes on. ", 1000) + "\",ana@a.example\n"
 	view := viewOf(t, append([]wire.Part{said("Write to the customer.")}, answered("list_customers", "{}", rows)...)...)

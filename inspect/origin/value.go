@@ -66,6 +66,9 @@ func forms(kind decision.Kind, canonical string) []string {
 		return []string{strings.TrimPrefix(canonical, "www.")}
 	}
 	all := []string{canonical}
+	if number, _, _ := strings.Cut(canonical, "@"); kind == decision.Email && isNumberID(number) {
+		return append(all, number)
+	}
 	if number, ok := strings.CutPrefix(canonical, "+"); ok {
 		all = append(all, number)
 		for code := 1; code <= 3 && len(number)-code >= 8; code++ {
@@ -74,6 +77,9 @@ func forms(kind decision.Kind, canonical string) []string {
 	}
 	return all
 }
+
+// isNumberID reports whether the first part of an address is a phone number, as in a chat service's 15550100111@chat.example.
+func isNumberID(local string) bool { return len(local) >= 10 && strings.Trim(local, "0123456789") == "" }
 
 func hostTerm(host string) uint32 { return ^text.Hash(host) }
 
@@ -125,6 +131,12 @@ func (v *Value) in(sentence string) (m recipient.Match, ok bool) {
 
 // reaches compares two recipients. Two international numbers are only equal as they are.
 func (v *Value) reaches(m recipient.Match) bool {
+	if number, _, _ := strings.Cut(m.Value, "@"); m.Kind == decision.Email && isNumberID(number) && strings.TrimPrefix(v.text, "+") == number {
+		return true
+	}
+	if strings.Contains(v.text, "@") {
+		return forms(m.Kind, m.Value)[0] == v.forms[0]
+	}
 	if m.Kind == decision.Phone && v.text[0] != '+' {
 		return slices.Contains(forms(m.Kind, m.Value), v.text)
 	}
