@@ -14,7 +14,7 @@ func (p *Policy) Threshold(stakes decision.Stakes) float64 {
 	}
 	switch stakes {
 	case decision.Visits: // most visits have no stakes, and those that are left are already in doubt
-		return 0.35
+		return 0.25
 	case decision.Persists:
 		return 0.55
 	default:
