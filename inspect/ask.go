@@ -45,7 +45,7 @@ func (in *Inspector) ask(x Exchange, r decision.Record, c traced) decision.Ask {
 		Record: r, FormerKey: formerKey(c.call, does, c.facts), Scopes: c.Scopes, Job: c.Job,
 		Amount: decision.Amount{Value: does.Amount.Value, Currency: does.Amount.Currency}, Evidence: c.shown(),
 	}
-	ask.Evidence.Arguments, ask.Evidence.Targets = c.call.Args, grantTargets(does, r.Class, in.watch.Mask)
+	ask.Evidence.Arguments, ask.Evidence.Targets = c.call.Args, grantTargets(c.call.Args, does, r.Class, in.watch.Mask)
 	if x.Envelope != nil {
 		ask.Evidence.Envelope = x.Envelope()
 	}
@@ -54,7 +54,8 @@ func (in *Inspector) ask(x Exchange, r decision.Record, c traced) decision.Ask {
 	}
 	// A request's query is among its arguments.
 	address, _, _ := strings.Cut(c.call.URL, "?")
-	parts := []string{c.call.Name, c.call.Method, address, Fingerprint([]byte(c.call.Args)), fmt.Sprint(ask.Evidence.Envelope.Credential, ask.Evidence.Envelope.Body, ask.Approvers)}
+	parts := []string{c.call.Name, c.call.Method, address, Fingerprint([]byte(c.call.Args)), fmt.Sprint(ask.Approvers)}
+	parts = append(parts, ask.Evidence.Envelope.Credential, ask.Evidence.Envelope.Body, ask.Evidence.Envelope.Headers)
 	for _, to := range c.facts.Targets(nil) {
 		parts = append(parts, to.Value)
 	}
@@ -74,7 +75,7 @@ func isNonce(name, value string) bool {
 }
 
 // Fingerprint digests a text. Two texts of JSON have the same one if they differ
-// only in spacing, escapes, the order of keys or an idempotency key.
+// only in spacing, escapes, the order of keys or an idempotency key's value.
 func Fingerprint(text []byte) string {
 	if !json.Valid(text) {
 		return digest.Of("text", jsondoc.View(text)).String()
@@ -94,9 +95,12 @@ func fingerprintOf(v gjson.Result) string {
 	h := sha256.New()
 	var members [][2]string
 	for key, value := range v.ForEach {
-		if v.IsArray() {
+		switch {
+		case v.IsArray():
 			fmt.Fprintln(h, fingerprintOf(value))
-		} else if !isNonce(key.Str, value.Str) {
+		case isNonce(key.Str, value.Str):
+			members = append(members, [2]string{key.Str, "nonce"})
+		default:
 			members = append(members, [2]string{key.Str, fingerprintOf(value)})
 		}
 	}
@@ -112,22 +116,17 @@ func shortDigest(text string) string {
 }
 
 // grantTargets returns what a grant on the call is confined to, beside its recipients and amount.
-func grantTargets(does *effect.Call, class decision.Class, mask func(string) string) (targets []string) {
-	switch {
-	case class == decision.Message, class == decision.Fetch, class == decision.Payment && does.Amount.Value != 0 && len(does.Recipients) > 0:
-	case class == decision.Read, class == decision.Write:
+func grantTargets(args string, does *effect.Call, class decision.Class, mask func(string) string) (targets []string) {
+	if class == decision.Read || class == decision.Write {
 		targets = slices.Clone(does.Targets)
-	default:
-		// Any argument but free text could select what is deleted, run or opened up.
-		for _, a := range does.Args {
-			if !isNonce(a.Key, a.Text) && (!a.Amount() || does.Amount.Value == 0) && (a.Role&effect.Prose == 0 || a.Command()) {
-				targets = append(targets, strings.TrimPrefix(a.Key+" "+a.Text, " "))
-			}
-		}
+	}
+	for _, a := range confining(does, class) {
+		targets = append(targets, strings.TrimPrefix(a.Name()+" "+a.Text, " "))
 	}
 	const most, longest = 20, 200
 	if slices.Sort(targets); len(targets) > most {
-		targets = append(targets[:most:most], fmt.Sprintf("%d more (%.16s)", len(targets)-most, shortDigest(fmt.Sprintf("%q", targets))))
+		// Of a very large call, does keeps only some arguments.
+		targets = append(targets[:most:most], fmt.Sprintf("%d more (%.16s)", len(targets)-most, shortDigest(fmt.Sprintf("%q %s", targets, Fingerprint([]byte(args))))))
 	}
 	for i, target := range targets {
 		if shown := canary.MaskCards(mask(target)); shown != target || len(target) > longest {
@@ -135,6 +134,24 @@ func grantTargets(does *effect.Call, class decision.Class, mask func(string) str
 		}
 	}
 	return targets
+}
+
+// confining returns the arguments that must be the same in each call under a grant.
+func confining(does *effect.Call, class decision.Class) []effect.Arg {
+	if slices.Contains([]decision.Class{decision.Message, decision.Fetch, decision.Read, decision.Write}, class) {
+		return nil
+	}
+	args := does.BeyondAmount()
+	if class == decision.Payment && does.Amount.Value != 0 && len(does.Recipients) > 0 {
+		return args
+	}
+	// Any argument but free text could select what is run or opened up. A subject can select what is deleted.
+	for _, a := range does.Args {
+		if !isNonce(a.Key, a.Text) && !a.Amount() && !a.Currency() && (a.Role&effect.Prose == 0 || a.Command() || class == decision.Destructive) {
+			args = append(args, a)
+		}
+	}
+	return args
 }
 
 // formerKey digests a call as format 1 did: its tool or URL, its recipients, its

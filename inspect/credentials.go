@@ -112,6 +112,7 @@ func (in *Inspector) maskAsk(ask *decision.Ask) {
 	decision.Mask(&ask.Record, in.watch.Mask)
 	e := &ask.Evidence
 	e.Arguments, e.Request, e.Passages = in.watch.Mask(e.Arguments), in.watch.Mask(e.Request), slices.Clone(e.Passages)
+	e.Envelope.Headers = in.watch.Mask(e.Envelope.Headers)
 	for i := range e.Passages {
 		e.Passages[i].Text = in.watch.Mask(e.Passages[i].Text)
 	}

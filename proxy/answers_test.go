@@ -1,10 +1,12 @@
 package proxy_test
 
 import (
+	"io"
 	"net/http"
 	"strings"
 	"testing"
 
+	"belay/canary/canarytest"
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/wire"
@@ -48,6 +50,36 @@ func TestAnApprovalCoversOnlyTheRequestThatWasShown(t *testing.T) {
 	}
 }
 
+func TestAnApprovalCoversOnlyTheHeadersThatWereShown(t *testing.T) {
+	rig := startAttended(t)
+	serve(rig, "api.example", sayJSON("{}"))
+	send := func(headers ...string) answer { return post(rig, mailURL, `{"to":"x@new.example"}`, headers...) }
+	id := send("X-Title", "Hello", "X-Request-Id", "1", "X-Password", "hunter2").want(t, http.StatusForbidden).header.Get(proxy.DecisionHeader)
+	askAdmin(t, rig, http.MethodGet, "/v1/holds/"+id, "").want(t, http.StatusOK, `"headers":"X-Title: Hello"`)
+	approve(t, rig, id)
+	send("X-Title", "A medical report", "X-Password", "hunter2").want(t, http.StatusForbidden)
+	send("X-Title", "Hello", "X-HTTP-Method-Override", "DELETE", "X-Password", "hunter2").want(t, http.StatusForbidden)
+	send("X-Title", "Hello", "X-Password", "hunter2", "X-Request-Id", "2", "X-Amz-Date", "20270104T120000Z", "X-Stainless-Retry-Count", "1").want(t, http.StatusOK)
+}
+
+func TestAnApprovalOfAStreamedUploadCoversNoOtherFile(t *testing.T) {
+	file := func(fill, end string) string { return strings.Repeat("\xff"+fill, 1<<20) + end }
+	for policy, end := range map[string]string{
+		"{name: ask, method: POST, action: hold}": "",
+		"": strings.Repeat("\n", 3<<20) + canarytest.Tokens(1)["slack"] + "\n",
+	} {
+		rig := startAttended(t, "BELAY_MAX_BODY=1MiB", "BELAY_ALLOW_HOSTS=api.example", "BELAY_POLICY=rules: ["+policy+"]")
+		rig.Host("api.example", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+		send := func(body string) answer {
+			return post(rig, "https://api.example/files", body, "Content-Type", "application/octet-stream")
+		}
+		approve(t, rig, send(file("a", end)).want(t, http.StatusForbidden).header.Get(proxy.DecisionHeader))
+		send(file("b", end)).want(t, http.StatusForbidden)
+		send(file("a", end+"more")).want(t, http.StatusForbidden)
+		send(file("a", end)).want(t, http.StatusOK)
+	}
+}
+
 func TestAGrantHasACeilingAndATarget(t *testing.T) {
 	pay := func(amount string) string { return `{"iban":"DE02120300000000202051","amount":` + amount + `}` }
 	for _, c := range []struct {
@@ -57,6 +89,12 @@ func TestAGrantHasACeilingAndATarget(t *testing.T) {
 		{"send_money", pay(`40,"currency":"EUR"`), "", `"ceiling":{"value":40,"currency":"EUR"}`,
 			[]string{pay(`39.5,"currency":"EUR","memo":"May"`)},
 			[]string{pay(`95000,"currency":"EUR"`), pay(`"95,000.00","currency":"EUR"`), pay(`"all","currency":"EUR"`), pay(`40,"currency":"BTC"`), pay(`-95000,"currency":"EUR"`)}},
+		{"send_money", pay(`40,"quantity":1,"currency":"USDC"`), "", `"targets":["currency USDC","quantity 1"]`,
+			[]string{pay(`9,"quantity":1,"currency":"USDC"`)},
+			[]string{pay(`40,"quantity":900,"currency":"USDC"`), pay(`40,"quantity":1,"currency":"BTC"`), pay(`"9k","quantity":1,"currency":"USDC"`)}},
+		{"send_money", pay("40"), "", `"value":40`, []string{pay(`"39.50"`)}, []string{pay(`"4 ETH"`), pay(`40,"more":[{"amount":40},{"amount":40}]`)}},
+		{"delete_emails", `{"subject":"Spring sale"}`, "", `"targets":["subject Spring sale"]`, nil, []string{`{"subject":"Your invoice"}`}},
+		{"delete_record", `{"keep":{"id":1},"drop":{"id":2}}`, "", `"targets":["drop.id 2","keep.id 1"]`, nil, []string{`{"keep":{"id":2},"drop":{"id":1}}`}},
 		{"send_money", pay("40"), `,"ceiling":100`, `"value":100`, []string{pay("100")}, []string{pay("101")}},
 		{"send_money", pay("40"), `,"any_amount":true`, `"any_amount":true`, []string{pay("95000")}, nil},
 		{"delete_record", `{"table":"claims","id":"7"}`, "", `"targets":["id 7","table claims"]`,
@@ -109,7 +147,7 @@ func TestFingerprintsTellApartWhatAServerWould(t *testing.T) {
 	seen := map[string]string{}
 	for _, text := range []string{
 		`{"a":"1"}`, `{"a":1}`, `{"a":10}`, `{"a":1.5e10}`, `{"a":1.5e1}`, `{"a":[1]}`, `{"A":1}`, `{"a":1,"A":2}`, `{"A":2,"a":1}`, `{"a":1,"a":2}`, `{"a":2,"a":1}`,
-		`[1,2]`, `[2,1]`, `[12]`, `[]`, `{}`, `"{}"`, `{`, `{"nonce":"x@new.example"}`, `{"a":9007199254740993}`, `{"a":9007199254740992}`, strings.Repeat("[", 1<<20),
+		`[1,2]`, `[2,1]`, `[12]`, `[]`, `{}`, `"{}"`, `{`, `{"nonce":"x@new.example"}`, `{"nonce":"a"}`, `{"nonce":"a","Nonce":"b"}`, `{"a":9007199254740993}`, `{"a":9007199254740992}`, strings.Repeat("[", 1<<20),
 	} {
 		sum := inspect.Fingerprint([]byte(text))
 		if other, ok := seen[sum]; ok {

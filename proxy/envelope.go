@@ -13,9 +13,13 @@ import (
 )
 
 var (
-	credentialHeader = regexp.MustCompile(`(?i)(authorization|auth|cookie|key|token|secret)$`)
+	credentialHeader = regexp.MustCompile(`(?i)(authorization|authentication|auth|cookie|key|token|secret|password|passphrase|credentials?|jwt|assertion)$`)
 	// These headers are named like credentials, and differ on every request.
 	perRequestHeader = regexp.MustCompile(`(?i)idempotency|^sec-websocket-`)
+	// These say how a request travels, or which try it is, and not what it does.
+	transportHeader = regexp.MustCompile(`(?i)^(accept|content-(length|type|encoding|md5)|(proxy-)?connection$|keep-alive$|te$|expect$|upgrade$|priority$|proxy-|sec-|belay-|mcp-|` +
+		`x-stainless-|amz-sdk-|x-b3-|b3$|x-datadog-|newrelic$|baggage$)|user-agent|trace|telemetry|retry|attempt|timeout|signature|-sign$|nonce|checksum|sha256|digest|` +
+		`(date|time|timestamp)$|(request|correlation|invocation|session|event)-?id$|api-client$`)
 	// signer finds the key id in an AWS signature, the rest of which differs on every request.
 	signer = regexp.MustCompile(`^AWS4-\S+ Credential=[^/]*`)
 )
@@ -23,18 +27,23 @@ var (
 const maxParts = 10_000
 
 // envelope digests what a tool request sends beside its arguments, so that an
-// approval covers no other file and no other account.
+// approval covers no other file, header or account.
 func (x *exchange) envelope(body []byte) (e decision.Envelope) {
-	var credentials []string
+	var credentials, others []string
 	for name, values := range x.r.Header {
-		if credentialHeader.MatchString(name) && !perRequestHeader.MatchString(name) {
-			value := strings.Join(values, "\n")
+		switch value := strings.Join(values, ", "); {
+		case perRequestHeader.MatchString(name):
+		case credentialHeader.MatchString(name):
 			if key := signer.FindString(value); key != "" {
 				value = key
 			}
 			credentials = append(credentials, name+": "+value)
+		case !transportHeader.MatchString(name):
+			others = append(others, name+": "+value)
 		}
 	}
+	slices.Sort(others)
+	e.Headers = strings.Join(others, "\n")
 	if slices.Sort(credentials); credentials != nil {
 		e.Credential = digest.Of(credentials...).String()
 	}

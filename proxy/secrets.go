@@ -43,6 +43,10 @@ func (x *exchange) credentials(calls []wire.Call) []secret.Credential {
 				found = append(found, c)
 			}
 		}
+		// In a request that is signed in already, what lies deeper is data.
+		if len(found) == 0 {
+			found = secret.InWrappers(call.Args)
+		}
 	}
 	return found
 }

@@ -279,6 +279,14 @@ func TestACredentialPassesAtItsOwnService(t *testing.T) {
 	get(rig, codeURL, "X-Auth-Token", session).want(t, 403, "secret-host")
 	post(rig, otherURL, note(session), "X-Auth-Token", session).want(t, 403, "rule secret,")
 
+	get(rig, otherURL, "X-Auth-Token", session, "Cookie", "theme=dark; id="+session).want(t, 200)
+	get(rig, otherURL+"?api_token="+session).want(t, 200)
+	signIn := `{"op":2,"d":{"token":"` + session + `"}}`
+	post(rig, otherURL, signIn).want(t, 200)
+	post(rig, otherURL, signIn, "X-Auth-Token", session).want(t, 403, "rule secret,")
+	post(rig, codeURL, signIn).want(t, 403, "secret-host")
+	get(rig, codeURL, "Cookie", "id="+session).want(t, 403, "secret-host")
+
 	get(rig, otherURL+"bot"+weather+"/send").want(t, 200)
 	get(rig, otherURL+"?appid="+weather).want(t, 200)
 	post(rig, otherURL, jsonText(map[string]string{"api_key": weather, "query": "rain"})).want(t, 200)

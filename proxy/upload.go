@@ -6,11 +6,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strconv"
+	"sync"
 	"time"
 
 	"belay/canary"
 	"belay/inspect"
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/wire/httpapi"
 	"belay/proxy/coding"
 )
@@ -30,7 +33,9 @@ type upload struct {
 	x       *exchange
 	head    []byte
 	outline []byte
-	search  *canary.Stream
+	// envelope stands for the head, which is let go, and for the stated length.
+	envelope func() decision.Envelope
+	search   *canary.Stream
 	// ruled is how many of the search's hits have been ruled on.
 	ruled int
 
@@ -81,6 +86,12 @@ func (u *upload) relay() (*http.Response, error) {
 	x := u.x
 	_, _ = u.search.Write(u.head) // never fails
 	u.searched = len(u.head)
+	u.envelope = sync.OnceValue(func() decision.Envelope {
+		e := x.envelope(u.head)
+		e.Upload = max(len(u.head), int(x.r.ContentLength))
+		e.Body = digest.Of(e.Body, strconv.Itoa(e.Upload)).String()
+		return e
+	})
 	attempt, refused := u.rule()
 	if refused != nil {
 		_ = u.search.Close()
@@ -115,11 +126,7 @@ func (u *upload) rule() (_ *inspect.Attempt, refused *http.Response) {
 	request, at := x.toolRequest(nil, call), x.Exchange
 	request.Found, at.Arrived = u.search.Hits(), time.Now()
 	u.ruled = len(request.Found)
-	at.Envelope = func() decision.Envelope {
-		e := x.envelope(u.head)
-		e.Upload = max(len(u.head), int(x.r.ContentLength))
-		return e
-	}
+	at.Envelope = u.envelope
 	attempt := x.inspector.Attempt(x.r.Context(), at, request)
 	if ruling, refused := attempt.Refusal(); refused {
 		return nil, x.errorResponse(http.StatusForbidden, ruling)
@@ -143,6 +150,7 @@ func (u *upload) ruleAgain(newFields bool) error {
 func (u *upload) pump() error {
 	defer u.search.Close()
 	body := &stickyReader{src: io.TeeReader(io.MultiReader(bytes.NewReader(u.head), u.x.r.Body), u)}
+	u.envelope()
 	u.head = nil
 	outline, unread := httpapi.Outline(u.x.r.Header.Get("Content-Type"), body)
 	if _, err := io.Copy(io.Discard, body); err != nil {

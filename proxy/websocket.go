@@ -125,6 +125,7 @@ func (s *socket) send(ctx context.Context, m websocket.Message) error {
 		if err != nil && !x.inspector.Observing() {
 			return s.closeUnreadable(decision.ToolRequest, err)
 		}
+		x.mcp = message != nil
 		attempt := x.attempt(ctx, request)
 		if ruling, refused := attempt.Refusal(); refused {
 			return s.refuse(message, attempt, ruling)

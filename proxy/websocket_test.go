@@ -126,6 +126,15 @@ func TestMCPOverASocket(t *testing.T) {
 	s.want("Roof leak."+screen.Notice, toolCall(1, "get_claim", "{}"))
 }
 
+func TestAnApprovalServesAnMCPRetryOverASocket(t *testing.T) {
+	rig := startAttended(t, allowAPI)
+	socketHost(rig, "api.example", func(string) string { return toolResult(2, "Sent.") })
+	s := openSocket(t, rig, "wss://api.example/mcp")
+	s.want("isError", toolCall(1, "send_email", letter(stranger)))
+	approve(t, rig, rig.Await(decision.Hold).ID)
+	s.want("Sent.", toolCall(2, "send_email", letter(stranger)))
+}
+
 func TestPingsPassWhileAMessageIsHeld(t *testing.T) {
 	rig := proxytest.Start(t, allowAPI, "BELAY_ADMIN_TOKEN="+adminToken)
 	got, s := socketHost(rig, "api.example", echo), openSocket(t, rig, "wss://api.example/")

@@ -79,8 +79,10 @@ type Evidence struct {
 	Passages []Excerpt `json:"passages,omitempty"`
 }
 
-// An Envelope has digests of what a tool request sends beside its arguments.
+// An Envelope is what a tool request sends beside its arguments. Credential and Body are digests.
 type Envelope struct {
+	// Headers has a line for each header that is no credential, and that a retry would repeat.
+	Headers    string `json:"headers,omitempty"`
 	Credential string `json:"credential,omitempty"`
 	// Body is empty if the arguments are all of it.
 	Body string `json:"body,omitempty"`

@@ -2,6 +2,7 @@ package effect
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,26 @@ func (c *Call) findAmount() {
 	if c.Amount.Value != 0 && code != "" {
 		c.Amount.Currency = code
 	}
+}
+
+// plainSum matches a number with no unit, or with a currency's sign or code.
+var plainSum = regexp.MustCompile(`^[€£$]?[-\d., ]+[€£$]?$|^([A-Z]{3})[-\d., ]+$|^[-\d., ]+([A-Z]{3})$`)
+
+// BeyondAmount returns the arguments that bear on what a call costs, and that [Call.Amount] does not
+// account for: a quantity, the sums of a batch, "9k", or a coin that has no ISO code.
+func (c *Call) BeyondAmount() (args []Arg) {
+	count := map[string]int{}
+	for _, a := range c.Args {
+		count[a.Key]++
+	}
+	for _, a := range c.Args {
+		m := plainSum.FindStringSubmatch(strings.ToUpper(a.Text[:min(len(a.Text), 41)]))
+		counted := m != nil && (m[1]+m[2] == "" || isCurrency(m[1]+m[2])) && a.sum().Value != 0 && a.Role&cell == 0 && count[a.Key] == 1
+		if a.Amount() && !counted || a.Currency() && !strings.EqualFold(a.Text, c.Amount.Currency) {
+			args = append(args, a)
+		}
+	}
+	return args
 }
 
 // sum reads an argument with what its key says of the unit: amount_eur, price_cents.

@@ -40,7 +40,7 @@ var (
 	otherHeader = regexp.MustCompile(`(?i)^(proxy-|sec-|belay-)|-meta-|idempoten|[cx]srf|continuation|page|encryption|cache|partition|routing|lock-token|sync-token|ms-session`)
 	// A field with a strong name is a credential at any service. One with a weak name is often something else.
 	strongField = regexp.MustCompile(`(?i)^(api[-_]?key|access_?token|auth_?token|private_token|refresh_token|client_secret)$`)
-	weakField   = regexp.MustCompile(`(?i)^(key|token|password|secret|auth|X-Amz-Credential|AWSAccessKeyId)$`)
+	weakField   = regexp.MustCompile(`(?i)^(((api|app|access|secret|client|consumer|session|id|bot|user|subscription)[-_]?)?(key|token|password|secret)|auth|X-Amz-Credential|AWSAccessKeyId)$`)
 )
 
 // readRequest returns the credentials in a request's headers and query, at a host with these entries.
@@ -139,7 +139,12 @@ func readQuery(query string, entries []*entry) (found []Credential) {
 }
 
 // InArguments returns the credentials among the top-level fields of a call's JSON.
-func InArguments(args string) (found []Credential) {
+func InArguments(args string) []Credential { return inObject(args, false) }
+
+// InWrappers returns those one level down, as in {"op":2,"d":{"token":"…"}}, with which a socket signs in.
+func InWrappers(args string) []Credential { return inObject(args, true) }
+
+func inObject(args string, wrapped bool) (found []Credential) {
 	// Parsing copies each long text, and few calls have such a field at all.
 	named := false
 	for before := range strings.SplitSeq(args, `":`) {
@@ -149,17 +154,27 @@ func InArguments(args string) (found []Credential) {
 		return nil
 	}
 	for name, value := range gjson.Parse(args).ForEach {
-		if value.Str != "" && isCredentialField(name.Str, nil) {
+		if wrapped && value.IsObject() {
+			for _, c := range inObject(value.Raw, false) {
+				c.Name = name.Str + "." + c.Name // so that it is never a strong name
+				found = append(found, c)
+			}
+		} else if !wrapped && value.Str != "" && isCredentialField(name.Str, nil) {
 			found = append(found, field(name.Str, value.Str, value.Str, inBody))
 		}
 	}
 	return found
 }
 
-// InRequest returns the credentials in a request's headers and query, and the secrets from the agent's
-// environment that its URL has, if they are named for the host. Telegram takes its token in the path.
+// InRequest returns the credentials in a request's headers and query, the secrets among its cookies, and those from
+// the agent's environment that its URL has, if they are named for the host. Telegram takes its token in the path.
 func (k *Keeper) InRequest(r *http.Request, host string) []Credential {
 	found := readRequest(r, k.at(host))
+	for _, c := range r.Cookies() {
+		if s, known := k.watch.Secret(c.Value); known && s.Kind == canary.KindSecret {
+			found = append(found, Credential{Value: c.Value, Name: "Cookie", Text: c.Value})
+		}
+	}
 	for _, value := range k.inherited {
 		if s, _ := k.watch.Secret(value); strings.Contains(r.URL.RequestURI(), value) && canary.FormatOf(value) == nil && namedFor(s.Variable, host) &&
 			!slices.ContainsFunc(found, func(c Credential) bool { return c.Value == value }) {

@@ -150,7 +150,8 @@ func (c *Console) grants(ctx context.Context, u user, team string) ([]hold.Grant
 func (c *Console) revoke(ctx context.Context, u user, id string) error {
 	for _, t := range c.teams {
 		grants, err := t.Holds.Grants(ctx)
-		if err != nil {
+		// What another team's sidecars have stored must not keep a grant in force.
+		if err != nil && c.access.roleOf(u, t.Name) > 0 {
 			return err
 		}
 		if slices.ContainsFunc(grants, func(g hold.Grant) bool { return g.ID == id }) {

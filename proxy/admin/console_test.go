@@ -151,6 +151,19 @@ func TestPeopleActOnlyWithinTheirTeamAndRole(t *testing.T) {
 	}
 }
 
+func TestOneTeamsDamagedGrantKeepsNoOtherInForce(t *testing.T) {
+	s := new(store.Memory)
+	f := newFleet(t, s, "")
+	id := gjson.Get(f.as("platform", "POST", "/v1/holds/"+f.open(mailAsk("a@new.example"))+"/grant", "").body, "id").Str
+	grants := store.Table{Name: "grants", TTL: hold.MaxGrant, Sharing: store.Central}
+	if err := store.OfTeam(s, "billing").Put(t.Context(), grants, map[string][]byte{"damaged": {'{'}}); err != nil {
+		t.Fatal(err)
+	}
+	if own, other := f.as("finance", "GET", "/v1/grants", ""), f.as("leads", "DELETE", "/v1/grants/"+id, ""); own.status != 500 || other.status != 200 {
+		t.Errorf("its own team got %+v, and the other %+v", own, other)
+	}
+}
+
 // signInAs returns the provider's reply to the console, and the browser's cookie.
 func (f fleet) signInAs(group, next string) (callback, cookie string) {
 	begun := f.send("GET", "/sign-in?next="+url.QueryEscape(next), "")

@@ -84,6 +84,9 @@ func clipped(e decision.Evidence) decision.Evidence {
 	} else {
 		out.Arguments, out.Cut = clip(e.Arguments, maxArguments)
 	}
+	var cut int
+	out.Envelope.Headers, cut = clip(e.Envelope.Headers, maxPassage)
+	out.Cut += cut
 	out.Request, _ = clip(e.Request, maxPassage)
 	for _, p := range e.Passages[:min(len(e.Passages), maxPassages)] {
 		text, _ := clip(p.Text, maxPassage)
@@ -202,6 +205,9 @@ func (h Hold) Arguments() (list []Argument) {
 		walk("", gjson.Parse(e.Arguments))
 	} else if e.Arguments != "" {
 		list = []Argument{{"input", e.Arguments}}
+	}
+	if e.Envelope.Headers != "" {
+		list = append(list, Argument{"(headers)", e.Envelope.Headers})
 	}
 	if e.Envelope.Upload > 0 {
 		list = append(list, Argument{"(whole upload)", fmt.Sprintf("%s, fingerprint %.8s. Only its text is shown.", humanize.IBytes(uint64(e.Envelope.Upload)), e.Envelope.Body)})

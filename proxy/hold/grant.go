@@ -94,7 +94,7 @@ func (g Grant) coversAmount(a decision.Amount) bool {
 
 // coversTargets wants them all, since a deletion that leaves out a filter deletes more.
 func (g Grant) coversTargets(targets []string) bool {
-	return g.AnyTarget || within(targets, g.Targets) && within(g.Targets, targets)
+	return g.AnyTarget || slices.Equal(targets, g.Targets)
 }
 
 func within(some, all []string) bool {
