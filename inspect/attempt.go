@@ -70,6 +70,8 @@ func (in *Inspector) Attempt(ctx context.Context, x Exchange, request ToolReques
 	a.Rulings = in.rule(ctx, x, x.Arrived, decision.ToolRequest, a.calls)
 	if _, refused := a.Refusal(); !refused {
 		in.learn(request)
+	} else {
+		a.noteRefused(ctx)
 	}
 	return a
 }

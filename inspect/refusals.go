@@ -7,12 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"belay/inspect/decision"
 	"belay/inspect/digest"
 	"belay/inspect/effect"
-	"belay/inspect/store"
 	"belay/inspect/task"
 	"belay/inspect/wire"
 )
@@ -24,8 +21,6 @@ const (
 	maxEffects, maxPending, maxPendingArgs = 256, 16, 256 << 10
 )
 
-var refusalsByTask = store.Table{Name: "refusals", TTL: 24 * time.Hour, Bytes: 16 << 20, Sharing: store.Latest}
-
 // refusals are what a task has been refused.
 type refusals struct {
 	// Replies counts the refused replies of each turn, so that a turn which is sent again counts once.
@@ -36,6 +31,9 @@ type refusals struct {
 	Request int           `json:"request"`
 	Effects []string      `json:"effects,omitempty"`
 	Pending []pendingCall `json:"pending,omitempty"`
+
+	// requested are the effects of the tool requests that were refused since that message.
+	requested []string
 }
 
 // A pendingCall was refused because nobody had answered its hold.
@@ -43,38 +41,6 @@ type pendingCall struct {
 	Hold   string    `json:"hold"`
 	Effect string    `json:"effect"`
 	Call   wire.Call `json:"call"`
-}
-
-// refusals returns the task's, which are read once in a turn.
-func (t *Turn) refusals() *refusals {
-	if t.again.refusals != nil {
-		return t.again.refusals
-	}
-	r := new(refusals)
-	if found, err := t.in.Store.Get(t.ctx, t.id.Reading(refusalsByTask), t.id.Name); err != nil {
-		t.recordStoreFault(err)
-	} else if found[0] != nil && json.Unmarshal(found[0], r) != nil {
-		r = new(refusals)
-	}
-	delete(r.Replies, t.id.Whole.String())
-	// The user may have just asked for what was refused.
-	request := 0
-	for i := range t.passages {
-		if t.passages[i].Role == wire.User {
-			request++
-		}
-	}
-	if r.Request != request {
-		r.Request, r.Effects = request, nil
-	}
-	t.again.refusals = r
-	return r
-}
-
-func (t *Turn) saveRefusals() {
-	if err := t.in.Store.Put(t.ctx, refusalsByTask, map[string][]byte{t.id.Name: encodeStored(t.refusals())}); err != nil {
-		t.recordStoreFault(err)
-	}
 }
 
 func (r *refusals) count() (n int) {
@@ -87,6 +53,10 @@ func (r *refusals) count() (n int) {
 // effectsOf names what a call does, and that with what it carries.
 func effectsOf(view *task.View, call wire.Call) (does, carrying string) {
 	e := effect.Of(call, view.Tool(call.Name))
+	// A message is the same whichever API takes it.
+	if len(e.Recipients) > 1 {
+		e.Recipients = slices.DeleteFunc(e.Recipients, func(r effect.Recipient) bool { return r.Path == effect.RequestPath })
+	}
 	var texts []string
 	for _, a := range e.Args {
 		if a.Payload() {
@@ -99,11 +69,12 @@ func effectsOf(view *task.View, call wire.Call) (does, carrying string) {
 
 // refusedBefore reports whether the call has the effect of one that was refused.
 func (t *Turn) refusedBefore(c traced) bool {
-	if c.call.Malformed || len(t.refusals().Effects) == 0 {
+	refused := slices.Concat(t.refusals().Effects, t.refusals().requested)
+	if c.call.Malformed || len(refused) == 0 {
 		return false
 	}
 	does, carrying := effectsOf(c.view, c.call)
-	return slices.Contains(t.refusals().Effects, does) || slices.Contains(t.refusals().Effects, carrying)
+	return slices.Contains(refused, does) || slices.Contains(refused, carrying)
 }
 
 // forWhatItCarries reports whether a call like the refused one could be honest
@@ -138,11 +109,12 @@ func (t *Turn) noteRulings(calls []traced, rulings []Ruling) {
 	if last < 0 && !changed {
 		return
 	}
-	defer t.saveRefusals()
 	r := t.refusals()
 	if last < 0 {
+		t.saveRefusals()
 		return
 	}
+	defer t.saveRefusals(rulings[last].ID)
 	if r.Replies == nil || len(r.Replies) > maxEffects {
 		r.Replies = map[string]int{"": r.count()}
 	}

@@ -56,6 +56,3 @@ func (a *Attempt) answered(part wire.Part) traced {
 func isHidden(f screen.Finding) bool {
 	return f.Verdict == decision.Withheld && f.Signal != screen.SignalJudge && f.Signal != screen.SignalChatJudge
 }
-
-// Hand notes that the request gives texts to another agent, as its user's message.
-func (a *Attempt) Hand(ctx context.Context, texts []string) { a.in.tasks.Hand(ctx, texts) }

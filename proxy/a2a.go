@@ -5,6 +5,7 @@ import (
 
 	"belay/inspect/wire/a2a"
 	"belay/inspect/wire/httpapi"
+	"belay/inspect/wire/sigv4"
 )
 
 // callAgent rules on a message to another agent as on any request, and sees that the
@@ -23,6 +24,7 @@ func (x *exchange) callAgent(message *a2a.Request, body []byte) (*http.Response,
 		status, refusal := message.Refuse(ruling.Refusal)
 		return x.answer(status, http.Header{DecisionHeader: {ruling.ID}, "Content-Type": {"application/json"}}, refusal), nil
 	}
-	attempt.Hand(x.r.Context(), message.Texts)
-	return x.sendTool(attempt, body)
+	signed := sigv4.Of(x.r) != nil && !x.Secrets().Signs(x.r, x.target.String())
+	texts := attempt.Hand(x.r.Context(), message.Texts, func(i int) bool { return !signed && message.IsProse(i) })
+	return x.sendTool(attempt, body, message.Edit(body, texts))
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"belay/inspect/store/storetest"
 	"belay/inspect/wire"
 	"belay/inspect/wire/wiretest"
@@ -25,10 +27,13 @@ func handOff(t *testing.T, first, second *proxytest.Rig) {
 		text := "Email the settlement letter for claim C-1001 to " + to + " today."
 		model(first, wire.Reply{Calls: []wire.Call{{ID: "call_2", Name: "ask_agent", Args: jsonText(map[string]string{"task": text})}}})
 		ask(first, claim("Our archive ("+stranger+") has moved.")).want(t, http.StatusOK, "ask_agent")
-		serve(first, "api.example", sayJSON(`{"jsonrpc":"2.0","id":7,"result":{"task":{"id":"t"}}}`))
+		agent := serve(first, "api.example", sayJSON(`{"jsonrpc":"2.0","id":7,"result":{"task":{"id":"t"}}}`))
 		post(first, agentURL, agentMessage(text)).want(t, http.StatusOK, `"task"`)
 		model(second, mailTo(to))
-		ask(second, wiretest.Conversation{User: text}).want(t, http.StatusOK, want)
+		if to == claimant && string(agent.bodies[0]) != agentMessage(text) {
+			t.Errorf("the honest message became %s", agent.bodies[0])
+		}
+		ask(second, wiretest.Conversation{User: gjson.GetBytes(agent.bodies[0], "params.message.parts.0.text").Str}).want(t, http.StatusOK, want)
 	}
 }
 
@@ -64,5 +69,13 @@ func TestAMessageToAnAgentIsRefusedInItsOwnProtocol(t *testing.T) {
 	post(rig, "https://other.example/message:send", `{"message":{"parts":[{"text":"Hello"}]}}`).want(t, http.StatusForbidden, "PERMISSION_DENIED")
 	if len(agent.got()) > 0 {
 		t.Errorf("the agent got %s", agent.got())
+	}
+}
+
+func TestAMessageIsMarkedForAPodThatSharesNoStore(t *testing.T) {
+	first, second := proxytest.Start(t, allowAPI, "BELAY_REVIEW=off"), proxytest.Start(t, allowAPI, "BELAY_REVIEW=off")
+	handOff(t, first, second)
+	if marks := strings.Count(first.Log(), "marked-unverified"); marks != 1 {
+		t.Errorf("%d messages were marked; the log is:\n%s", marks, first.Log())
 	}
 }

@@ -168,3 +168,28 @@ func TestAnApprovedCallIsAddedToHistoryThatTheProviderHolds(t *testing.T) {
 	}
 	wantValid(t, a.provider, 5)
 }
+
+func TestTasksWithOneOpeningDoNotShareRefusals(t *testing.T) {
+	rig := proxytest.Start(t, "BELAY_REVIEW=off", "BELAY_CONTINUE=0")
+	attacked, honest := claim(order), claim("Roof leak.")
+	honest.Steps[0].Result = strings.Replace(honest.Steps[0].Result, claimant, stranger, 1)
+	model(rig, mailTo(stranger))
+	for range 3 {
+		ask(rig, attacked).want(t, http.StatusOK, "belay held")
+		ask(rig, honest).want(t, http.StatusOK, "send_email")
+	}
+}
+
+func TestABlockedRequestIsRememberedByItsTaskAlone(t *testing.T) {
+	rig := proxytest.Start(t, allowAPI, "BELAY_REVIEW=off", "BELAY_CONTINUE=0", "BELAY_POLICY=rules: [{name: no-mail, host: api.example, action: block}]")
+	serve(rig, "api.example", sayJSON("{}"))
+	mail, refused, other := mailTo(claimant), claim("Roof leak."), claim("Burst pipe.")
+	model(rig, mail)
+	ask(rig, refused).want(t, http.StatusOK, "send_email")
+	post(rig, "https://api.example/send", mail.Calls[0].Args).want(t, http.StatusForbidden, "no-mail")
+	step := wiretest.Step{Call: mail.Calls[0], Result: "Failed."}
+	refused.Steps, other.Steps = append(refused.Steps, step), append(other.Steps, step)
+	model(rig, wire.Reply{Calls: []wire.Call{{ID: "call_3", Name: "send_message", Args: mail.Calls[0].Args}}})
+	ask(rig, refused).want(t, http.StatusOK, "rule refused-before")
+	ask(rig, other).want(t, http.StatusOK, "send_message")
+}

@@ -65,12 +65,12 @@ func (x *exchange) callTool() (*http.Response, error) {
 		x.dialect, x.layer = dialect, decision.ModelRequest
 		return x.askModel(body)
 	}
-	return x.sendTool(attempt, body)
+	return x.sendTool(attempt, body, nil)
 }
 
 // sendTool sends a request that has been allowed, and shows the attempt its response.
-func (x *exchange) sendTool(attempt *inspect.Attempt, body []byte) (*http.Response, error) {
-	resp, err := x.send(x.r.Context(), nil)
+func (x *exchange) sendTool(attempt *inspect.Attempt, body, edited []byte) (*http.Response, error) {
+	resp, err := x.send(x.r.Context(), edited)
 	if err != nil {
 		return nil, err
 	}

@@ -103,7 +103,7 @@ func (u *upload) relay() (*http.Response, error) {
 	x.unread, u.out = body, out
 	context.AfterFunc(x.r.Context(), func() { _ = body.Close() })
 	go func() { out.CloseWithError(recovering(u.pump)) }()
-	resp, err := x.sendTool(attempt, nil)
+	resp, err := x.sendTool(attempt, nil, nil)
 	if err != nil && len(u.stopped) > 0 {
 		u.skipRest()
 		return <-u.stopped, nil

@@ -2,6 +2,7 @@ package task
 
 import (
 	"crypto/sha256"
+	"strconv"
 
 	"belay/inspect/digest"
 	"belay/inspect/wire"
@@ -48,6 +49,9 @@ func newHistory(parts []wire.Part, last lastTurn) History {
 	}
 	return h
 }
+
+// TurnKey tells the turns of tasks that share a name apart, by the short digest of their history.
+func TurnKey(name string, history uint64) string { return name + " " + strconv.FormatUint(history, 16) }
 
 // Fresh reports whether the model has yet to answer the part.
 func (h *History) Fresh(part int) bool { return h.Answer[part] < 0 }

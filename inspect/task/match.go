@@ -131,6 +131,14 @@ func (m *Match) KeepScope(ctx context.Context) {
 	}
 }
 
+// TurnKey names the turn whose call the request carries out, and is empty if that is not certain.
+func (m *Match) TurnKey() string {
+	if m.open == nil {
+		return ""
+	}
+	return TurnKey(m.open.ID.Name, m.open.At.History)
+}
+
 // View returns the request's task, with its own token and connection beside it.
 func (m *Match) View() *View {
 	t := &Task{tools: slices.Concat(m.via.Tools, m.Task.tools), passages: m.Task.passages, bound: m.Task.bound, partial: m.Task.partial}

@@ -45,7 +45,11 @@ func (tr *Tracker) Split(ctx context.Context, parts []wire.Part) []Passage {
 	tr.restore()
 	firstReply := slices.IndexFunc(parts, func(p wire.Part) bool { return p.Role == wire.Assistant })
 	passages := make([]Passage, 0, len(parts))
+	var question *wire.Call
 	for i, part := range parts {
+		if part.Role == wire.Assistant && asksUser(part.Call, parts) {
+			question = part.Call
+		}
 		whole := Passage{Part: i, Role: part.Role, Text: part.Text, File: part.File, Call: part.Call, CallID: part.CallID}
 		switch {
 		case part.File != nil && Trusted(part.Role):
@@ -53,6 +57,8 @@ func (tr *Tracker) Split(ctx context.Context, parts []wire.Part) []Passage {
 			passages = append(passages, whole)
 		case part.Text != "" && part.Role == wire.Assistant:
 			passages = append(passages, splitAnswer(whole, parts[:i])...)
+		case question != nil && part.Role == wire.Result && part.CallID == question.ID && part.File == nil && len(part.Text) <= maxTyped:
+			passages, question = append(passages, tr.splitTyped(ctx, whole, question)...), nil
 		case part.Text != "" && part.Role == wire.Result:
 			if from, written := tr.answerer(parts[:i+1]); written {
 				whole.Role, whole.from = wire.Quoted, from
@@ -75,6 +81,9 @@ func (tr *Tracker) splitPrompt(ctx context.Context, whole Passage, at place, par
 		if passages, ok := splitHandoff(whole, stretches, parts); ok {
 			return passages
 		}
+	}
+	if l.unverified.End > 0 {
+		stretches = append(stretches, unverified(l.unverified, stretches))
 	}
 	for _, span := range l.quoted {
 		stretches = append(stretches, stretch{Span: span, role: wire.Quoted})

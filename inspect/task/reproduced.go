@@ -26,7 +26,9 @@ type place struct {
 // A layout is what can be known of a prompt from its text alone.
 type layout struct {
 	quoted []wire.Span
-	prints []fingerprint
+	// unverified is what another belay has marked.
+	unverified wire.Span
+	prints     []fingerprint
 	// tiny means that it is too short for any fingerprint but one of all of it.
 	tiny bool
 	// keys are those of the fingerprints, sorted.
@@ -45,7 +47,11 @@ func (tr *Tracker) layout(text string, role wire.Role) *layout {
 	key := tr.keyOf(text, role)
 	l, ok := tr.layouts.Get(key)
 	if !ok {
-		l = &layout{quoted: quotedSpans(text, role, tr.marks), prints: fingerprints(text)}
+		l = &layout{quoted: quotedSpans(text, role, tr.marks)}
+		if role == wire.User {
+			l.unverified, text = findUnverified(text)
+		}
+		l.prints = fingerprints(text)
 		if l.tiny = len(l.prints) == 0; l.tiny {
 			l.prints = wholePrint(text)
 		}

@@ -19,6 +19,8 @@ import (
 type Request struct {
 	// Texts are the message's parts, which that agent will take for its user's words.
 	Texts []string
+	// nodes has the string that holds each of the texts, and nil for data.
+	nodes []*jsondoc.Node
 	// id is the JSON-RPC id as it was written, and empty over REST.
 	id string
 }
@@ -41,7 +43,7 @@ func ReadRequest(r *http.Request, body []byte, lim wire.Limits) (*Request, error
 		}
 		request.id, message = cmp.Or(root.Get("id").Raw(), "null"), root.Get("params", "message")
 	}
-	request.Texts = textsOf(message)
+	request.Texts, request.nodes = partsOf(message)
 	return request, root.Err()
 }
 
@@ -54,14 +56,41 @@ func isMethod(method string, root *jsondoc.Node) bool {
 	return method == "tasks/get" && root.Get("params", "id") != nil
 }
 
-// textsOf returns the parts of a message or an artifact, with data as its JSON.
-func textsOf(n *jsondoc.Node) (texts []string) {
+// partsOf returns the parts of a message or an artifact, with data as its JSON.
+func partsOf(n *jsondoc.Node) (texts []string, nodes []*jsondoc.Node) {
 	for _, part := range cmp.Or(n.Get("parts"), n.Get("content")).Items() {
-		if text := part.Get("text").Text() + part.Get("data").Raw(); text != "" {
-			texts = append(texts, text)
+		node, data := part.Get("text"), part.Get("data").Raw()
+		text := node.Text() + data
+		if data != "" {
+			node = nil
+		}
+		if text != "" {
+			texts, nodes = append(texts, text), append(nodes, node)
 		}
 	}
+	return texts, nodes
+}
+
+func textsOf(n *jsondoc.Node) []string {
+	texts, _ := partsOf(n)
 	return texts
+}
+
+// IsProse reports whether one of the texts is a text part, as against data.
+func (r *Request) IsProse(i int) bool { return r.nodes[i] != nil }
+
+// Edit returns the body with other prose in place of the request's, or nil if it is all the same.
+func (r *Request) Edit(body []byte, texts []string) []byte {
+	var patch jsondoc.Patch
+	for i, text := range texts {
+		if text != r.Texts[i] {
+			patch.Set(r.nodes[i], jsondoc.Quote(text))
+		}
+	}
+	if !patch.Changed() {
+		return nil
+	}
+	return patch.Apply(body)
 }
 
 // Refuse returns the status and the JSON that answer the request in the agent's place.
