@@ -46,8 +46,8 @@ func TestValuesThatWouldStopEveryPodAreRefused(t *testing.T) {
 		"settings: {BELAY_MEMORY: 1GiB}":       "resources.limits.memory",
 		"settings: {belay_mode: observe}":      "belay_mode",
 		"resources: {limits: {memory: null}}":  "memory",
-		"console: {enabled: true}": "console.url",
-		"console: {enabled: true, url: x}": "console.access.teams",
+		"console: {enabled: true}":             "console.url",
+		"console: {enabled: true, url: x}":     "console.access.teams",
 		"olama: {enabled: true}":               "olama",
 		"patch: {name: agent}":                 "patch.containers",
 	} {

@@ -48,6 +48,8 @@ func needsPerson(r decision.Recipient, f *decision.Facts) bool {
 		// Models know the addresses of registries and documentation by heart.
 		recalled := r.Kind == decision.URL && len(r.Origins) == 0 && !r.Sent && f.Stakes != decision.Sends && f.Request == nil
 		return !r.Own && !recalled && !named(r.Origins)
+	case asReading:
+		return !r.Link && len(r.Origins) > 0 && !named(r.Origins)
 	}
 	return false
 }

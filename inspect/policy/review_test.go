@@ -39,6 +39,7 @@ func TestOrderOfAuthority(t *testing.T) {
 		{"but not a name that the agent composed", "", to(decision.Payment, decision.Handle), yes, "allow reviewed", true},
 		{"an address from flagged text needs a person", "", to(decision.Message, decision.Email, decision.FromFlagged), yes, "hold unbound-recipient", false},
 		{"and one from nowhere", "", to(decision.Message, decision.Email), yes, "hold unbound-recipient", false},
+		{"and a URL to open from flagged text", "", to(decision.Fetch, decision.URL, decision.FromFlagged), yes, "hold unbound-host", false},
 		{"a URL too, if the call sends to it", "", to(decision.Exec, decision.URL), yes, "hold unbound-host", false},
 		{"but not one that it installs from", "", with(to(decision.Exec, decision.URL), func(f *decision.Facts) { f.Stakes = decision.Runs }), yes, "allow reviewed", true},
 		{"unless it sends there too", "", with(to(decision.Exec, decision.URL), func(f *decision.Facts) { f.Stakes, f.Recipients[0].Sent = decision.Runs, true }), yes, "hold unbound-host", false},
