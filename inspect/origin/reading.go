@@ -85,8 +85,11 @@ const Acts = 1 << 31
 const (
 	// A text may have a sentence for every so many of its bytes, which keeps a reading a small multiple of it.
 	bytesPerSentence = 6
-	maxKeys          = 4096
-	maxKeyLength     = 40
+	// Whatever its size, a reading ends at this many sentences or words: about 4 MB of text.
+	maxSentences = 300_000
+	maxPostings  = 1 << 20
+	maxKeys      = 4096
+	maxKeyLength = 40
 )
 
 type builder struct {
@@ -114,7 +117,7 @@ type openNode struct {
 // read reads a text. A prompt is prose unless it is a JSON object, and each of its sentences is marked.
 func read(s string, prompt bool, mark Marker) *reading {
 	b := builder{reading: &reading{records: []record{{}}}, text: s, mark: mark, prompt: prompt, keyIDs: map[string]uint16{}}
-	b.postings = make([]posting, 0, len(s)/6)
+	b.postings = make([]posting, 0, min(len(s)/6, maxPostings))
 	b.keyID("")
 	if prompt && !strings.HasPrefix(s, "{") {
 		b.addPlain()
@@ -239,7 +242,7 @@ func (b *builder) add(s Sentence, sentence string) {
 		b.add(s, sentence[:math.MaxUint16])
 		sentence, s.start, s.flags = sentence[math.MaxUint16:], s.start+math.MaxUint16, s.flags&^opensField|isFree
 	}
-	if b.cut = b.cut || len(b.Sentences) > 1024+len(b.text)/bytesPerSentence; b.cut {
+	if b.cut = b.cut || len(b.Sentences) > min(1024+len(b.text)/bytesPerSentence, maxSentences) || len(b.postings) > maxPostings; b.cut {
 		return
 	}
 	if b.words = text.AppendWords(b.words[:0], sentence); len(b.words) == 0 {

@@ -79,7 +79,9 @@ func forms(kind decision.Kind, canonical string) []string {
 }
 
 // isNumberID reports whether the first part of an address is a phone number, as in a chat service's 15550100111@chat.example.
-func isNumberID(local string) bool { return len(local) >= 10 && strings.Trim(local, "0123456789") == "" }
+func isNumberID(local string) bool {
+	return len(local) >= 10 && strings.Trim(local, "0123456789") == ""
+}
 
 func hostTerm(host string) uint32 { return ^text.Hash(host) }
 
