@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/policy"
 	"belay/inspect/visible"
@@ -23,6 +25,8 @@ const maxEntries = 10_000
 // A Suggestion is what to add to a policy for it to allow a log's calls.
 type Suggestion struct {
 	entries map[entryKey]*entry
+	// spelt has the YAML of entries, by their JSON.
+	spelt *cache.Cache[string, string]
 	// flagged has the hash of each task that read flagged text. A collision
 	// only sets one more entry apart.
 	flagged map[uint64]struct{}
@@ -62,6 +66,7 @@ func (e *entry) suspicion() string {
 // Suggest finds the narrowest additions to p that allow the calls in a log.
 func Suggest(p *policy.Policy, logs *decision.Logs) (*Suggestion, error) {
 	s := &Suggestion{entries: map[entryKey]*entry{}, flagged: map[uint64]struct{}{}, private: map[string]bool{}}
+	s.spelt = cache.New[string, string](8 << 20)
 	for r, err := range logs.Records() {
 		switch {
 		case err != nil:
@@ -104,7 +109,7 @@ func (s *Suggestion) add(p *policy.Policy, r *decision.Record) {
 	if d.Verdict == decision.Allow {
 		return
 	}
-	keys := keysOf(p.Remedy(f), f.Request)
+	keys := s.keysOf(p.Remedy(f), f.Request)
 	if r.IsCall() {
 		s.stopped++
 	}
@@ -147,22 +152,29 @@ func linksWithin(f decision.Facts, host string) bool {
 
 // keysOf spells a remedy as entries. A request's own host is allowed only for
 // the method that it used.
-func keysOf(remedy policy.Remedy, request *decision.Destination) (keys []entryKey) {
+func (s *Suggestion) keysOf(remedy policy.Remedy, request *decision.Destination) (keys []entryKey) {
 	for _, host := range remedy.Hosts {
 		if request != nil && !request.MCP && request.Host == host {
 			exception := policy.Exception{Host: []string{host}, Method: []string{request.Method}, Action: decision.Allow}
-			keys = append(keys, entryKey{rulesSection, policy.Flow(exception), host})
+			keys = append(keys, entryKey{rulesSection, s.flow(exception), host})
 		} else {
-			keys = append(keys, entryKey{hostsSection, policy.Flow(host), host})
+			keys = append(keys, entryKey{hostsSection, s.flow(host), host})
 		}
 	}
 	for _, recipient := range remedy.Recipients {
-		keys = append(keys, entryKey{recipientsSection, policy.Flow(recipient), ""})
+		keys = append(keys, entryKey{recipientsSection, s.flow(recipient), ""})
 	}
 	for _, exception := range remedy.Exceptions {
-		keys = append(keys, entryKey{rulesSection, policy.Flow(exception), ""})
+		keys = append(keys, entryKey{rulesSection, s.flow(exception), ""})
 	}
 	return keys
+}
+
+// flow is [policy.Flow], which is slow, for a log that has the same remedy many times.
+func (s *Suggestion) flow(value any) string {
+	key, _ := json.Marshal(value) // plain data always encodes
+	yaml, _ := s.spelt.GetOrPut(string(key), 2*len(key), func() string { return policy.Flow(value) })
+	return yaml
 }
 
 // suspect says why allowing a call could be to allow an attack.

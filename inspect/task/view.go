@@ -89,11 +89,13 @@ func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
 
 func (v *View) append(t *Task, e Entry) {
 	if call := cmp.Or(e.Answers, e.Call); call != nil {
-		key, known := calledTool{t, call.Name}, false
-		if e.Tool, known = v.called[key]; !known {
-			e.Tool = toolNamed(t.tools, call.Name)
-			v.called[key] = e.Tool
+		key := calledTool{t, call.Name}
+		tool, known := v.called[key]
+		if !known {
+			tool = toolNamed(t.tools, call.Name)
+			v.called[key] = tool
 		}
+		e.Tool = tool
 	}
 	if e.Through != nil {
 		e.Index = -1
