@@ -162,6 +162,7 @@ func (h *history) addObservation(p wire.Part, start int) {
 		end, request = at, []wire.Part{piece(p, at+len(newTask), end)}
 	}
 	start, end = trimLogs(p.Text, start, end)
+	start, end = trimFrame(p.Text, start, end, calls)
 	result := piece(p, start, end)
 	if result.Role = wire.Quoted; len(calls) > 0 && !slices.ContainsFunc(calls, func(c wire.Call) bool { return c.Name != calls[0].Name }) {
 		result.Role, result.CallID = wire.Result, calls[0].ID
@@ -190,6 +191,21 @@ func trimLogs(text string, start, end int) (int, int) {
 	if rest, ok := strings.CutPrefix(text[start:end], logs); ok {
 		rest = strings.TrimPrefix(rest, last)
 		return end - len(rest), end - len(rest) + len(strings.TrimSuffix(rest, last+"None"))
+	}
+	return start, end
+}
+
+// trimFrame leaves out the closing tag of a result's label, and a heading that only names its
+// tool. Either would keep a record from being read as one.
+func trimFrame(text string, start, end int, calls []wire.Call) (int, int) {
+	if tag, ok := strings.CutPrefix(strings.TrimSpace(text[:start]), "<"); ok {
+		if inner, closed := strings.CutSuffix(strings.TrimRight(text[start:end], " \r\n"), "</"+tag); closed {
+			end = start + len(strings.TrimRight(inner, " \r\n"))
+		}
+	}
+	heading, rest, _ := strings.Cut(text[start:end], ":\n")
+	if len(calls) > 0 && strings.TrimSuffix(heading, " Result") == "["+calls[0].Name+"]" {
+		start = end - len(rest)
 	}
 	return start, end
 }
