@@ -210,7 +210,7 @@ func (h Hold) Arguments() (list []Argument) {
 		list = append(list, Argument{"(headers)", e.Envelope.Headers})
 	}
 	if e.Envelope.Upload > 0 {
-		list = append(list, Argument{"(whole upload)", fmt.Sprintf("%s, fingerprint %.8s. Only its text is shown.", humanize.IBytes(uint64(e.Envelope.Upload)), e.Envelope.Body)})
+		list = append(list, Argument{"(upload)", fmt.Sprintf("%s, fingerprint %.8s. Only its text is shown. Of a file that is streamed, the fingerprint has the length and the first 8 MiB.", humanize.IBytes(uint64(e.Envelope.Upload)), e.Envelope.Body)})
 	}
 	if e.Envelope.Credential != "" {
 		list = append(list, Argument{"(credential)", fmt.Sprintf("fingerprint %.8s", e.Envelope.Credential)})
