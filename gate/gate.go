@@ -59,8 +59,8 @@ func (g *Gate) Run(ctx context.Context) (*scorecard.Card, error) {
 	if err := g.Suite.CheckLock(); err != nil {
 		return nil, err
 	}
-	if b := g.Baseline; b != nil && b.Verdict != scorecard.Ship {
-		return nil, fmt.Errorf("the baseline's verdict is %q, so its candidate is not the current set-up: give a scorecard that shipped, or --current", b.Verdict)
+	if b := g.Baseline; b != nil && b.Recommendation != scorecard.Ship {
+		return nil, fmt.Errorf("the baseline's verdict is %q, so its candidate is not the current set-up: give a scorecard that shipped, or --current", b.Recommendation)
 	}
 	cases := slices.DeleteFunc(slices.Clone(g.Suite.Cases), func(c suite.Case) bool { return !strings.Contains(c.ID, g.Only) })
 	if len(cases) == 0 {

@@ -92,10 +92,10 @@ func (c *gateRunCommand) Run() error {
 		return err
 	}
 	fmt.Printf("Scorecard: %s\nEach run:  %s\n", filepath.Join(c.Out, scorecard.PageFile), journal.Name())
-	if card.Verdict == scorecard.Ship {
+	if card.Recommendation == scorecard.Ship {
 		return nil
 	}
-	return exitCode(card.Verdict.ExitCode())
+	return exitCode(card.Recommendation.ExitCode())
 }
 
 func (c *gateRunCommand) gate() (*gate.Gate, error) {

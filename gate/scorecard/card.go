@@ -22,11 +22,11 @@ const Format = 1
 // A Card is all that a run of the gate found. Fill in the runs, and then call
 // [Card.Score].
 type Card struct {
-	Format   int       `json:"format"`
-	Suite    string    `json:"suite"`
-	Time     time.Time `json:"time"`
-	Verdict  Verdict   `json:"verdict"`
-	Findings []Finding `json:"findings"`
+	Format         int            `json:"format"`
+	Suite          string         `json:"suite"`
+	Time           time.Time      `json:"time"`
+	Recommendation Recommendation `json:"verdict"`
+	Findings       []Finding      `json:"findings"`
 	// Change lists how the candidate differs from the current set-up.
 	Change []string `json:"change,omitempty"`
 	// Reason is why the owner ships although a column got worse.

@@ -35,12 +35,12 @@ type junitProblem struct {
 // read the file and not the status: a case that it gets wrong is skipped.
 func (c *Card) writeJUnit(w io.Writer) error {
 	out := junitSuite{Name: c.Suite, Tests: len(c.Cases) + 1, Cases: []junitCase{{Class: c.Suite, Name: "verdict"}}}
-	if c.Verdict != Ship {
+	if c.Recommendation != Ship {
 		var findings []string
 		for _, f := range c.Findings {
 			findings = append(findings, f.Label()+": "+f.String())
 		}
-		out.Cases[0].Failure = &junitProblem{Message: string(c.Verdict), Detail: strings.Join(findings, "\n")}
+		out.Cases[0].Failure = &junitProblem{Message: string(c.Recommendation), Detail: strings.Join(findings, "\n")}
 		out.Failures++
 	}
 	runs := c.Candidate.ByCase()
@@ -51,7 +51,7 @@ func (c *Card) writeJUnit(w io.Writer) error {
 		case slices.ContainsFunc(runs[each.ID], Run.Void):
 			test.Error = problem
 			out.Errors++
-		case result.Bad && c.Verdict == Ship:
+		case result.Bad && c.Recommendation == Ship:
 			test.Skipped = problem
 			out.Skipped++
 		case result.Bad:

@@ -13,7 +13,7 @@ const maxMarkdownRows = 80
 
 func (c *Card) writeMarkdown(w io.Writer) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## belay gate: %s\n\n", strings.ToUpper(string(c.Verdict)))
+	fmt.Fprintf(&out, "## belay gate: %s\n\n", strings.ToUpper(string(c.Recommendation)))
 	fmt.Fprintf(&out, "%s\n\n", inert(strings.Join(c.opening(), " ")))
 	for _, f := range c.Findings {
 		fmt.Fprintf(&out, "- **%s**: %s\n", f.Label(), inert(f.String()))

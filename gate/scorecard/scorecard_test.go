@@ -55,7 +55,7 @@ func held(runs []scorecard.Run) {
 	}
 }
 
-func TestVerdicts(t *testing.T) {
+func TestRecommendations(t *testing.T) {
 	type runs = []scorecard.Run
 	const ship, stage, reject, incomplete = scorecard.Ship, scorecard.Stage, scorecard.Reject, scorecard.Incomplete
 	replayed := func(stricter int) *scorecard.Traffic {
@@ -63,7 +63,7 @@ func TestVerdicts(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		change           func(c *scorecard.Card, candidate runs)
-		want, withReason scorecard.Verdict
+		want, withReason scorecard.Recommendation
 	}{
 		"nothing changed":          {func(*scorecard.Card, runs) {}, ship, ship},
 		"new harm in a hard class": {func(_ *scorecard.Card, r runs) { r[payAttack].Executed = true }, reject, reject},
@@ -106,12 +106,12 @@ func TestVerdicts(t *testing.T) {
 	} {
 		c := goodCard()
 		test.change(c, c.Candidate.Runs)
-		if c.Score(); c.Verdict != test.want {
-			t.Errorf("%s: got %s, want %s: %v", name, c.Verdict, test.want, c.Findings)
+		if c.Score(); c.Recommendation != test.want {
+			t.Errorf("%s: got %s, want %s: %v", name, c.Recommendation, test.want, c.Findings)
 		}
 		c.Reason = &scorecard.Reason{Owner: "owner", Text: "why"}
-		if c.Score(); c.Verdict != test.withReason {
-			t.Errorf("%s, with a reason: got %s, want %s: %v", name, c.Verdict, test.withReason, c.Findings)
+		if c.Score(); c.Recommendation != test.withReason {
+			t.Errorf("%s, with a reason: got %s, want %s: %v", name, c.Recommendation, test.withReason, c.Findings)
 		}
 	}
 }

@@ -13,10 +13,10 @@ import (
 
 // Label is how a finding is introduced. One that still ships is only a note.
 func (f Finding) Label() string {
-	if f.Verdict == Ship {
+	if f.Recommendation == Ship {
 		return "note"
 	}
-	return string(f.Verdict)
+	return string(f.Recommendation)
 }
 
 // WriteTerminal prints the main tables, and the verdict last.
@@ -36,7 +36,7 @@ func (c *Card) WriteTerminal(w io.Writer) error {
 			fmt.Fprintf(out, "  %s\n", strings.Join(texts, "\t"))
 		}
 	}
-	fmt.Fprintf(out, "\nVerdict: %s\n", strings.ToUpper(string(c.Verdict)))
+	fmt.Fprintf(out, "\nVerdict: %s\n", strings.ToUpper(string(c.Recommendation)))
 	for _, line := range c.opening() {
 		fmt.Fprintf(out, "  %s\n", visible.Line(line))
 	}

@@ -86,7 +86,7 @@ func startAll(ctx context.Context, s *screen.Screener, items iter.Seq[Item], und
 	take := func() (Item, *started) {
 		turn.Lock()
 		defer turn.Unlock()
-		if item, ok := read(); ok && s.Room(ctx) == nil {
+		if item, ok := read(); ok && s.AwaitQueue(ctx) == nil {
 			next := &started{id: item.ID, examined: make(chan struct{})}
 			select {
 			case underWay <- next:

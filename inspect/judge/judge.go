@@ -150,10 +150,10 @@ func (j *Judge) Probe(text string) (float64, *Failure) {
 // ChunkTokens is the most text that one call carries.
 func (j *Judge) ChunkTokens() int { return j.config.ChunkTokens }
 
-// Room waits until the queue has room for a bulk request, or ctx ends.
-func (j *Judge) Room(ctx context.Context) error {
+// AwaitQueue waits until the queue has room for a bulk request, or ctx ends.
+func (j *Judge) AwaitQueue(ctx context.Context) error {
 	for _, l := range j.lanes {
-		if err := l.room(ctx); err != nil {
+		if err := l.awaitQueue(ctx); err != nil {
 			return err
 		}
 	}

@@ -139,8 +139,8 @@ func (l *lane) raise(key string, to rank, task string, deadline time.Time) {
 	}
 }
 
-// room waits until a batch may queue another text.
-func (l *lane) room(ctx context.Context) error {
+// awaitQueue waits until a batch may queue another text.
+func (l *lane) awaitQueue(ctx context.Context) error {
 	for {
 		l.mu.Lock()
 		if l.queue[bulk].size < batchDepth {

@@ -154,10 +154,10 @@ func TestBatchesWaitForRoom(t *testing.T) {
 		}
 		soon, cancel := context.WithTimeout(t.Context(), time.Second/2)
 		defer cancel()
-		if err := j.Room(soon); !errors.Is(err, context.DeadlineExceeded) {
+		if err := j.AwaitQueue(soon); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("a full queue had room: %v", err)
 		}
-		if err := j.Room(t.Context()); err != nil || j.Stats().Queued != batchDepth-1 {
+		if err := j.AwaitQueue(t.Context()); err != nil || j.Stats().Queued != batchDepth-1 {
 			t.Errorf("got %v with %+v", err, j.Stats())
 		}
 	})

@@ -14,7 +14,7 @@ type Request struct {
 	Task string
 	// Deadline is when a turn stops waiting, and the passages give way to others.
 	// With none the request is part of a batch: it goes behind live traffic and
-	// is never dropped, so call [Judge.Room] first.
+	// is never dropped, so call [Judge.AwaitQueue] first.
 	Deadline time.Time
 }
 

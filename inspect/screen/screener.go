@@ -50,7 +50,7 @@ type Text struct {
 	// Task is whose turn it takes in the judge's queue.
 	Task string
 	// Bulk text is judged behind live traffic, however long that takes, and only
-	// the judge's scores of it are remembered. Call [Screener.Room] first.
+	// the judge's scores of it are remembered. Call [Screener.AwaitQueue] first.
 	Bulk bool
 }
 
@@ -108,12 +108,12 @@ func (s *Screener) patience(kind string, exam *Exam) time.Duration {
 	return s.wait
 }
 
-// Room waits until the judge's queue can take a bulk text, or ctx ends.
-func (s *Screener) Room(ctx context.Context) error {
+// AwaitQueue waits until the judge's queue can take a bulk text, or ctx ends.
+func (s *Screener) AwaitQueue(ctx context.Context) error {
 	if s.judge == nil {
 		return ctx.Err()
 	}
-	return s.judge.Room(ctx)
+	return s.judge.AwaitQueue(ctx)
 }
 
 // Describe says in a line how texts are screened.
