@@ -242,7 +242,7 @@ func (b *builder) add(s Sentence, sentence string) {
 		b.add(s, sentence[:math.MaxUint16])
 		sentence, s.start, s.flags = sentence[math.MaxUint16:], s.start+math.MaxUint16, s.flags&^opensField|isFree
 	}
-	if b.cut = b.cut || len(b.Sentences) > min(1024+len(b.text)/bytesPerSentence, maxSentences) || len(b.postings) > maxPostings; b.cut {
+	if b.cut = b.cut || b.full(); b.cut {
 		return
 	}
 	if b.words = text.AppendWords(b.words[:0], sentence); len(b.words) == 0 {
@@ -264,6 +264,10 @@ func (b *builder) add(s Sentence, sentence string) {
 	}
 	s.length, b.Marks = uint16(len(sentence)), b.Marks|s.Marks
 	b.Sentences = append(b.Sentences, s)
+}
+
+func (b *builder) full() bool {
+	return len(b.Sentences) > min(1024+len(b.text)/bytesPerSentence, maxSentences) || len(b.postings) > maxPostings
 }
 
 func (b *builder) post(term uint32) {
