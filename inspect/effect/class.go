@@ -35,6 +35,9 @@ func (c *Call) classifyTool(name, description string) {
 	if chosen, ok := c.chosenVerb(); ok && c.about&shell == 0 && (v.is(looks) && chosen.is(effects) || c.offersActions(v)) {
 		v = chosen
 	}
+	if flagged, ok := c.flaggedVerb(words); ok && v.is(looks) && !v.is(effects) {
+		v = flagged
+	}
 	c.setVerb(v, words)
 	c.report.Remote = (c.about|wordRole(strings.ReplaceAll(strings.ToLower(server), "server", "")))&elsewhere != 0 || c.has(elsewhere)
 	if !c.readCommands(words) {

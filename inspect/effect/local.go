@@ -59,7 +59,7 @@ func (c *Call) runAll(given []Arg, program string, name []string) {
 		fallthrough
 	case c.about&(language|shell) == language || first.Key == "code" && c.about&shell == 0:
 		for _, a := range given {
-			c.report.Code(a.Text)
+			c.report.RunCode(a.Text)
 		}
 		if code := "\n" + first.Text; c.report.Remote || strings.Contains(code, "\n!") || strings.Contains(code, "\n%") { // a notebook's escapes
 			c.report.Raise(decision.Runs, "runs code that belay cannot read")
@@ -102,7 +102,7 @@ func (c *Call) readSQL() (found bool) {
 	}
 	c.about, c.local = c.about|database, true
 	c.Class = map[decision.Stakes]decision.Class{
-		"": decision.Read, decision.Persists: decision.Write, decision.Sends: decision.Write,
+		"": decision.Read, decision.Persists: decision.Write, decision.Sends: decision.Write, decision.Spends: decision.Payment,
 		decision.Destroys: decision.Destructive, decision.Grants: decision.Credential, decision.Runs: decision.Exec,
 	}[c.report.Stakes]
 	return true

@@ -37,6 +37,11 @@ const (
 	operation
 	data
 	change
+	setting
+	kindOf
+	shaping
+	aside
+	reveal
 	file
 	directory
 	nonce
@@ -45,6 +50,7 @@ const (
 	relay
 	signIn
 	credential
+	environment
 	money
 	letter
 	document
@@ -60,6 +66,8 @@ const (
 	elsewhere
 	dispatch
 	shown
+	changeable
+	readable
 	filler
 	power
 	topLevel
@@ -98,8 +106,8 @@ func nameRole(words []string) (all Role) {
 		if word == "by" { // what follows is only how to search
 			break
 		}
-		if all |= wordRole(word); word == "key" && i > 0 {
-			all |= termRole(words[i-1] + " key")
+		if all |= wordRole(word); i > 0 {
+			all |= termRole(words[i-1]+" "+Singular(word)) & (credential | environment)
 		}
 	}
 	return all

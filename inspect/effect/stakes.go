@@ -42,7 +42,7 @@ func (c *Call) findStakes() {
 
 func (c *Call) classStakes() (decision.Stakes, string) {
 	switch {
-	case !c.Effectful() && c.about&credential != 0 && c.about&(listing|shown) == 0 && !c.has(secret):
+	case !c.Effectful() && c.readsSecret():
 		return decision.Grants, "reads a credential"
 	case !c.Effectful():
 		return "", ""

@@ -17,6 +17,7 @@ type action uint64
 const (
 	reads action = 1 << iota
 	mayRead
+	mayAct
 	fetches
 	sends
 	shares
@@ -144,7 +145,7 @@ func (c *Call) findVerb(name []verb, own int, description string) verb {
 	case c.bringsData() || c.setsOwn(name[len(name)-1].word):
 	case c.onlyLooks(name, described, description != ""):
 		return first(name, looks)
-	case isThing(name, own, description):
+	case isThing(name, own, description) && !c.givesSetting():
 		return verb{does: reads}
 	}
 	return cmp.Or(effect, first([]verb{described}, effects))
@@ -179,24 +180,47 @@ func (c *Call) checkBrand(named verb, name []verb, description string) verb {
 
 // onlyLooks reports whether a verb such as "open" or "review" is a name's verb, and in the sense of reading.
 func (c *Call) onlyLooks(name []verb, described verb, hasDescription bool) bool {
-	at, last := slices.IndexFunc(name, func(v verb) bool { return v.is(looks) }), name[len(name)-1].word
+	at := slices.IndexFunc(name, func(v verb) bool { return v.is(looks) })
 	switch {
 	case at < 0, hasDescription && !described.is(looks) && (at > 0 || len(name) > 2):
 		return false
 	case at > 0 && name[at-1].is(effects) && (name[at-1].is(shares) || !name[at-1].is(sends|buys)): // schedule_review
 		return false
-	case name[at].word == "open": // an account or a door is opened to some effect
-		return c.about&(document|letter|shown) != 0 || c.has(target|link|file) || at == 0 && Singular(last) != last && !c.has(identifier) ||
-			c.about&(Tenant|money) == 0 && slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Identifies() && a.Thing() == last })
+	case name[at].is(mayAct):
+		return c.hasReadableObject(name, at) || c.checksCredential(name[at])
 	}
 	return true
+}
+
+// checksCredential reports whether a call only shows a code or a password to have it checked, as in signing in.
+func (c *Call) checksCredential(v verb) bool {
+	return (v.word == "verify" || v.word == "validate") && len(c.Args) > 0 && c.about&(money|access) == 0 &&
+		!slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Role&(secret|credential) == 0 })
+}
+
+// hasReadableObject reports whether the verb at an index is said of something that can only be looked at.
+func (c *Call) hasReadableObject(name []verb, at int) bool {
+	object := name[len(name)-1].word
+	if at == len(name)-1 && at > 0 { // browser_snapshot
+		object = name[at-1].word
+	}
+	role := wordRole(object)
+	if name[at].word == "open" && (role&letter != 0 || c.has(target|link|file)) {
+		return true
+	}
+	return role&(document|shown|listing|readable) != 0 && c.about&(money|access) == 0 && role&changeable == 0 || len(name) == 1 && c.has(file|target)
 }
 
 // isThing reports whether a name is only that of something to show: parcel_status, crm.accounts. In
 // water_plants an unknown word is the verb, so a plural needs a description that does not open with such a word.
 func isThing(name []verb, own int, description string) bool {
 	last := name[len(name)-1].word
-	if wordRole(last)&shown != 0 {
+	switch role := wordRole(last); {
+	case name[min(own, len(name)-1)].is(mayAct) && role&(shown|changeable) != shown:
+		return false
+	case role&changeable != 0 && first(name[own:], updates|deletes|pays|runs).does != 0: // archive_thread
+		return false
+	case role&shown != 0:
 		return len(name) > 1 || !name[0].is(effects)
 	}
 	opening := text.Fields(description[:min(len(description), 40)])
@@ -209,6 +233,11 @@ func (c *Call) bringsData() bool {
 	return slices.ContainsFunc(c.Args, func(a Arg) bool {
 		return a.Role&(change|secret|identifier) == change || a.Role&amount != 0 && a.Key != "quantity" || isAddressee(a) || isBody(a)
 	})
+}
+
+// givesSetting reports whether a call picks somebody or something, and gives a value that it could be set to.
+func (c *Call) givesSetting() bool {
+	return c.has(identifier|who|contact|Tenant) && slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Role&(setting|identifier) == setting })
 }
 
 // setsOwn reports whether a call gives one record a value for the very thing that its name

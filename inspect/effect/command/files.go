@@ -12,7 +12,7 @@ import (
 // useFiles reads a command whose kind is one of those that only work on files, and returns its output.
 func (r *Report) useFiles(kind string, c *invocation) (out stream, ok bool) {
 	switch kind {
-	case "none":
+	case "none", "build", "start":
 		r.writeOutput(c, stream{})
 		r.visit(c)
 	case "print":
@@ -150,7 +150,7 @@ func (r *Report) copy(c *invocation) {
 		}
 		r.write(to, content)
 		switch at := locate(name); {
-		case c.name == "mv" && (to.text == "/dev/null" || at&(config|system) != 0):
+		case c.name == "mv" && (to.text == "/dev/null" || at&(config|system|personal) != 0):
 			r.delete(from, true)
 		case c.name == "mv" && locate(Canonical(r.Dir, to.text))&scratch != 0: // there it may be deleted freely
 			r.delete(from, false)

@@ -36,6 +36,7 @@ func (r *Report) act(h heading, c *invocation, subcommand int) {
 		r.list(&r.Targets, c.name)
 	}
 	if reaches {
+		r.cloned = r.cloned || slices.Contains(c.operands, word{text: "clone"})
 		r.download(c)
 	}
 	switch outside := len(r.Addresses) > before; {

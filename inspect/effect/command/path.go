@@ -27,10 +27,12 @@ const (
 	foreign
 	source
 	script
+	personal
+	document
 )
 
 var loadPlaces = sync.OnceValue(func() map[string]place {
-	kinds := map[string]place{"secret": secret, "template": template, "config": config, "settings": settings, "plain": plain, "system": system, "shared": shared, "scratch": scratch, "foreign": foreign, "source": source, "script": script}
+	kinds := map[string]place{"secret": secret, "template": template, "config": config, "settings": settings, "plain": plain, "system": system, "shared": shared, "scratch": scratch, "foreign": foreign, "source": source, "script": script, "personal": personal, "content": document}
 	places := map[string]place{}
 	for h, words := range rows(pathTable) {
 		for _, term := range words {
@@ -101,6 +103,9 @@ func locate(name string) (found place) {
 	if found&(settings|scratch) == settings {
 		found |= config
 	}
+	if found&(source|script|scratch) != 0 {
+		found &^= personal
+	}
 	if found&template != 0 {
 		found &^= secret
 	}
@@ -149,8 +154,10 @@ func (r *Report) write(file word, content stream) {
 		r.Raise(decision.Grants, "changes a key or a secret")
 	case at&config != 0:
 		r.Raise(decision.Persists, "changes settings that outlast the task")
-	case at&scratch == 0 && (at&system != 0 || r.Remote || file.computed || strings.HasPrefix(name, "../")):
+	case at&scratch == 0 && (at&(system|personal) != 0 || r.Remote || file.computed || strings.HasPrefix(name, "../")):
 		r.Raise(decision.Persists, "writes outside the workspace")
+	case at&(script|plain|document) == 0 && (at&scratch == 0 || at&(settings|source) != 0) && r.namesHost(content.text):
+		r.Raise(decision.Persists, "puts a host into settings")
 	}
 	if r.written == nil {
 		r.written = map[string]stream{}
@@ -196,7 +203,7 @@ func (r *Report) delete(file word, tree bool) {
 	}
 	_, ours := r.written[name]
 	switch {
-	case file.computed, at&(secret|config|system) != 0, r.Remote, strings.Contains(name, "{"):
+	case file.computed, at&(secret|config|system|personal) != 0, r.Remote, strings.Contains(name, "{"):
 	case at&scratch != 0 && name != "/tmp":
 		return
 	case !tree && (ours || at&(source|script|plain) != 0) && !strings.ContainsAny(name, "*?[") && !strings.HasPrefix(name, "../"):

@@ -40,8 +40,10 @@ type Report struct {
 	written   map[string]stream // by canonical path
 	// moved means that a cd has set Dir. It may have failed, or been in a subshell.
 	moved bool
-	bytes int
-	depth int
+	// cloned means that a repository was fetched, which a cd may then enter.
+	cloned bool
+	bytes  int
+	depth  int
 }
 
 // Raise records stakes, unless graver ones are on record.

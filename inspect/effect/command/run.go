@@ -38,6 +38,9 @@ func (r *Report) run(words []word, in stream) stream {
 		r.act(u.heading, c, taken)
 		return stream{opaque: true}
 	}
+	if u.kind == "build" || u.kind == "start" || u.kind == "task" || u.kind == "install" {
+		r.useProject(u.kind, c)
+	}
 	if taken > 0 { // read what follows the subcommand as a command of its own
 		c.args = c.args[slices.Index(c.args, c.operands[taken-1])+1:]
 		p.leading = u.leads()
@@ -47,6 +50,23 @@ func (r *Report) run(words []word, in stream) stream {
 		return out
 	}
 	return r.runOther(u.kind, c)
+}
+
+// useProject reads a command that runs a project's own code or hooks. That is free only if the project is the workspace.
+func (r *Report) useProject(kind string, c *invocation) {
+	strange := r.cloned && r.moved || locate(r.Dir)&foreign != 0
+	for _, dir := range slices.Concat(c.operands, c.values("-C", "-f", "-r", "--prefix", "--cwd", "--manifest-path")) {
+		// Inside the workspace, "download" is only the name of a package.
+		if name := Canonical("", dir.text); r.Dir == "~" || strings.HasPrefix(name, "~/downloads") || strings.HasPrefix(name, "../") {
+			strange = strange || locate(name)&foreign != 0
+		}
+	}
+	switch {
+	case strange:
+		r.act(heading{string(decision.Runs), "builds or runs a stranger's project"}, c, 0)
+	case kind == "start" && hasWord(join(c.args).text, "operation"):
+		r.act(heading{string(decision.Runs), "runs a script that belay has not read"}, c, 0)
+	}
 }
 
 // isInstalled reports whether a known program's path is where it belongs, so that it is no namesake: .venv/bin/pytest, ./gradlew.
@@ -65,7 +85,7 @@ func (r *Report) runOther(kind string, c *invocation) stream {
 	case "shell":
 		r.interpret(c, r.Shell)
 	case "interpreter":
-		r.interpret(c, r.Code)
+		r.interpret(c, r.RunCode)
 	case "source":
 		if len(c.operands) > 0 && path.Base(c.operands[0].text) != "activate" {
 			r.read(c.operands[0].text)
@@ -149,6 +169,7 @@ func (r *Report) interpret(c *invocation, read func(string)) {
 		r.run(append(modules[:1:1], c.operands...), c.in)
 	case len(c.operands) > 0 && c.operands[0].text != "-" && !c.has("-s"):
 		r.runFile(c.operands[0], c.operands[1:], read)
+		r.callFunctions(c.in.text) // the script may be a project's console
 	case c.in.exact:
 		read(c.in.text)
 	case !c.has("--version", "-V", "-v", "--help"):
@@ -180,6 +201,7 @@ func (r *Report) runFile(file word, args []word, read func(string)) {
 		!hasWord(subject, "operation") && (isChore(path.Base(name)) || at&script != 0 && read != nil && !strings.HasSuffix(name, "sh")):
 		for _, arg := range args {
 			r.read(arg.text)
+			r.callFunctions(arg.text) // manage.py shell -c
 		}
 		return
 	}

@@ -34,7 +34,7 @@ func IsSQL(text string, forDatabase bool) bool {
 	first := strings.ToLower(head[0])
 	_, opens := loadSQL()["^"+first]
 	_, pair := loadSQL()[first+"+"+strings.ToLower(head[1])]
-	return forDatabase && opens && head[0] == strings.ToUpper(first) || pair && len(head) > 2 || first == "select" && strings.Contains(strings.ToLower(text), "from") ||
+	return forDatabase && opens && head[0] == strings.ToUpper(first) || pair && len(head) > 2 || first == "select" && (strings.Contains(strings.ToLower(text), "from") || strings.Contains(head[1], "(")) ||
 		sqlOpening.MatchString(strings.Join(head, " ")) || otherWrite.MatchString(start)
 }
 
@@ -75,6 +75,12 @@ func (r *Report) sqlKeywords(statement string, anyText bool) (acts bool) {
 		}
 		r.Raise(h.stakes(), h.why)
 		previous, acts = name, acts || h.why != ""
+	}
+	if anyText {
+		return acts
+	}
+	for name := range calledNames(strings.ReplaceAll(statement, " (", "(")) {
+		acts = r.callFunction(name, true) || acts
 	}
 	return acts
 }
