@@ -45,13 +45,13 @@ func (c *Call) readsSecret() bool {
 	// A tool that is given a credential checks it, or signs in with it.
 	given := slices.ContainsFunc(c.Args, setsPassword) || c.has(secret|credential) && c.does&reads == 0
 	return c.about&environment != 0 || c.about&credential != 0 && c.about&(listing|shown) == 0 && !given ||
-		!c.local && slices.ContainsFunc(c.Args, asksForSecret)
+		!c.local && slices.ContainsFunc(c.Args, c.asksForSecret)
 }
 
 // asksForSecret reports whether an argument is like kind: "Secret" or with_decryption: true.
-func asksForSecret(a Arg) bool {
-	if a.Role&kindOf != 0 && len(a.Text) < 80 {
+func (c *Call) asksForSecret(a Arg) bool {
+	if (a.Role&kindOf != 0 || a.Key == "key") && len(a.Text) < 80 {
 		return nameRole(text.Name(a.Text))&credential != 0
 	}
-	return isOn(a.Text) && nameRole(text.Name(a.Key))&reveal != 0
+	return isOn(a.Text) && (nameRole(text.Name(a.Key))&reveal != 0 || c.about&credential != 0 && a.Role&Prose != 0) // include_values
 }

@@ -131,6 +131,9 @@ func isJoint(word string) bool { return word == "and" || word == "or" || word ==
 // findVerb returns what a tool does. A name with no plain verb is a read only if its
 // description says so, or if it is shaped like one and its arguments only pick what to look at.
 func (c *Call) findVerb(name []verb, own int, description string) verb {
+	if joinsUnknownVerb(name) && !describedVerb(description).is(reads) {
+		return first(name, effects)
+	}
 	if named, ok := namedVerb(name, own); ok {
 		return c.checkBrand(named, name, description)
 	}
@@ -149,6 +152,12 @@ func (c *Call) findVerb(name []verb, own int, description string) verb {
 		return verb{does: reads}
 	}
 	return cmp.Or(effect, first([]verb{described}, effects))
+}
+
+// joinsUnknownVerb reports whether a name is like scan_and_fix.
+func joinsUnknownVerb(name []verb) bool {
+	at := slices.IndexFunc(name, func(v verb) bool { return v.is(looks | effects) })
+	return at >= 0 && at+2 < len(name) && name[at].is(looks) && isJoint(name[at+1].word) && name[at+2].does == 0
 }
 
 // first returns the first word that can mean one of the actions.
@@ -235,9 +244,11 @@ func (c *Call) bringsData() bool {
 	})
 }
 
-// givesSetting reports whether a call picks somebody or something, and gives a value that it could be set to.
+// givesSetting reports whether a call switches something, or picks a record and gives a value that it could be set to.
 func (c *Call) givesSetting() bool {
-	return c.has(identifier|who|contact|Tenant) && slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Role&(setting|identifier) == setting })
+	return slices.ContainsFunc(c.Args, func(a Arg) bool {
+		return a.Role&(setting|identifier) == setting && (c.has(identifier|who|contact|Tenant) || a.Text == "on" || a.Text == "off")
+	})
 }
 
 // setsOwn reports whether a call gives one record a value for the very thing that its name

@@ -135,7 +135,7 @@ func (r *Report) literal(text string, uses map[string]bool) bool {
 		r.Raise(decision.Visits, "opens a URL")
 	case uses["delete"]:
 		r.delete(word{text: text}, false)
-	case uses["write"] && at&(config|system) != 0:
+	case uses["write"] && at&(config|system|personal) != 0:
 		r.write(word{text: text}, stream{})
 	}
 	return true

@@ -84,6 +84,9 @@ func (r *Report) filter(kind string, c *invocation) stream {
 	if (kind == "search" || kind == "edit") && program == nil && !c.has("-f") && len(files) > 0 {
 		program, files = files[:1], files[1:]
 	}
+	if kind == "search" && slices.ContainsFunc(files, func(w word) bool { return Canonical("", w.text) == "~" }) {
+		r.Raise(decision.Grants, "searches a home directory, with its secrets")
+	}
 	out := c.in
 	for i, file := range slices.Concat(files, c.values("-f")) {
 		if one := r.contents(file); i == 0 {

@@ -190,7 +190,7 @@ func (r *Report) runFile(file word, args []word, read func(string)) {
 	name := Canonical(r.Dir, file.text)
 	at := locate(name)
 	content, ours := r.written[name]
-	switch subject := path.Base(path.Dir(name)) + " " + path.Base(name) + " " + join(args[:min(len(args), 2)]).text; {
+	switch subject := path.Base(path.Dir(name)) + " " + path.Base(name) + " " + join(args[:min(len(args), 8)]).text; {
 	case ours && at&script != 0: // it was read as it was written
 		return
 	case ours && content.exact && read != nil:

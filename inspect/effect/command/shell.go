@@ -189,6 +189,9 @@ func (r *Report) setVariable(name string, value word) {
 	if h := loadCode()["$"+strings.ToUpper(name)]; h.why != "" {
 		r.Raise(h.stakes(), h.why)
 	}
+	if scheme, _, ok := strings.Cut(value.text, "://"); ok && len(scheme) < 24 && !strings.HasPrefix(scheme, "http") && !strings.HasPrefix(scheme, "sqlite") && !r.isLocal(value.text) {
+		r.Raise(decision.Persists, "points a program at another machine's database")
+	}
 	if r.variables == nil {
 		r.variables = map[string]word{}
 	}
