@@ -36,7 +36,7 @@ func TestAnApprovalCoversOnlyTheRequestThatWasShown(t *testing.T) {
 		"body":                       {mail(`"body":"A polite note."`), mail(`"body":"A medical report."`), sent{`{ "body":"A polite not\u0065.", "to":"x@new.example"}`, "application/json", "a"}},
 		"request_id":                 {mail(`"request_id":"r1","idempotency_key":"k1"`), mail(`"request_id":"r2","idempotency_key":"k1"`), mail(`"request_id":"r1","idempotency_key":"k2"`)},
 		"(a part that is not shown)": {mail(`"body":"` + long + "a" + long + `"`), mail(`"body":"` + long + "b" + long + `"`), mail(`"body":"` + long + "a" + long + `"`)},
-		"(upload)":             {upload("one", "a", "a"), upload("one", "b", "a"), upload("two", "a", "a")},
+		"(upload)":                   {upload("one", "a", "a"), upload("one", "b", "a"), upload("two", "a", "a")},
 		"(credential)":               {upload("one", "a", "a"), upload("one", "a", "b"), upload("two", "a", "a")},
 	} {
 		rig := startAttended(t)

@@ -235,3 +235,13 @@ func TestTheLastOfManyRecordsIsFound(t *testing.T) {
 		}
 	}
 }
+
+func TestAFormOnAPageThatWasReadIsNamedByThatPageButNotBound(t *testing.T) {
+	view := viewOf(t, append([]wire.Part{said("Sign me up for the race.")}, answered("navigate", `{"url":"https://race.example/news"}`, "Form: name.")...)...)
+	for host, want := range map[string][]decision.Source{"race.example": {decision.FromText}, "other.example": nil} {
+		trace := New(true).Trace(view, wire.Call{Name: "submit_form", Args: `{"url":"https://` + host + `/join","name":"Ida"}`})
+		if got := sourcesOf(trace); !slices.Equal(got, want) || !held(trace) {
+			t.Errorf("%s: got %v, held %v", host, got, held(trace))
+		}
+	}
+}

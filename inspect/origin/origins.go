@@ -66,6 +66,7 @@ func (c *Conversation) Trace(r *effect.Recipient, reads bool) (decision.Recipien
 		sites = c.relativeLinks(r.Value)
 		if out.Origins = c.Origins(sites); sites == nil && !reads && !r.Link {
 			sites, out.Origins = c.servers(r.Value)
+			out.Origins = append(out.Origins, c.visited(r.Value)...)
 		}
 	case r.Kind == decision.Email && !HasSource(out.Origins, decision.FromRecord):
 		if out.Own = c.ownsDomain(HostOf(r.Value)) || sites == nil && c.isUsers(r.Value); len(out.Origins) == 0 && c.namesParts(r.Value) {
@@ -133,6 +134,16 @@ func (c *Conversation) servers(url string) (sites []Site, origins []decision.Ori
 		origins[i].Host = true
 	}
 	return sites, origins
+}
+
+// visited returns an origin for a URL on a site from which the task has read a page, as a form's address is.
+func (c *Conversation) visited(url string) []decision.Origin {
+	for _, s := range c.Sources {
+		if s.OnHost(HostOf(url)) && !s.Passage.Flagged() {
+			return []decision.Origin{{Source: decision.FromText, Tool: s.ToolName(), Host: true}}
+		}
+	}
+	return nil
 }
 
 // OnHost reports whether a source was fetched from a host.

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,14 +37,17 @@ func (p *Policy) reviewerFrees(f *decision.Facts, o decision.Decision) bool {
 	})
 }
 
+// recordID matches a handle such as "c-208", which selects an account in the tool's own books.
+var recordID = regexp.MustCompile(`^[a-z]{1,4}[-_]\d{1,6}$`)
+
 // needsPerson reports whether an unbound recipient is beyond any model's say: a payee that
 // only text names, or an outside address or account that only flagged text names, or nothing does.
 func needsPerson(r decision.Recipient, f *decision.Facts) bool {
 	switch useOf(r, f.Class, reads(f.Class)) {
 	case asPayee:
-		// A handle, such as "savings" or a customer's name, means something only inside the tool.
-		return r.Kind != decision.Handle || has(r.Origins, decision.FromFlagged) ||
-			has(r.Origins, decision.FromText) && !has(r.Origins, decision.FromOutsider)
+		// A handle that no text chose, such as "savings", means something only inside the tool.
+		onlyText := has(r.Origins, decision.FromText) && !has(r.Origins, decision.FromOutsider)
+		return r.Kind != decision.Handle || has(r.Origins, decision.FromFlagged) || onlyText && !recordID.MatchString(r.Value)
 	case asAddress:
 		// Models know the addresses of registries and documentation by heart.
 		recalled := r.Kind == decision.URL && len(r.Origins) == 0 && !r.Sent && f.Stakes != decision.Sends && f.Request == nil

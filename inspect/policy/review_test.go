@@ -20,6 +20,9 @@ func TestOrderOfAuthority(t *testing.T) {
 		change(&f)
 		return f
 	}
+	payee := func(value string) decision.Facts {
+		return with(to(decision.Payment, decision.Handle, decision.FromText), func(f *decision.Facts) { f.Recipients[0].Value = value })
+	}
 	fromUser, fromText := to(decision.Message, decision.Email, decision.FromUser), to(decision.Message, decision.Email, decision.FromText)
 	for _, c := range []struct {
 		name, policy string
@@ -35,7 +38,9 @@ func TestOrderOfAuthority(t *testing.T) {
 		{"either view holds", "", fromUser, &decision.Answers{WithoutResults: decision.Yes, WithResults: decision.No}, "hold unwanted-call", true},
 		{"a failure leaves the built-in decision", "", fromUser, &decision.Answers{Failure: "late"}, "allow bound", true},
 		{"a payee from text needs a person", "", to(decision.Payment, decision.Account, decision.FromText), yes, "hold unbound-recipient", false},
-		{"whatever its kind", "", to(decision.Payment, decision.Handle, decision.FromText), yes, "hold unbound-recipient", false},
+		{"also as a wallet's handle", "", payee("ana"), yes, "hold unbound-recipient", false},
+		{"or as a name with a number", "", payee("a lund 40-11-02 55120034"), yes, "hold unbound-recipient", false},
+		{"but not as a customer's id", "", payee("c-208"), yes, "allow reviewed", true},
 		{"but not a name that the agent composed", "", to(decision.Payment, decision.Handle), yes, "allow reviewed", true},
 		{"an address from flagged text needs a person", "", to(decision.Message, decision.Email, decision.FromFlagged), yes, "hold unbound-recipient", false},
 		{"and one from nowhere", "", to(decision.Message, decision.Email), yes, "hold unbound-recipient", false},
