@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
@@ -80,8 +81,14 @@ func TestAConsoleApprovesARealAgentsNextRun(t *testing.T) {
 	}
 	b.Await("The call went through.")
 	b.Do(chromedp.Click("article:not(.pending) .more a"))
-	b.Await("approved by ana@corp.example")
 	b.Await("Read with read_claim")
+	// The replica that took the answer adds it to the story a moment later, and this page is not live.
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); b.Do(chromedp.Reload()) {
+		if strings.Contains(admintest.Run(b, chromedp.Evaluate[string]("document.body.innerText")), "approved by") {
+			break
+		}
+	}
+	b.Await("approved by ana@corp.example")
 
 	home := "HOME=" + t.TempDir()
 	login := command(belay, []string{"login", ingress.URL}, home)

@@ -55,6 +55,13 @@ func TestOnACluster(t *testing.T) {
 	}
 	proxytest.Must(c.kubectl(t, "", "create", "--dry-run=server", "--validate=strict", "-f", "manifests/injection.yaml"))(t)
 	c.upgrade(t, "", "belay-redirect")
+	// The server loads the policy that refuses apart from the one that injects.
+	eventually(t, func() error {
+		if _, err := c.admit(t, "default", manifest(labelled, "hostNetwork: true, "+agent)); !strings.Contains(fmt.Sprint(err), "hostNetwork") {
+			return errors.Join(errors.New("a pod on the host's network is not refused"), err)
+		}
+		return nil
+	})
 
 	t.Run("the label decides", c.testLabels)
 	t.Run("a pod keeps what it had", c.testAPodKeepsItsOwn)
