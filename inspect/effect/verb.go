@@ -240,9 +240,12 @@ func isThing(name []verb, own int, description string) bool {
 // bringsData reports whether a call has more in it than a lookup would need.
 func (c *Call) bringsData() bool {
 	return slices.ContainsFunc(c.Args, func(a Arg) bool {
-		return a.Role&(change|secret|identifier) == change || a.Role&amount != 0 && a.Key != "quantity" || isAddressee(a) || isBody(a)
+		return a.Role&(change|secret|identifier) == change || a.Role&amount != 0 && a.Key != "quantity" || isAddressee(a) || isBody(a) || isUnnamedText(a)
 	})
 }
+
+// isUnnamedText reports whether an argument is a sentence or more, under a key that belay does not know.
+func isUnnamedText(a Arg) bool { return a.Role == 0 && strings.Count(a.Text, " ") >= 8 }
 
 // givesSetting reports whether a call switches something, or picks a record and gives a value that it could be set to.
 func (c *Call) givesSetting() bool {
