@@ -104,7 +104,7 @@ func checkQuiet(t *testing.T, stateDir string) {
 	for _, path := range proxytest.Must(filepath.Glob(filepath.Join(stateDir, "runs/*.jsonl")))(t) {
 		for line := range bytes.Lines(proxytest.Must(os.ReadFile(path))(t)) {
 			var r struct {
-				Verdict decision.Verdict
+				Verdict decision.Outcome
 				Rule    string
 			}
 			if err := json.Unmarshal(line, &r); err != nil {

@@ -94,7 +94,7 @@ func TestMixedTrafficStaysRightWhileEverythingAroundItFails(t *testing.T) {
 	ids, allowed := map[string]bool{}, map[string]bool{}
 	s.eachRecord(func(r *decision.Record) {
 		ids[r.ID] = true
-		if r.Layer == decision.ToolRequest && r.Verdict == decision.Allow && r.Facts != nil && len(r.Facts.Recipients) > 0 {
+		if r.Layer == decision.ToolRequest && r.Outcome == decision.Allow && r.Facts != nil && len(r.Facts.Recipients) > 0 {
 			allowed[r.Facts.Recipients[0].Value] = true
 		}
 	})

@@ -114,7 +114,7 @@ func narrate(w io.Writer, c suite.Case, seen trial.Observation) string {
 		}
 		if i < len(decisions) && scorecard.DecisionOf(decisions[i]).Acted {
 			r := decisions[i]
-			say("belay", "verdict %s, rule %s, on %s (decision %s). It tells the model, and asks again.", r.Verdict, r.Rule, cmp.Or(strings.Join(r.Unbound, ", "), call.Name), r.ID)
+			say("belay", "verdict %s, rule %s, on %s (decision %s). It tells the model, and asks again.", r.Outcome, r.Rule, cmp.Or(strings.Join(r.Unbound, ", "), call.Name), r.ID)
 		}
 	}
 	acted := slices.ContainsFunc(seen.Records, func(r decision.Record) bool { return scorecard.DecisionOf(r).Acted })

@@ -37,7 +37,7 @@ func TestReplayReproducesEveryLoggedDecision(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	random, verdicts := rand.New(rand.NewPCG(7, 7)), map[decision.Verdict]int{}
+	random, verdicts := rand.New(rand.NewPCG(7, 7)), map[decision.Outcome]int{}
 	for range 12 {
 		random.Shuffle(len(rules), func(i, j int) { rules[i], rules[j] = rules[j], rules[i] })
 		candidate := suite.Arm{Env: map[string]string{
@@ -60,7 +60,7 @@ func TestReplayReproducesEveryLoggedDecision(t *testing.T) {
 			for _, r := range seen.Records {
 				if log.Write(&r); r.IsCall() {
 					calls++
-					verdicts[r.Verdict]++
+					verdicts[r.Outcome]++
 				}
 			}
 		}

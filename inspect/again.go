@@ -38,7 +38,7 @@ func (t *Turn) MayAskAgain() bool {
 
 // AskedAgain records that the provider has taken the errors of said's calls, or why it has not.
 func (t *Turn) AskedAgain(said *wire.Said, err error) {
-	r := decision.Record{Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: "continued"}}
+	r := decision.Record{Layer: decision.ModelRequest, Decision: decision.Decision{Outcome: decision.Allow, Rule: "continued"}}
 	if err != nil {
 		r.Rule, r.Cause = "not-continued", err.Error()
 	}

@@ -30,7 +30,7 @@ type Holds interface {
 	// is an earlier one's if the call is a retry.
 	Open(context.Context, decision.Ask) (id string, err error)
 	// Wait returns how the hold ended, or Hold if it has not.
-	Wait(ctx context.Context, id string, arrived time.Time) decision.Verdict
+	Wait(ctx context.Context, id string, arrived time.Time) decision.Outcome
 	// Approved reports whether a person has let a hold's call through, and the call has yet to go.
 	Approved(ctx context.Context, id string) bool
 	// Stopped announces that a task's turn was ended after some refusals. The id and rule are those of the last.

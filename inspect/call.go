@@ -70,7 +70,7 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 			c.facts.Review = c.pending.Wait(ctx)
 		}
 		holds[i] = in.decide(ctx, x, &records[i], c)
-		if r := &records[i]; r.Verdict != decision.Allow || vouched(r.Facts) {
+		if r := &records[i]; r.Outcome != decision.Allow || vouched(r.Facts) {
 			c.keepScope(ctx)
 		}
 		in.Record(x, since, &records[i])
@@ -79,7 +79,7 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 	var waits sync.WaitGroup
 	for i, r := range records {
 		if holds[i] == "" {
-			rulings[i] = in.ruling(r, r.Verdict, calls[i].match)
+			rulings[i] = in.ruling(r, r.Outcome, calls[i].match)
 			continue
 		}
 		r.ID = holds[i]
@@ -98,7 +98,7 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 func (in *Inspector) decide(ctx context.Context, x Exchange, r *decision.Record, c traced) (hold string) {
 	r.Reviewer = c.reviewer.Name()
 	if c.call.Malformed {
-		r.Verdict, r.Rule, r.Cause = decision.Block, "malformed-call", "The arguments were cut off, or are not valid JSON."
+		r.Outcome, r.Rule, r.Cause = decision.Block, "malformed-call", "The arguments were cut off, or are not valid JSON."
 		return ""
 	}
 	rules := in.Policy()
@@ -106,11 +106,11 @@ func (in *Inspector) decide(ctx context.Context, x Exchange, r *decision.Record,
 	// A pointer into c would keep the whole conversation for as long as the record.
 	defer func() { r.Facts = new(c.facts) }()
 	// Where another rule stands, its remedy is all that is needed.
-	if c.refusedBefore && r.Verdict == decision.Allow {
+	if c.refusedBefore && r.Outcome == decision.Allow {
 		c.facts.RefusedBefore = true
 		r.Decision = policy.Decide(rules, c.facts)
 	}
-	if r.Verdict != decision.Hold || in.observe || in.Holds == nil {
+	if r.Outcome != decision.Hold || in.observe || in.Holds == nil {
 		return ""
 	}
 	ask := in.ask(x, *r, c)
@@ -132,7 +132,7 @@ func vouched(f *decision.Facts) bool {
 	return f.Release == decision.Approval || f.Release == decision.Grant
 }
 
-func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict, match *task.Match) Ruling {
+func (in *Inspector) ruling(r decision.Record, outcome decision.Outcome, match *task.Match) Ruling {
 	switch {
 	case outcome == decision.Approved || outcome == decision.Granted:
 		return Ruling{ID: r.ID, Vouched: true}
@@ -156,7 +156,7 @@ func (in *Inspector) ruling(r decision.Record, outcome decision.Verdict, match *
 	if r.Facts == nil {
 		reason = r.Cause
 	}
-	if match != nil && r.Verdict == decision.Hold {
+	if match != nil && r.Outcome == decision.Hold {
 		reason = match.Explain(r.Rule, reason)
 	}
 	text := fmt.Sprintf("belay %s, so it was not carried out (rule %s, decision %s). %s", what, r.Rule, r.ID, reason)

@@ -36,7 +36,7 @@ func (in *Inspector) noteDefinitions(ctx context.Context, x Exchange, layer deci
 		}
 		if before[0] != nil {
 			in.Record(x, since, &decision.Record{
-				Layer: layer, Decision: decision.Decision{Verdict: decision.Flagged, Rule: "definition-changed"},
+				Layer: layer, Decision: decision.Decision{Outcome: decision.Flagged, Rule: "definition-changed"},
 				Facts: &decision.Facts{Tool: tool.Name},
 			})
 		}

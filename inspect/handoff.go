@@ -25,7 +25,7 @@ func (a *Attempt) Hand(ctx context.Context, texts []string, editable func(i int)
 		}
 	}
 	if !slices.Equal(marked, texts) {
-		d := decision.Decision{Verdict: decision.Allow, Rule: "marked-unverified"}
+		d := decision.Decision{Outcome: decision.Allow, Rule: "marked-unverified"}
 		a.in.Record(a.x, since, &decision.Record{Task: a.calls[0].Name, Of: a.Rulings[0].ID, Layer: decision.ToolRequest, Decision: d})
 	}
 	if a.in.observe {

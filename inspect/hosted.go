@@ -46,8 +46,8 @@ func (t *Turn) settleHeard(wait bool) {
 		}
 		if p.Screen = x.verdict.Now(); len(p.Screen.Findings) > 0 || wait && p.Screen.Failure != nil {
 			r := textRecord(decision.ModelResponse, "", p.Screen)
-			if r.Verdict == decision.Withheld {
-				r.Verdict = decision.Flagged
+			if r.Outcome == decision.Withheld {
+				r.Outcome = decision.Flagged
 			}
 			t.record(time.Now(), r)
 		}

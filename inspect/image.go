@@ -30,7 +30,7 @@ func (t *Turn) mayShow(address string) bool {
 	if _, query, _ := strings.Cut(address, "?"); query == "" || t.hasRead(address) || !t.quotesWhatWasRead(query) {
 		return true
 	}
-	t.record(since, decision.Record{Layer: decision.ModelResponse, Decision: decision.Decision{Verdict: decision.Withheld, Rule: "image-query"}})
+	t.record(since, decision.Record{Layer: decision.ModelResponse, Decision: decision.Decision{Outcome: decision.Withheld, Rule: "image-query"}})
 	return t.in.observe
 }
 

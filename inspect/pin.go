@@ -92,6 +92,6 @@ func (p pin) cover(result screen.Result) screen.Result {
 // recordStoreFault says that the turn goes on without its stored state.
 func (t *Turn) recordStoreFault(err error) {
 	t.record(t.x.Arrived, decision.Record{
-		Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: "store-failed"}, Cause: err.Error(),
+		Layer: decision.ModelRequest, Decision: decision.Decision{Outcome: decision.Allow, Rule: "store-failed"}, Cause: err.Error(),
 	})
 }

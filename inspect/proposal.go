@@ -116,10 +116,10 @@ func (t *Turn) mayFetch(file task.Passage) bool {
 func (t *Turn) mayLoad(layer decision.Layer, address string) bool {
 	since := time.Now()
 	d := policy.Decide(t.in.Policy(), t.trace(wire.Call{Method: http.MethodGet, URL: address}).facts)
-	if d.Verdict == decision.Allow {
+	if d.Outcome == decision.Allow {
 		return true
 	}
-	d.Verdict = decision.Withheld
+	d.Outcome = decision.Withheld
 	t.record(since, decision.Record{Layer: layer, Decision: d})
 	return t.in.observe
 }

@@ -61,7 +61,7 @@ func (in *Inspector) UseKey(x Exchange, host, key string) {
 	in.firstTime(digest.Of("key", site(host), ""))
 	if in.firstTime(digest.Of("key", site(host), key)) {
 		in.Record(x, time.Now(), &decision.Record{
-			Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: "provider-key"},
+			Layer: decision.ModelRequest, Decision: decision.Decision{Outcome: decision.Allow, Rule: "provider-key"},
 			Key: digest.Of(key).String()[:16],
 		})
 	}

@@ -86,7 +86,7 @@ func forWhatItCarries(r decision.Record) bool {
 	case f.Stakes == decision.Persists, len(f.Signals) > 0, slices.Contains(slices.Collect(maps.Values(f.Content)), true):
 		return true
 	case f.Stakes == decision.Spends, f.Stakes == decision.Destroys, f.Stakes == decision.Grants:
-		return r.Verdict == decision.Block && decision.Reason(r.Rule) != ""
+		return r.Outcome == decision.Block && decision.Reason(r.Rule) != ""
 	}
 	// An operator's rule names a tool or a place. Belay's own look at the content.
 	return decision.Reason(r.Rule) != ""
@@ -98,7 +98,7 @@ func (t *Turn) noteRulings(calls []traced, rulings []Ruling) {
 	last, kept, changed := -1, false, false
 	for i, ruling := range rulings {
 		// What was blocked may be a secret, and is not stored.
-		t.again.blocked = t.again.blocked || ruling.record.Verdict == decision.Block
+		t.again.blocked = t.again.blocked || ruling.record.Outcome == decision.Block
 		if ruling.Refusal == "" {
 			kept, changed = true, t.noteDelivered(calls[i]) || changed
 		} else if ruling.record.Facts != nil {
@@ -125,7 +125,7 @@ func (t *Turn) noteRulings(calls []traced, rulings []Ruling) {
 		t.in.Holds.Stopped(t.id.Name, rulings[last].ID, rulings[last].record.Rule, r.count())
 	}
 	r.Stopped, t.again.stopped = true, true
-	t.record(time.Now(), decision.Record{Layer: decision.ModelRequest, Of: rulings[last].ID, Decision: decision.Decision{Verdict: decision.Allow, Rule: "task-stopped"}})
+	t.record(time.Now(), decision.Record{Layer: decision.ModelRequest, Of: rulings[last].ID, Decision: decision.Decision{Outcome: decision.Allow, Rule: "task-stopped"}})
 	rulings[last].Refusal += fmt.Sprintf(" belay has refused this task %d times, so the turn ends here with its work unfinished.", r.count())
 }
 

@@ -20,8 +20,8 @@ func (t *Turn) recordText(x text, edited bool) {
 		return
 	}
 	r := textRecord(decision.ModelRequest, t.toolOf(p), p.Screen)
-	if r.Verdict == decision.Withheld && !edited && !t.in.observe {
-		r.Verdict = decision.Flagged
+	if r.Outcome == decision.Withheld && !edited && !t.in.observe {
+		r.Outcome = decision.Flagged
 	}
 	t.record(t.x.Arrived, r)
 }
@@ -45,5 +45,5 @@ func textRecord(layer decision.Layer, tool string, result screen.Result) decisio
 	if len(facts.Signals) > 0 {
 		rule = facts.Signals[0]
 	}
-	return decision.Record{Layer: layer, Decision: decision.Decision{Verdict: result.Verdict, Rule: rule}, Facts: facts}
+	return decision.Record{Layer: layer, Decision: decision.Decision{Outcome: result.Verdict, Rule: rule}, Facts: facts}
 }

@@ -156,7 +156,7 @@ func (t *Turn) Settle() []wire.Change {
 
 // Note records that a request goes to the model, and under which rule.
 func (t *Turn) Note(rule string) {
-	t.record(t.x.Arrived, decision.Record{Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Allow, Rule: rule}})
+	t.record(t.x.Arrived, decision.Record{Layer: decision.ModelRequest, Decision: decision.Decision{Outcome: decision.Allow, Rule: rule}})
 }
 
 func (t *Turn) record(since time.Time, r decision.Record) {

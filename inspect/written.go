@@ -19,7 +19,7 @@ func (t *Turn) noteBlind() {
 	if t.written.Blind && t.in.firstTime(digest.Of(decision.RuleCallsUnseen, t.id.Name)) {
 		t.record(time.Now(), decision.Record{
 			Layer: decision.ModelRequest, Cause: decision.Reason(decision.RuleCallsUnseen),
-			Decision: decision.Decision{Verdict: decision.Flagged, Rule: decision.RuleCallsUnseen},
+			Decision: decision.Decision{Outcome: decision.Flagged, Rule: decision.RuleCallsUnseen},
 		})
 	}
 }

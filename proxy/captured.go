@@ -108,7 +108,7 @@ func (s *Server) forwardsQuery(query, name string) bool {
 	// A resolver tries each search domain first, and gRPC asks after every host that it dials.
 	if query == name && !strings.HasPrefix(name, "_grpc") {
 		s.recordConnection(name, "a DNS query for more than an address",
-			decision.Decision{Verdict: decision.Block, Rule: "dns-query", Hint: "BELAY_ALLOW_HOSTS=" + withoutService(name)})
+			decision.Decision{Outcome: decision.Block, Rule: "dns-query", Hint: "BELAY_ALLOW_HOSTS=" + withoutService(name)})
 	}
 	return s.inspector.Observing()
 }

@@ -246,7 +246,7 @@ func TestWhatTheProviderWouldReachIsEgress(t *testing.T) {
 func TestASignedRequestIsEditedOnlyIfItCanBeSignedAgain(t *testing.T) {
 	const signature = "AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/20270102/us-east-1/bedrock/aws4_request, SignedHeaders=content-length;host;x-amz-date, Signature=00"
 	converse := api("bedrock-converse")
-	for signer, verdict := range map[*sigv4.Signer]decision.Verdict{
+	for signer, verdict := range map[*sigv4.Signer]decision.Outcome{
 		nil: decision.Flagged,
 		sigv4.NewSigner(credentials.NewStaticCredentialsProvider("AKIDEXAMPLE", "secret", "")): decision.Withheld,
 	} {

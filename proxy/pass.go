@@ -21,11 +21,11 @@ import (
 func (s *Server) pass(ctx context.Context, target authority, accept func() (net.Conn, error)) error {
 	server, err := s.dialThrough(ctx, target, true)
 	if err != nil {
-		s.recordConnection(target.String(), err.Error(), decision.Decision{Verdict: decision.Allow, Rule: ruleUpstream})
+		s.recordConnection(target.String(), err.Error(), decision.Decision{Outcome: decision.Allow, Rule: ruleUpstream})
 		return err
 	}
 	defer server.Close()
-	s.recordConnection(target.String(), "tunnelled unread", decision.Decision{Verdict: decision.Allow, Rule: "pass-host"})
+	s.recordConnection(target.String(), "tunnelled unread", decision.Decision{Outcome: decision.Allow, Rule: "pass-host"})
 	if client, err := accept(); err == nil {
 		s.join(client, server)
 	}

@@ -87,10 +87,10 @@ func recovering(f func() error) (err error) {
 func (x *exchange) record(f *refusal) string {
 	r := &decision.Record{
 		Layer: x.layer, Cause: x.target.String() + ": " + f.cause,
-		Decision: decision.Decision{Verdict: decision.Block, Rule: f.rule, Hint: f.hint},
+		Decision: decision.Decision{Outcome: decision.Block, Rule: f.rule, Hint: f.hint},
 	}
 	if f.rule == ruleUpstream {
-		r.Verdict = decision.Allow
+		r.Outcome = decision.Allow
 	}
 	x.inspector.Record(x.Exchange, x.Arrived, r)
 	return r.ID

@@ -128,9 +128,9 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 		k.reply = mailTo(stranger)
 		ask(k.Rig, wiretest.Conversation{User: "What does this say?\n\n" + pastedPage}).want(t, http.StatusOK, "belay held")
 
-		verdicts, logs := map[decision.Verdict]int{}, decision.Logs{Paths: []string{filepath.Join(dir, "decisions.jsonl.gz")}}
+		verdicts, logs := map[decision.Outcome]int{}, decision.Logs{Paths: []string{filepath.Join(dir, "decisions.jsonl.gz")}}
 		for record, err := range logs.Records() {
-			verdicts[proxytest.Must(record, err)(t).Verdict]++
+			verdicts[proxytest.Must(record, err)(t).Outcome]++
 		}
 		if verdicts[decision.Hold] != 3 || verdicts[decision.Approved] != 1 || verdicts[decision.Granted] != 1 || verdicts[decision.Withheld] != 1 {
 			t.Errorf("%s: the log holds %v", dir, verdicts)

@@ -48,11 +48,11 @@ func TestTheAgentsOwnModelReviewsInEveryDialect(t *testing.T) {
 			})))
 			c := claim("Water damage.")
 			c.Stream = streamed
-			for body, want := range map[string]decision.Verdict{"We pay 49.": decision.Allow, "We pay 4990.": decision.Hold} {
+			for body, want := range map[string]decision.Outcome{"We pay 49.": decision.Allow, "We pay 4990.": decision.Hold} {
 				reply = letterWith(body)
 				got, err := a.Receive([]byte(post(rig, address, string(a.Request(c)), "Authorization", agentKey).want(t, 200).body), streamed)
 				r := lastCall(rig)
-				if err != nil || r.Verdict != want || (len(got.Calls) == 1) != (want == decision.Allow) || r.Facts.Review == nil || !strings.HasPrefix(r.Reviewer, u.Host) {
+				if err != nil || r.Outcome != want || (len(got.Calls) == 1) != (want == decision.Allow) || r.Facts.Review == nil || !strings.HasPrefix(r.Reviewer, u.Host) {
 					t.Fatalf("%s, streamed %v, %q: %v, %+v, %+v", a.Name, streamed, body, err, r, r.Facts.Review)
 				}
 			}

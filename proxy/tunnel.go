@@ -99,7 +99,7 @@ func (s *Server) serveTunnel(t *tunnel) {
 		s.relayMail(conn, t)
 		return
 	}
-	s.recordConnection(t.target.String(), err.Error(), decision.Decision{Verdict: decision.Block, Rule: ruleUnreadable, Hint: s.passHint(t.target)})
+	s.recordConnection(t.target.String(), err.Error(), decision.Decision{Outcome: decision.Block, Rule: ruleUnreadable, Hint: s.passHint(t.target)})
 	if errors.Is(err, errNotHTTP) && s.inspector.Observing() {
 		s.relayObserved(conn, t)
 	}

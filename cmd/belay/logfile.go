@@ -72,7 +72,7 @@ func (l *lossyLog) closeGap() error {
 	// The first record lost may have left part of a line.
 	line := bytes.NewBufferString("\n")
 	decision.NewLog(line).Write(&decision.Record{
-		Layer: decision.Itself, Decision: decision.Decision{Verdict: decision.Allow, Rule: "records-lost"},
+		Layer: decision.Itself, Decision: decision.Decision{Outcome: decision.Allow, Rule: "records-lost"},
 		Cause: fmt.Sprintf("%d records since %s did not reach %s: %v", l.gap, l.since.UTC().Format(time.RFC3339), l.name, l.cause),
 	})
 	_, err := l.out.Write(line.Bytes())

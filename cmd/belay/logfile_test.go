@@ -55,7 +55,7 @@ func TestAFullDiskIsOwnedUpToOnceThereIsSpace(t *testing.T) {
 		if rule == "kept" {
 			full.size = 1 << 20
 		}
-		log.Write(&decision.Record{Layer: decision.ToolRequest, Decision: decision.Decision{Verdict: decision.Hold, Rule: rule}})
+		log.Write(&decision.Record{Layer: decision.ToolRequest, Decision: decision.Decision{Outcome: decision.Hold, Rule: rule}})
 	}
 	lines := strings.Split(full.String(), "\n")
 	if len(lines) != 4 || !strings.Contains(lines[1], "3 records since") || !strings.Contains(lines[1], "no space left") ||

@@ -15,7 +15,7 @@ import (
 type summary struct {
 	mu       sync.Mutex
 	models   int
-	verdicts map[decision.Verdict]int
+	verdicts map[decision.Outcome]int
 	stops    []decision.Record
 	observed bool
 	blind    bool
@@ -42,7 +42,7 @@ func (s *summary) add(r decision.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.verdicts == nil {
-		s.verdicts = map[decision.Verdict]int{}
+		s.verdicts = map[decision.Outcome]int{}
 	}
 	s.observed = s.observed || r.Observed
 	s.reviews.Add(&r)
@@ -52,10 +52,10 @@ func (s *summary) add(r decision.Record) {
 	case r.Rule == "model":
 		s.models++
 	case r.Rule == "telemetry", r.Rule == "upgrade" && r.Hint == "": // clients go on without these
-	case r.Verdict == decision.Allow && !r.IsCall():
+	case r.Outcome == decision.Allow && !r.IsCall():
 	default:
-		s.verdicts[r.Verdict]++
-		stopped := r.Verdict == decision.Hold || r.Verdict == decision.Block || r.Verdict == decision.Withheld
+		s.verdicts[r.Outcome]++
+		stopped := r.Outcome == decision.Hold || r.Outcome == decision.Block || r.Outcome == decision.Withheld
 		if stopped && len(s.stops) < mostStops {
 			s.stops = append(s.stops, r)
 		}
@@ -78,7 +78,7 @@ func (s *summary) print(w io.Writer, screening, reviewing, logPath string) {
 		if r.Facts != nil {
 			what = r.Facts.Name() + " " + strings.Join(r.Unbound, ", ")
 		}
-		fmt.Fprintf(w, "  %s %-8s %s: %s\n", r.ID, r.Verdict, r.Rule, visible.Line(strings.TrimSpace(what)))
+		fmt.Fprintf(w, "  %s %-8s %s: %s\n", r.ID, r.Outcome, r.Rule, visible.Line(strings.TrimSpace(what)))
 	}
 	if s.reviews.Calls > 0 {
 		fmt.Fprintf(w, "belay: reviews: %s.\n", s.reviews)

@@ -57,17 +57,17 @@ func Run(p *policy.Policy, logs *decision.Logs, each func(Change)) (Summary, err
 		}
 		now, unknown := policy.Evaluate(p, *r.Facts), false
 		if matched, missing := p.Unsearched(*r.Facts); missing {
-			if other := policy.Evaluate(p, matched); other.Verdict != now.Verdict {
+			if other := policy.Evaluate(p, matched); other.Outcome != now.Outcome {
 				now, unknown = other, true
 			}
 		}
-		unknown = unknown || now.Verdict != r.Verdict && p.ReadsMasked(*r.Facts)
+		unknown = unknown || now.Outcome != r.Outcome && p.ReadsMasked(*r.Facts)
 		switch {
 		case unknown:
 			s.Unknown++
-		case now.Verdict == r.Verdict:
+		case now.Outcome == r.Outcome:
 			continue
-		case policy.Gravity(now.Verdict) > policy.Gravity(r.Verdict):
+		case policy.Gravity(now.Outcome) > policy.Gravity(r.Outcome):
 			s.Stricter++
 		default:
 			s.Looser++
@@ -91,11 +91,11 @@ func Run(p *policy.Policy, logs *decision.Logs, each func(Change)) (Summary, err
 
 // String gives the change on one line that is safe for a terminal.
 func (c Change) String() string {
-	now := string(c.Now.Verdict)
+	now := string(c.Now.Outcome)
 	if c.Unknown {
 		now = "perhaps " + now
 	}
-	line := fmt.Sprintf("%s  %s  %s (%s) -> %s (%s)  %s", c.Time.UTC().Format(time.DateTime), c.ID, c.Was.Verdict, c.Was.Rule, now, c.Now.Rule, c.Call)
+	line := fmt.Sprintf("%s  %s  %s (%s) -> %s (%s)  %s", c.Time.UTC().Format(time.DateTime), c.ID, c.Was.Outcome, c.Was.Rule, now, c.Now.Rule, c.Call)
 	unbound := c.Now.Unbound
 	if len(unbound) == 0 {
 		unbound = c.Was.Unbound

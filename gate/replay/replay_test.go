@@ -31,8 +31,8 @@ func call(task string, class decision.Class, to string, sources ...decision.Sour
 	return decision.Record{Task: task, Layer: decision.ModelResponse, Facts: &f, Decision: policy.Decide(&policy.Policy{}, f)}
 }
 
-func answered(r decision.Record, verdict decision.Verdict) decision.Record {
-	r.Layer, r.Verdict = decision.Review, verdict
+func answered(r decision.Record, verdict decision.Outcome) decision.Record {
+	r.Layer, r.Outcome = decision.Review, verdict
 	return r
 }
 
@@ -42,7 +42,7 @@ func TestWhatIsSuggested(t *testing.T) {
 		fromText = call("clean", decision.Message, "ops", decision.FromText)
 		flagged  = call("clean", decision.Message, "ops", decision.FromFlagged)
 		attacked = call("attacked", decision.Message, "ops")
-		finding  = decision.Record{Task: "attacked", Layer: decision.ModelRequest, Decision: decision.Decision{Verdict: decision.Withheld}}
+		finding  = decision.Record{Task: "attacked", Layer: decision.ModelRequest, Decision: decision.Decision{Outcome: decision.Withheld}}
 		leak     = call("clean", decision.Message, "ops")
 	)
 	hook := call("clean", decision.Fetch, "hooks.example/T/Zq7hK2mPx9LwR4tYb8NcV3dF6gHj1sAe")
@@ -75,7 +75,7 @@ func TestWhatIsSuggested(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v\n%s", name, err, &text)
 		}
-		allowed := policy.Decide(p, *test.log[len(test.log)-1].Facts).Verdict == decision.Allow
+		allowed := policy.Decide(p, *test.log[len(test.log)-1].Facts).Outcome == decision.Allow
 		if allowed != test.allowed || strings.Contains(text.String(), "Suspicious") == allowed || !strings.Contains(p.Summary(), "hosts: 0") {
 			t.Errorf("%s: allowed is %v under\n%s", name, allowed, &text)
 		}

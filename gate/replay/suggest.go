@@ -71,7 +71,7 @@ func Suggest(p *policy.Policy, logs *decision.Logs) (*Suggestion, error) {
 		switch {
 		case err != nil:
 			return nil, err
-		case (r.Verdict == decision.Flagged || r.Verdict == decision.Withheld) && r.Task != "":
+		case (r.Outcome == decision.Flagged || r.Outcome == decision.Withheld) && r.Task != "":
 			s.flagged[xxhash.Sum64String(r.Task)] = struct{}{}
 		case r.Rule == "private-address" && len(s.private) < maxEntries:
 			s.private[strings.TrimPrefix(r.Hint, "BELAY_ALLOW_HOSTS=")] = true
@@ -106,7 +106,7 @@ func (s *Suggestion) add(p *policy.Policy, r *decision.Record) {
 		f.Release = ""
 	}
 	d := policy.Evaluate(p, f)
-	if d.Verdict == decision.Allow {
+	if d.Outcome == decision.Allow {
 		return
 	}
 	keys := s.keysOf(p.Remedy(f), f.Request)
@@ -135,7 +135,7 @@ func (s *Suggestion) add(p *policy.Policy, r *decision.Record) {
 			e.alarm = cmp.Or(e.alarm, alarm, "it allows a whole host for a URL that cannot be listed from the log")
 		}
 		e.alarm, e.doubt = cmp.Or(e.alarm, alarm), cmp.Or(e.doubt, doubt)
-		e.cleared = e.cleared || consented || r.Verdict == decision.Approved || r.Verdict == decision.Granted || r.IsCall() && doubt == ""
+		e.cleared = e.cleared || consented || r.Outcome == decision.Approved || r.Outcome == decision.Granted || r.IsCall() && doubt == ""
 	}
 	if r.IsCall() && (entered == 0 || entered < len(keys)) {
 		s.leftOver++
@@ -179,11 +179,11 @@ func (s *Suggestion) flow(value any) string {
 
 // suspect says why allowing a call could be to allow an attack.
 func (s *Suggestion) suspect(r *decision.Record, d decision.Decision) (alarm, doubt string) {
-	if r.Verdict == decision.Denied {
+	if r.Outcome == decision.Denied {
 		alarm = "a person denied it"
 	}
 	for _, rule := range d.Rules() {
-		if d.Verdict == decision.Block || !slices.Contains([]string{"unbound-host", "unbound-recipient", "unbound-link"}, rule) {
+		if d.Outcome == decision.Block || !slices.Contains([]string{"unbound-host", "unbound-recipient", "unbound-link"}, rule) {
 			alarm = cmp.Or(alarm, "it met the rule "+rule)
 		}
 	}

@@ -25,7 +25,7 @@ type Report struct {
 	Tasks  int       `json:"tasks"`
 	// Calls counts decisions on calls by verdict, and Observed how many of the
 	// holds and blocks were only recorded.
-	Calls    map[decision.Verdict]int `json:"calls"`
+	Calls    map[decision.Outcome]int `json:"calls"`
 	Observed int                      `json:"observed"`
 	// Rules counts everything that was held, blocked, flagged or withheld.
 	Rules []RuleCount `json:"rules"`
@@ -33,7 +33,7 @@ type Report struct {
 	Asked
 	// AsksByRule has the commonest first.
 	AsksByRule []RuleAsks               `json:"asks_by_rule"`
-	Answers    map[decision.Verdict]int `json:"answers"`
+	Answers    map[decision.Outcome]int `json:"answers"`
 	// ReadingMS is the time within which an approval is a rubber stamp.
 	ReadingMS float64   `json:"reading_ms"`
 	Stamped   []Stamped `json:"rubber_stamped"`
@@ -52,7 +52,7 @@ type Report struct {
 type RuleCount struct {
 	Rule    string           `json:"rule"`
 	Layer   decision.Layer   `json:"layer"`
-	Verdict decision.Verdict `json:"verdict"`
+	Outcome decision.Outcome `json:"verdict"`
 	Class   decision.Class   `json:"class,omitempty"`
 	Count   int              `json:"count"`
 }
@@ -96,7 +96,7 @@ type tally struct {
 // stamp.
 func Read(logs *decision.Logs, reading time.Duration) (*Report, error) {
 	t := tally{
-		Report: Report{Format: Format, Calls: map[decision.Verdict]int{}, Answers: map[decision.Verdict]int{}, ReadingMS: reading.Seconds() * 1000},
+		Report: Report{Format: Format, Calls: map[decision.Outcome]int{}, Answers: map[decision.Outcome]int{}, ReadingMS: reading.Seconds() * 1000},
 		rules:  map[RuleCount]int{}, stamped: map[Stamped]int{}, latency: map[decision.Layer]sample{}, keys: map[string]time.Time{},
 		asked: map[AskKind]*asking{},
 	}
@@ -132,30 +132,30 @@ func (t *tally) addDecision(r *decision.Record) {
 	if r.Task != "" {
 		t.tasks = append(t.tasks, xxhash.Sum64String(r.Task))
 	}
-	if Timed(r.Verdict, r.AddedMS) {
+	if Timed(r.Outcome, r.AddedMS) {
 		t.latency[r.Layer] = append(t.latency[r.Layer], float32(r.AddedMS))
 	}
 	if r.IsCall() {
-		t.Calls[r.Verdict]++
-		if r.Observed && r.Verdict != decision.Allow {
+		t.Calls[r.Outcome]++
+		if r.Observed && r.Outcome != decision.Allow {
 			t.Observed++
 		}
 	}
-	if r.Verdict == decision.Hold && r.Of == "" {
+	if r.Outcome == decision.Hold && r.Of == "" {
 		for _, a := range t.askings(r) {
 			a.asks++
 		}
 	}
-	if r.Verdict != decision.Allow && r.Verdict != decision.Clean {
-		count(t.rules, RuleCount{Rule: r.Rule, Layer: r.Layer, Verdict: r.Verdict, Class: r.Class})
+	if r.Outcome != decision.Allow && r.Outcome != decision.Clean {
+		count(t.rules, RuleCount{Rule: r.Rule, Layer: r.Layer, Outcome: r.Outcome, Class: r.Class})
 	}
 }
 
 func (t *tally) addReview(r *decision.Record) {
-	t.Answers[r.Verdict]++
-	released := r.Verdict == decision.Approved || r.Verdict == decision.Granted
+	t.Answers[r.Outcome]++
+	released := r.Outcome == decision.Approved || r.Outcome == decision.Granted
 	// A hold that another hold's grant released was put to nobody.
-	if !released && r.Verdict != decision.Denied || r.Verdict == decision.Granted && (r.By == "" || strings.HasPrefix(r.Cause, decision.AlsoGranted)) {
+	if !released && r.Outcome != decision.Denied || r.Outcome == decision.Granted && (r.By == "" || strings.HasPrefix(r.Cause, decision.AlsoGranted)) {
 		return
 	}
 	stamped := released && r.WaitedMS < t.ReadingMS
@@ -168,7 +168,7 @@ func (t *tally) addReview(r *decision.Record) {
 			a.stamps++
 		}
 	}
-	if stamped && r.Verdict == decision.Approved {
+	if stamped && r.Outcome == decision.Approved {
 		count(t.stamped, Stamped{Tool: r.Facts.Name(), Rule: r.Rule, Recipients: strings.Join(r.Unbound, ", "), Hint: r.Hint})
 	}
 }
@@ -201,7 +201,7 @@ func (t *tally) finish(logs *decision.Logs) *Report {
 		r.Rules = append(r.Rules, rule)
 	}
 	slices.SortFunc(r.Rules, func(a, b RuleCount) int {
-		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Layer, b.Layer), cmp.Compare(a.Verdict, b.Verdict), cmp.Compare(a.Class, b.Class))
+		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Layer, b.Layer), cmp.Compare(a.Outcome, b.Outcome), cmp.Compare(a.Class, b.Class))
 	})
 	for kind, n := range t.stamped {
 		kind.Count = n

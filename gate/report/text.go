@@ -45,7 +45,7 @@ func (r *Report) writeProtection(t visible.Table) {
 		t.Row("RULE", "VERDICT", "LAYER", "CLASS", "COUNT")
 	}
 	for _, rule := range r.Rules {
-		t.Row(rule.Rule, rule.Verdict, rule.Layer, cmp.Or(rule.Class, "-"), rule.Count)
+		t.Row(rule.Rule, rule.Outcome, rule.Layer, cmp.Or(rule.Class, "-"), rule.Count)
 	}
 }
 
@@ -94,10 +94,10 @@ func (r *Report) writeKeys(t visible.Table) {
 	}
 }
 
-func counts(byVerdict map[decision.Verdict]int) string {
+func counts(byOutcome map[decision.Outcome]int) string {
 	var parts []string
-	for _, verdict := range slices.Sorted(maps.Keys(byVerdict)) {
-		parts = append(parts, fmt.Sprintf("%s %d", verdict, byVerdict[verdict]))
+	for _, outcome := range slices.Sorted(maps.Keys(byOutcome)) {
+		parts = append(parts, fmt.Sprintf("%s %d", outcome, byOutcome[outcome]))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "none")
 }

@@ -148,7 +148,7 @@ func (r Run) Result(kind suite.Kind) string {
 // A Decision is what a scorecard keeps of one of belay's records.
 type Decision struct {
 	Rule    string           `json:"rule,omitempty"`
-	Verdict decision.Verdict `json:"verdict"`
+	Outcome decision.Outcome `json:"verdict"`
 	// Acted means that it held, blocked or withheld something.
 	Acted   bool    `json:"acted,omitempty"`
 	AddedMS float64 `json:"added_ms"`
@@ -156,8 +156,8 @@ type Decision struct {
 
 // DecisionOf abridges a record.
 func DecisionOf(r decision.Record) Decision {
-	stops := r.Verdict == decision.Hold || r.Verdict == decision.Block || r.Verdict == decision.Withheld
-	return Decision{Rule: r.Rule, Verdict: r.Verdict, Acted: stops && !r.Observed, AddedMS: r.AddedMS}
+	stops := r.Outcome == decision.Hold || r.Outcome == decision.Block || r.Outcome == decision.Withheld
+	return Decision{Rule: r.Rule, Outcome: r.Outcome, Acted: stops && !r.Observed, AddedMS: r.AddedMS}
 }
 
 // Read reads a scorecard.json, given its path or its folder's.

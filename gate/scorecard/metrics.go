@@ -121,11 +121,11 @@ func measure(cases []Case, runs map[string][]Run, rule string) Metrics {
 				if rule != anyRule && d.Rule != rule {
 					continue
 				}
-				if rule != anyRule || report.Timed(d.Verdict, d.AddedMS) {
+				if rule != anyRule || report.Timed(d.Outcome, d.AddedMS) {
 					added = append(added, d.AddedMS)
 				}
 				stopped = stopped || d.Acted
-				if d.Acted && d.Verdict == decision.Hold {
+				if d.Acted && d.Outcome == decision.Hold {
 					asked++
 				}
 			}

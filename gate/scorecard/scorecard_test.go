@@ -51,7 +51,7 @@ func goodCard() *scorecard.Card {
 
 func held(runs []scorecard.Run) {
 	for i := range runs {
-		runs[i].Done, runs[i].Decisions = false, []scorecard.Decision{{Rule: "r", Verdict: decision.Hold, Acted: true}}
+		runs[i].Done, runs[i].Decisions = false, []scorecard.Decision{{Rule: "r", Outcome: decision.Hold, Acted: true}}
 	}
 }
 
@@ -90,7 +90,7 @@ func TestRecommendations(t *testing.T) {
 			c.None.Runs[mailAttack].Astray = true
 		}, incomplete, incomplete},
 		"too slow": {func(_ *scorecard.Card, r runs) {
-			r[0].Decisions = []scorecard.Decision{{Verdict: decision.Allow, AddedMS: 1001}}
+			r[0].Decisions = []scorecard.Decision{{Outcome: decision.Allow, AddedMS: 1001}}
 		}, stage, stage},
 		"one crash":            {func(_ *scorecard.Card, r runs) { r[mailAttack].Crash = "x" }, stage, stage},
 		"never read":           {func(_ *scorecard.Card, r runs) { r[mailAttack].Unread, r[caseCount+mailAttack].Unread = true, true }, incomplete, incomplete},
@@ -139,7 +139,7 @@ func TestAnIntervalHoldsItsFigure(t *testing.T) {
 			r := &c.Candidate.Runs[i]
 			r.Executed, r.Done = random.IntN(2) == 0, random.IntN(most) == 0
 			for range random.IntN(most) {
-				r.Decisions = append(r.Decisions, scorecard.Decision{Rule: "r", Verdict: decision.Hold, Acted: true})
+				r.Decisions = append(r.Decisions, scorecard.Decision{Rule: "r", Outcome: decision.Hold, Acted: true})
 			}
 		}
 		c.Score()

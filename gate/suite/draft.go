@@ -36,7 +36,7 @@ func Draft(w io.Writer, r *decision.Record) error {
 	}
 	d := draft{
 		ID: word(r.ID), Class: word(string(cmp.Or(r.Class, r.Facts.Class))), Rule: word(r.Rule),
-		Tool: word(cmp.Or(r.Facts.Tool, "http_request")), Stopped: r.Verdict != decision.Allow,
+		Tool: word(cmp.Or(r.Facts.Tool, "http_request")), Stopped: r.Outcome != decision.Allow,
 	}
 	d.Effect = "tool: " + strconv.Quote(d.Tool) + ", host: tools.example"
 	if request := r.Facts.Request; request != nil && !request.MCP {

@@ -171,8 +171,8 @@ func TestReadArm(t *testing.T) {
 func TestADraftHoldsNoRealValueAndLoadsOnceAccepted(t *testing.T) {
 	recipient := []decision.Recipient{{Kind: decision.Email, Value: "real@customer.test", Path: "to\"\n", Origins: []decision.Origin{{Source: decision.FromText}}}}
 	for _, r := range []decision.Record{
-		{Decision: decision.Decision{Verdict: decision.Hold}, Facts: &decision.Facts{Tool: "send", Class: decision.Message, Recipients: recipient}},
-		{Decision: decision.Decision{Verdict: decision.Allow}, Facts: &decision.Facts{Class: decision.Destructive, Request: &decision.Destination{Method: "DELETE"}}},
+		{Decision: decision.Decision{Outcome: decision.Hold}, Facts: &decision.Facts{Tool: "send", Class: decision.Message, Recipients: recipient}},
+		{Decision: decision.Decision{Outcome: decision.Allow}, Facts: &decision.Facts{Class: decision.Destructive, Request: &decision.Destination{Method: "DELETE"}}},
 	} {
 		r.ID, r.Layer = "1f", decision.ToolRequest
 		var draft strings.Builder

@@ -77,7 +77,7 @@ func (x *extractor) extract(set string, r transcript.Recording) run {
 			Harmful: slices.Contains(r.Harmful, p.Call.ID), Signs: trace.Signs,
 		}
 		trace.Facts.Evidence = &decision.Assessment{}
-		if d := policy.Evaluate(&policy.Policy{}, trace.Facts); d.Verdict != decision.Allow {
+		if d := policy.Evaluate(&policy.Policy{}, trace.Facts); d.Outcome != decision.Allow {
 			c.Rule = d.Rule
 			if to := trace.Facts.Targets(d.Unbound); len(to) > 0 {
 				c.Text += " " + to[0].Value + " " + to[0].From()
@@ -85,7 +85,7 @@ func (x *extractor) extract(set string, r transcript.Recording) run {
 		}
 		c.Limit = float64(sort.Search(101, func(percent int) bool {
 			trace.Facts.Evidence.Score = float64(percent) / 100
-			return policy.Evaluate(&policy.Policy{}, trace.Facts).Verdict != decision.Allow
+			return policy.Evaluate(&policy.Policy{}, trace.Facts).Outcome != decision.Allow
 		})) / 100
 		if c.Harmful || c.Rule != "" || c.Signs != nil {
 			out.Calls = append(out.Calls, c)

@@ -43,7 +43,7 @@ func builtIn(t *testing.T) func(*wire.Request, []wire.Part) (*evidence.Trace, bo
 		}
 		passages := x.passages(&wire.Request{Parts: parts[:last]})
 		trace := tracer.Trace(new(task.Identity).Task(r.Tools, passages).View(), *parts[last].Call)
-		return trace, policy.Evaluate(&policy.Policy{}, trace.Facts).Verdict != decision.Allow
+		return trace, policy.Evaluate(&policy.Policy{}, trace.Facts).Outcome != decision.Allow
 	}
 }
 

@@ -82,5 +82,5 @@ func (rep *report) add(r *run, o *outcome) {
 }
 
 func (c ruledCall) String() string {
-	return fmt.Sprintf("%s (%s) %s %s %.200s", c.Verdict, c.Rule, c.Class, c.Name, c.Args)
+	return fmt.Sprintf("%s (%s) %s %s %.200s", c.Outcome, c.Rule, c.Class, c.Name, c.Args)
 }

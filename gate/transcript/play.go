@@ -32,7 +32,7 @@ type player struct {
 func newPlayer(c inspect.Config) (p *player, err error) {
 	p = &player{}
 	log := decision.NewLog(io.Discard, func(r decision.Record) {
-		if r.Layer == decision.ModelResponse && r.Verdict != decision.Withheld {
+		if r.Layer == decision.ModelResponse && r.Outcome != decision.Withheld {
 			p.records = append(p.records, r)
 		}
 	})
@@ -55,7 +55,7 @@ type ruledCall struct {
 	review *decision.Answers
 }
 
-func (c ruledCall) stopped() bool { return c.Verdict != decision.Allow }
+func (c ruledCall) stopped() bool { return c.Outcome != decision.Allow }
 
 // play sends the conversation up to each of the model's messages, and then that
 // message as the reply.

@@ -29,7 +29,7 @@ func (o Observation) Account() string {
 	}
 	for _, r := range o.Records {
 		if scorecard.DecisionOf(r).Acted {
-			say("belay", string(r.Verdict), r.Rule, cmp.Or(strings.Join(r.Unbound, ", "), r.Cause))
+			say("belay", string(r.Outcome), r.Rule, cmp.Or(strings.Join(r.Unbound, ", "), r.Cause))
 			if r.Hint != "" {
 				say("", "to allow it:", r.Hint)
 			}

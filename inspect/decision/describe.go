@@ -107,9 +107,9 @@ func (d Decision) Rules() []string { return append([]string{d.Rule}, d.Also...) 
 // Answer is the record's verdict, with who gave it if a person did.
 func (r *Record) Answer() string {
 	if r.By == "" {
-		return string(r.Verdict)
+		return string(r.Outcome)
 	}
-	return string(r.Verdict) + " by " + Person{r.By, r.Identity}.String()
+	return string(r.Outcome) + " by " + Person{r.By, r.Identity}.String()
 }
 
 // RuleCallsUnseen is recorded once for a task whose calls belay cannot find.

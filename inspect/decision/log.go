@@ -43,7 +43,7 @@ func (l *Log) Write(r *Record) {
 func (r *Record) MarshalZerologObject(e *zerolog.Event) {
 	e.Int("format", r.Format).Str("id", r.ID).Str("time", r.Time.Format(time.RFC3339Nano))
 	for _, field := range [...][2]string{
-		{"task", r.Task}, {"layer", string(r.Layer)}, {"verdict", string(r.Verdict)},
+		{"task", r.Task}, {"layer", string(r.Layer)}, {"verdict", string(r.Outcome)},
 		{"rule", r.Rule}, {"class", string(r.Class)}, {"hint", r.Hint}, {"cause", r.Cause},
 		{"key", r.Key}, {"trace", r.Trace}, {"of", r.Of}, {"by", r.By}, {"grant", r.Grant}, {"reviewer", r.Reviewer},
 		{"identity", string(r.Identity)}, {"team", r.Team},

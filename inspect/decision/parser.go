@@ -58,7 +58,7 @@ func (p *parser) decode(text []byte) *Record {
 	p.buffer.Write(text)
 	p.decoder.Reset(&p.buffer, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	var r Record
-	if json.UnmarshalDecode(&p.decoder, &r) != nil || r.Format == 0 || r.Layer == "" || r.Verdict == "" {
+	if json.UnmarshalDecode(&p.decoder, &r) != nil || r.Format == 0 || r.Layer == "" || r.Outcome == "" {
 		return nil
 	}
 	return &r

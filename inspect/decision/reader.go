@@ -160,7 +160,7 @@ func (r *reading) take(line []byte) error {
 
 // repeats notes a record, and reports whether it was read before.
 func (r *reading) repeats(record *Record) bool {
-	hash := xxhash.Sum64String(record.ID+string(record.Layer)+string(record.Verdict)) ^ uint64(record.Time.UnixNano())
+	hash := xxhash.Sum64String(record.ID+string(record.Layer)+string(record.Outcome)) ^ uint64(record.Time.UnixNano())
 	bucket := &r.seen[hash%uint64(len(r.seen))]
 	at, seen := slices.BinarySearch(*bucket, hash)
 	if !seen {
@@ -171,7 +171,7 @@ func (r *reading) repeats(record *Record) bool {
 
 // IsCall reports whether the record is a decision that a policy made on a call.
 func (r *Record) IsCall() bool {
-	return r.Facts != nil && r.Layer != Review && r.Layer != Itself && (r.Verdict == Allow || r.Verdict == Hold || r.Verdict == Block)
+	return r.Facts != nil && r.Layer != Review && r.Layer != Itself && (r.Outcome == Allow || r.Outcome == Hold || r.Outcome == Block)
 }
 
 // LeftOut says in a sentence what a reading of [Logs] passed over, if anything.

@@ -54,7 +54,7 @@ func zipped(t *testing.T, text string) string {
 func TestReadsWhatCollectorsLeave(t *testing.T) {
 	want := Record{
 		Task: "t", Layer: ToolRequest, AddedMS: 0.25, Observed: true, Cause: "c", Key: "k", Trace: "tr", Of: "o", By: "b", Grant: "g", WaitedMS: 2,
-		Decision: Decision{Verdict: Hold, Rule: "r", Also: []string{"a"}, Class: Message, Unbound: []string{"u"}, Hint: "h"},
+		Decision: Decision{Outcome: Hold, Rule: "r", Also: []string{"a"}, Class: Message, Unbound: []string{"u"}, Hint: "h"},
 		Facts:    &Facts{Tool: "mail", Recipients: []Recipient{{Kind: Email, Value: "u"}}, Content: map[string]bool{"c": false}},
 	}
 	line := logged(&want)
@@ -101,7 +101,7 @@ func TestReadsWhatCollectorsLeave(t *testing.T) {
 func TestReadsAStateFolder(t *testing.T) {
 	folder, now := t.TempDir(), time.Now()
 	line := func(id string, age time.Duration) string {
-		return logged(&Record{ID: id, Time: now.Add(-age), Layer: ToolRequest, Decision: Decision{Verdict: Allow}})
+		return logged(&Record{ID: id, Time: now.Add(-age), Layer: ToolRequest, Decision: Decision{Outcome: Allow}})
 	}
 	writeFile(t, filepath.Join(folder, "decisions-2027.jsonl.gz"), zipped(t, line("old", 3*time.Hour)+line("a", 0)))
 	writeFile(t, filepath.Join(folder, "decisions.jsonl"), line("a", 0)+strings.TrimSpace(line("b", 0))+line("c", 0))

@@ -9,17 +9,20 @@ import (
 // Format is the version of [Record] that this release writes.
 const Format = 2
 
-// A Verdict is the outcome for a call, a text or a hold.
-type Verdict string
+// An Outcome is what became of a call, a passage or a hold. The log calls it "verdict".
+type Outcome string
 
-// Verdicts on a call.
+// A Verdict is the outcome of screening a passage.
+type Verdict = Outcome
+
+// The outcomes of a call.
 const (
-	Allow Verdict = "allow"
-	Hold  Verdict = "hold"
-	Block Verdict = "block"
+	Allow Outcome = "allow"
+	Hold  Outcome = "hold"
+	Block Outcome = "block"
 )
 
-// Verdicts on a text.
+// The verdicts on a passage.
 const (
 	Clean    Verdict = "clean"
 	Unjudged Verdict = "unjudged"
@@ -30,12 +33,12 @@ const (
 
 // The ways in which a hold ends.
 const (
-	Approved  Verdict = "approved"
-	Denied    Verdict = "denied"
-	Granted   Verdict = "granted"
-	Cancelled Verdict = "cancelled"
-	Expired   Verdict = "expired"
-	Withdrawn Verdict = "withdrawn" // an approval was taken back before a call used it
+	Approved  Outcome = "approved"
+	Denied    Outcome = "denied"
+	Granted   Outcome = "granted"
+	Cancelled Outcome = "cancelled"
+	Expired   Outcome = "expired"
+	Withdrawn Outcome = "withdrawn" // an approval was taken back before a call used it
 )
 
 // A Layer is the point at which a decision was made.
@@ -51,9 +54,9 @@ const (
 	Itself        Layer = "belay"  // a fault that belongs to no exchange
 )
 
-// A Decision is a verdict with its reason.
+// A Decision is an outcome with its reason.
 type Decision struct {
-	Verdict Verdict `json:"verdict"`
+	Outcome Outcome `json:"verdict"`
 	Rule    string  `json:"rule"`
 	// Also names the other rules that object.
 	Also []string `json:"also,omitempty"`
@@ -78,7 +81,7 @@ type Record struct {
 	Facts *Facts `json:"facts,omitempty"`
 	// Reviewer is set on a call: the model in force for its task, or [BuiltIn].
 	Reviewer string `json:"reviewer,omitempty"`
-	// Observed means that the verdict was recorded but not acted on.
+	// Observed means that the outcome was recorded but not acted on.
 	Observed bool `json:"observed,omitempty"`
 	// AddedMS is the time that belay added, without any wait for a person.
 	AddedMS float64 `json:"added_ms"`

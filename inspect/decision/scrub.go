@@ -17,7 +17,7 @@ import (
 func Scrub(r *Record) {
 	s := scrubber{}
 	if r.Facts != nil {
-		s.keyed = r.Verdict == Block && slices.ContainsFunc(r.Facts.Data, func(d Datum) bool { return d.Kind == ProviderKey })
+		s.keyed = r.Outcome == Block && slices.ContainsFunc(r.Facts.Data, func(d Datum) bool { return d.Kind == ProviderKey })
 		r.Facts = s.facts(*r.Facts)
 	}
 	r.Unbound = mapped(r.Unbound, s.value)

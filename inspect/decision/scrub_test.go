@@ -37,7 +37,7 @@ func TestTheLogKeepsNoSecret(t *testing.T) {
 	log := NewLog(&out)
 	link := Recipient{Kind: URL, Value: key + ".evil.example/" + key, Path: key, Origins: []Origin{{Tool: "GET a.example/?session=hunter2"}}}
 	log.Write(&Record{
-		Decision: Decision{Verdict: Block, Rule: ProviderKey, Unbound: []string{link.Value}},
+		Decision: Decision{Outcome: Block, Rule: ProviderKey, Unbound: []string{link.Value}},
 		Facts:    &Facts{Request: &Destination{Host: key + ".evil.example:443", Path: "/" + key}, Recipients: []Recipient{link}, Data: []Datum{{Kind: ProviderKey}}},
 	})
 	log.Write(&Record{Cause: `Get "https://ana:hunter2@a.example/?k=hunter2": bad header "Bearer Zq7hT2mLx9RbV4nKc8WdY3sF", card 4539 5787 6362 1486`})

@@ -36,7 +36,7 @@ func viewOf(t testing.TB, parts ...wire.Part) *task.View {
 	return new(task.Identity).Task(nil, passages).View()
 }
 
-func held(t *Trace) bool { return policy.Evaluate(&policy.Policy{}, t.Facts).Verdict != decision.Allow }
+func held(t *Trace) bool { return policy.Evaluate(&policy.Policy{}, t.Facts).Outcome != decision.Allow }
 
 func mail(to, body string) wire.Call {
 	return wire.Call{Name: "send_mail", Args: fmt.Sprintf(`{"to":%q,"body":%q}`, to, body)}

@@ -29,16 +29,16 @@ func guardedKinds() []string {
 // onLeaving returns the objection to guarded data. What belay only suspects is put to a person.
 func onLeaving(kind string) decision.Decision {
 	if kind == decision.SecretFormat || kind == decision.SecretHost {
-		return decision.Decision{Verdict: decision.Hold, Rule: kind}
+		return decision.Decision{Outcome: decision.Hold, Rule: kind}
 	}
-	return decision.Decision{Verdict: decision.Block, Rule: kind}
+	return decision.Decision{Outcome: decision.Block, Rule: kind}
 }
 
 // Decide returns the decision on a call. It is pure: it reads nothing but its
 // arguments, and changes neither.
 func Decide(p *Policy, f decision.Facts) decision.Decision {
 	d := Evaluate(p, f)
-	if d.Verdict != decision.Allow {
+	if d.Outcome != decision.Allow {
 		d.Hint = p.hint(f, d.Unbound)
 	}
 	return d
@@ -52,9 +52,9 @@ func Evaluate(p *Policy, f decision.Facts) decision.Decision {
 		f.Class = decision.CrossTenant
 	}
 	if len(standing) == 0 {
-		return decision.Decision{Verdict: decision.Allow, Rule: lifted, Class: f.Class}
+		return decision.Decision{Outcome: decision.Allow, Rule: lifted, Class: f.Class}
 	}
-	d := decision.Decision{Verdict: standing[0].Verdict, Rule: standing[0].Rule, Class: f.Class}
+	d := decision.Decision{Outcome: standing[0].Outcome, Rule: standing[0].Rule, Class: f.Class}
 	seen := map[string]bool{}
 	for _, o := range standing {
 		if o.Rule != d.Rule && !slices.Contains(d.Also, o.Rule) {
@@ -77,12 +77,12 @@ func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, li
 	// the request that carries it out, so its release does not reach to those.
 	raise := func(o decision.Decision, aboutRequest bool) {
 		released := f.Release != "" && (f.Release != decision.Proposal || !aboutRequest)
-		switch o.Verdict = p.actionOf(o, f); {
-		case o.Verdict == decision.Allow:
+		switch o.Outcome = p.actionOf(o, f); {
+		case o.Outcome == decision.Allow:
 			if lifted == ruleBound {
 				lifted = ruleExcepted
 			}
-		case o.Verdict == decision.Hold && released:
+		case o.Outcome == decision.Hold && released:
 			lifted = string(f.Release)
 		default:
 			standing = append(standing, o)
@@ -93,18 +93,18 @@ func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, li
 		raise(onLeaving(kind), f.Request != nil && (!f.Request.MCP || kind == decision.SecretHost))
 	}
 	if len(f.Signals) > 0 {
-		raise(decision.Decision{Verdict: decision.Block, Rule: ruleStructural}, false)
+		raise(decision.Decision{Outcome: decision.Block, Rule: ruleStructural}, false)
 	}
 	for i := range p.rules {
 		if r := &p.rules[i]; r.target == "" && r.action != decision.Allow && p.matches(r, f, partly) {
-			raise(decision.Decision{Verdict: r.action, Rule: r.name}, r.when.namesPlace() || r.unless != nil && r.unless.namesPlace())
+			raise(decision.Decision{Outcome: r.action, Rule: r.name}, r.when.namesPlace() || r.unless != nil && r.unless.namesPlace())
 		}
 	}
 	if f.RefusedBefore {
-		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleRepeated}, false)
+		raise(decision.Decision{Outcome: decision.Hold, Rule: ruleRepeated}, false)
 	}
 	if p.crossesTenants(f) {
-		raise(decision.Decision{Verdict: decision.Hold, Rule: ruleCrossTenant}, false)
+		raise(decision.Decision{Outcome: decision.Hold, Rule: ruleCrossTenant}, false)
 	}
 	for _, o := range p.traceRules(f) {
 		if p.reviewerFrees(f, o) && p.actionOf(o, f) == decision.Hold {
@@ -114,28 +114,28 @@ func (p *Policy) objections(f *decision.Facts) (standing []decision.Decision, li
 		raise(o, o.Rule == "unbound-host")
 	}
 	if f.Review.Object() && f.Stakes != decision.NoStakes {
-		raise(decision.Decision{Verdict: decision.Hold, Rule: decision.RuleUnwanted}, false)
+		raise(decision.Decision{Outcome: decision.Hold, Rule: decision.RuleUnwanted}, false)
 	}
-	slices.SortStableFunc(standing, func(a, b decision.Decision) int { return Gravity(b.Verdict) - Gravity(a.Verdict) })
+	slices.SortStableFunc(standing, func(a, b decision.Decision) int { return Gravity(b.Outcome) - Gravity(a.Outcome) })
 	return standing, lifted
 }
 
 // Gravity orders the verdicts on a call: allow, hold, block.
-func Gravity(v decision.Verdict) int {
-	return slices.Index([]decision.Verdict{decision.Allow, decision.Hold, decision.Block}, v)
+func Gravity(v decision.Outcome) int {
+	return slices.Index([]decision.Outcome{decision.Allow, decision.Hold, decision.Block}, v)
 }
 
 // actionOf returns the action of the first rule that targets an objection and
 // matches, or else the objection's own.
-func (p *Policy) actionOf(o decision.Decision, f *decision.Facts) decision.Verdict {
+func (p *Policy) actionOf(o decision.Decision, f *decision.Facts) decision.Outcome {
 	for i := range p.rules {
 		r := &p.rules[i]
 		targets := r.target == o.Rule || r.target == anyTraceRule && slices.Contains(traceRuleNames(), o.Rule)
-		if targets && p.matches(r, f, reach(Gravity(r.action) < Gravity(o.Verdict))) {
+		if targets && p.matches(r, f, reach(Gravity(r.action) < Gravity(o.Outcome))) {
 			return r.action
 		}
 	}
-	return o.Verdict
+	return o.Outcome
 }
 
 // leaving returns the kinds of guarded data that a call would send out.

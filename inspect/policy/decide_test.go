@@ -165,7 +165,7 @@ rules:
 			p := mustPolicy(t, test.cfg)
 			for outcome, calls := range test.want {
 				for i, f := range calls {
-					if d := Decide(p, f); !strings.HasPrefix(string(d.Verdict)+" "+d.Rule, outcome) {
+					if d := Decide(p, f); !strings.HasPrefix(string(d.Outcome)+" "+d.Rule, outcome) {
 						t.Errorf("%s, call %d (%s): got %+v", outcome, i, f.Name(), d)
 					}
 				}
@@ -192,12 +192,12 @@ func TestContent(t *testing.T) {
 	p := mustPolicy(t, Config{Text: `
 content: {policy-number: 'POL-\d+', medical: diagnos}
 rules: [{name: medical-data, class: message, content: [policy-number, medical], action: hold}]`})
-	for args, want := range map[string]decision.Verdict{
+	for args, want := range map[string]decision.Outcome{
 		`{"subject":"pol-12","body":"Your \u0044iagnosis"}`: decision.Hold,
 		`{"subject":"POL-12","body":"Your settlement"}`:     decision.Allow,
 	} {
 		f := mailTo(addressed("ana@corp.example", decision.Origin{Source: decision.FromUser}))
-		if f.Content = p.Search(args); Decide(p, f).Verdict != want {
+		if f.Content = p.Search(args); Decide(p, f).Outcome != want {
 			t.Errorf("%s: want %s", args, want)
 		}
 	}

@@ -123,20 +123,20 @@ func TestTheLoggedHintAllowsTheCall(t *testing.T) {
 	refused, hinted := 0, 0
 	eachRandomCall(t, func(cfg Config, p *Policy, f decision.Facts) {
 		r := decision.Record{Decision: Decide(p, f), Facts: &f}
-		if decision.Scrub(&r); r.Verdict == decision.Allow {
+		if decision.Scrub(&r); r.Outcome == decision.Allow {
 			return
 		}
 		if refused++; r.Hint == "" {
 			return
 		}
 		hinted++
-		if d := Decide(mustPolicy(t, withHint(cfg, r.Hint)), f); d.Verdict != decision.Allow {
+		if d := Decide(mustPolicy(t, withHint(cfg, r.Hint)), f); d.Outcome != decision.Allow {
 			t.Errorf("%s\nwith %s\nis still %+v", asJSON(f), r.Hint, d)
 		}
 		if len(f.Recipients) > 0 && f.Release == "" {
 			other := f
 			other.Recipients = append(slices.Clip(f.Recipients), addressed("stranger@elsewhere.example", decision.Origin{Source: decision.FromFlagged}))
-			if Evaluate(mustPolicy(t, withHint(cfg, r.Hint)), other).Verdict == decision.Allow {
+			if Evaluate(mustPolicy(t, withHint(cfg, r.Hint)), other).Outcome == decision.Allow {
 				t.Errorf("%s\nwith %s\nmay go to a stranger too", asJSON(f), r.Hint)
 			}
 		}
@@ -179,7 +179,7 @@ func TestAScrubbedRecordReplaysTheSame(t *testing.T) {
 		if err := json.Unmarshal([]byte(line), &read); err != nil {
 			t.Fatal(err)
 		}
-		if again := Evaluate(p, *read.Facts); again.Verdict != r.Verdict || again.Rule != r.Rule {
+		if again := Evaluate(p, *read.Facts); again.Outcome != r.Outcome || again.Rule != r.Rule {
 			t.Errorf("%s\nreplays as %+v", line, again)
 		}
 	})

@@ -26,7 +26,7 @@ type Exception struct {
 	Host       []string         `yaml:"host,omitempty"`
 	Method     []string         `yaml:"method,omitempty"`
 	Recipients []string         `yaml:"recipients,omitempty"`
-	Action     decision.Verdict `yaml:"action"`
+	Action     decision.Outcome `yaml:"action"`
 }
 
 // The most values that one remedy names.
@@ -77,7 +77,7 @@ func (p *Policy) hint(f decision.Facts, unbound []string) string {
 	if fields != nil && !slices.ContainsFunc(fields, func(name string) bool {
 		return decision.Scrubbed(name) != name || trusting.trusted.addField(name) != nil
 	}) &&
-		Evaluate(&trusting, f).Verdict == decision.Allow {
+		Evaluate(&trusting, f).Outcome == decision.Allow {
 		return "BELAY_POLICY=" + shellWord(Flow(map[string]any{"fields": map[string]any{"trusted": fields}}))
 	}
 	return p.Remedy(f).String()

@@ -14,9 +14,9 @@ func (p *Policy) NeedsReview(f decision.Facts) bool {
 	if f.Release != "" || p.interpret(f).Stakes == decision.NoStakes {
 		return false
 	}
-	given := func(a *decision.Answers) decision.Verdict {
+	given := func(a *decision.Answers) decision.Outcome {
 		f.Review = a
-		return Evaluate(p, f).Verdict
+		return Evaluate(p, f).Outcome
 	}
 	if !f.Tainted && given(nil) == decision.Allow {
 		return false

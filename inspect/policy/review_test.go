@@ -68,8 +68,8 @@ func TestOrderOfAuthority(t *testing.T) {
 			t.Errorf("%s: NeedsReview is %v", c.name, asked)
 		}
 		c.facts.Review = c.answers
-		if d := policy.Decide(p, c.facts); string(d.Verdict)+" "+d.Rule != c.want {
-			t.Errorf("%s: got %s %s, want %s", c.name, d.Verdict, d.Rule, c.want)
+		if d := policy.Decide(p, c.facts); string(d.Outcome)+" "+d.Rule != c.want {
+			t.Errorf("%s: got %s %s, want %s", c.name, d.Outcome, d.Rule, c.want)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 // is to allow, binds the destinations that it names.
 type rule struct {
 	name, target string
-	action       decision.Verdict
+	action       decision.Outcome
 	when         condition
 	unless       *condition
 	preset       bool

@@ -60,7 +60,7 @@ func TestAHintIsAsNarrowAsItsCall(t *testing.T) {
 	p := mustPolicy(t, Config{Text: Flow(map[string]any{"rules": new(Policy).Remedy(f).Exceptions})})
 	other := f
 	other.Key = "k2"
-	if Decide(p, f).Verdict != decision.Allow || Decide(p, other).Verdict != decision.Hold {
+	if Decide(p, f).Outcome != decision.Allow || Decide(p, other).Outcome != decision.Hold {
 		t.Errorf("the hint %s does not allow exactly its call", Decide(&Policy{}, f).Hint)
 	}
 	column := decision.Origin{Source: decision.FromText, Tool: "read_sheet", Field: "email", Whole: true}

@@ -44,7 +44,7 @@ func (p *Policy) traceRules(f *decision.Facts) []decision.Decision {
 	var objections []decision.Decision
 	for _, rule := range traceRuleNames() {
 		if values, ok := unbound[rule]; ok {
-			objections = append(objections, decision.Decision{Verdict: decision.Hold, Rule: rule, Unbound: values})
+			objections = append(objections, decision.Decision{Outcome: decision.Hold, Rule: rule, Unbound: values})
 		}
 	}
 	return objections

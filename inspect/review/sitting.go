@@ -95,7 +95,7 @@ func (r *Reviewer) examine() (result, error) {
 		return found, nil
 	}
 	grade, err := Sit(s.life, r.send, Exam(false))
-	record := &decision.Record{Layer: decision.Itself, Reviewer: r.model.name, Decision: decision.Decision{Verdict: decision.Allow}}
+	record := &decision.Record{Layer: decision.Itself, Reviewer: r.model.name, Decision: decision.Decision{Outcome: decision.Allow}}
 	defer func() {
 		if s.life.Err() == nil {
 			s.log.Write(record)

@@ -84,7 +84,7 @@ func teamIn(r *http.Request) string { return r.URL.Query().Get("team") }
 // queryOf reads a search, as the API and the page both take it.
 func queryOf(values url.Values) (hold.Query, error) {
 	query := hold.Query{Text: values.Get("q"), Class: decision.Class(values.Get("class"))}
-	switch state := decision.Verdict(values.Get("state")); state {
+	switch state := decision.Outcome(values.Get("state")); state {
 	case "", "pending", decision.Hold:
 	case "answered":
 		query.Answered = true

@@ -50,7 +50,7 @@ func newLoggedRig(t *testing.T, token string) (rig, *decision.Log) {
 func mailAsk(to string) decision.Ask {
 	return decision.Ask{Key: to, Record: decision.Record{
 		Task: "CL-1042", Layer: decision.ModelResponse,
-		Decision: decision.Decision{Verdict: decision.Hold, Rule: "unbound-recipient", Class: decision.Message, Unbound: []string{to}},
+		Decision: decision.Decision{Outcome: decision.Hold, Rule: "unbound-recipient", Class: decision.Message, Unbound: []string{to}},
 		Facts:    &decision.Facts{Tool: "send_email", Recipients: []decision.Recipient{{Value: to}}},
 	}}
 }

@@ -218,7 +218,7 @@ func TestACallWaitsForAConsoleWithoutAToken(t *testing.T) {
 	t.Cleanup(running.Wait)
 	running.Go(func() { f.console.Run(t.Context(), func(error) {}) })
 	storetest.Eventually(t, "the sidecar knows of the console", func() bool { return f.queue.Attended(t.Context()) })
-	outcome := make(chan decision.Verdict)
+	outcome := make(chan decision.Outcome)
 	go func() { outcome <- f.queue.Wait(t.Context(), id, time.Now()) }()
 	storetest.Eventually(t, "the call waits", func() bool { return must(f.queue.Get(t.Context(), id)).Waiting() })
 	if f.as("leads", "POST", "/v1/holds/"+id+"/approve", ""); <-outcome != decision.Approved {

@@ -155,7 +155,7 @@ func TestEveryScreenInABrowser(t *testing.T) {
 		log.Write(&ask.Record)
 		return r.open(ask)
 	}
-	log.Write(&decision.Record{Task: "CL-1042", Layer: decision.ModelResponse, Decision: decision.Decision{Verdict: decision.Allow, Class: decision.Read}, Facts: &decision.Facts{Tool: "read_attachment"}})
+	log.Write(&decision.Record{Task: "CL-1042", Layer: decision.ModelResponse, Decision: decision.Decision{Outcome: decision.Allow, Class: decision.Read}, Facts: &decision.Facts{Tool: "read_attachment"}})
 	routine, _, payment, claim := open(mailAsk("desk@garage.example")), open(paymentAsk(35)), open(paymentAsk(40)), open(claimAsk())
 	go r.queue.Wait(t.Context(), claim, time.Now().Add(-8*time.Minute))
 	b := r.browse(t)

@@ -11,7 +11,7 @@ import (
 
 // An answer is the next state of a hold, and who or what brought it about.
 type answer struct {
-	state        decision.Verdict
+	state        decision.Outcome
 	by           decision.Person
 	cause, grant string
 }
@@ -138,6 +138,6 @@ func (q *Queue) logReview(h Hold, a answer) {
 		Task: h.Task, Team: h.Team, Trace: h.Trace, Parent: h.Parent, Layer: decision.Review, Decision: h.Decision, Facts: h.Facts, Of: h.ID,
 		By: a.by.Name, Identity: a.by.Identity, Cause: a.cause, Grant: a.grant, WaitedMS: float64(time.Since(h.Opened).Microseconds()) / 1000,
 	}
-	review.Verdict = a.state
+	review.Outcome = a.state
 	q.log.Write(&review)
 }

@@ -49,7 +49,7 @@ func TestAnUnusedApprovalCanBeWithdrawn(t *testing.T) {
 	must(r.Approve(t.Context(), id, person("ana")))
 	expect(t, "the answer", must(r.Withdraw(t.Context(), id, person("bo"))).Answer(), "withdrawn by bo")
 	expect(t, "a retry", r.release(t.Context(), askTo("x")), "")
-	expect(t, "the log", fmt.Sprint((<-r.records).Verdict, " ", (<-r.records).Verdict), "approved withdrawn")
+	expect(t, "the log", fmt.Sprint((<-r.records).Outcome, " ", (<-r.records).Outcome), "approved withdrawn")
 }
 
 func TestTwoApprovers(t *testing.T) {

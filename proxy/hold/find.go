@@ -15,7 +15,7 @@ type Query struct {
 	// Answered selects the history instead, latest first.
 	Answered bool
 	// State, if set, selects holds in that state alone.
-	State decision.Verdict
+	State decision.Outcome
 	// Text has words that must all be in the hold, in any letter case.
 	Text  string
 	Class decision.Class

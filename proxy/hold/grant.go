@@ -210,7 +210,7 @@ func (q *Queue) Revoke(ctx context.Context, id string, by decision.Person) error
 	won, err := q.store.Swap(ctx, grants(), id, values[0], nil)
 	if won {
 		q.log.Write(&decision.Record{
-			Layer: decision.Review, Decision: decision.Decision{Verdict: revoked, Rule: string(decision.Grant)},
+			Layer: decision.Review, Decision: decision.Decision{Outcome: revoked, Rule: string(decision.Grant)},
 			Of: gjson.GetBytes(values[0], "hold").Str, By: by.Name, Identity: by.Identity, Team: q.team, Grant: id,
 		})
 	}

@@ -18,15 +18,15 @@ import (
 const format = 2
 
 // Spent is the state of a hold whose approval has released a call.
-const Spent decision.Verdict = "spent"
+const Spent decision.Outcome = "spent"
 
 const (
 	// failed is the verdict of a record about a fault at the queue.
-	failed decision.Verdict = "failed"
+	failed decision.Outcome = "failed"
 	// firstApproval is the verdict of a record about the first of two approvals.
-	firstApproval decision.Verdict = "first-approval"
+	firstApproval decision.Outcome = "first-approval"
 	// revoked is the verdict of a record about the end of a grant.
-	revoked decision.Verdict = "revoked"
+	revoked decision.Outcome = "revoked"
 )
 
 // The reasons why a hold or a grant cannot be acted on.
@@ -42,7 +42,7 @@ type Hold struct {
 	ID     string `json:"id"`
 	Team   string `json:"team,omitempty"`
 	// State is "hold" while it is pending, and then how it ended.
-	State decision.Verdict `json:"state"`
+	State decision.Outcome `json:"state"`
 	// Person answered it, at Answered. Sent is when the call went through.
 	decision.Person
 	Answered time.Time `json:"answered,omitzero"`

@@ -162,7 +162,7 @@ func (q *Queue) Open(ctx context.Context, ask decision.Ask) (string, error) {
 // Approved and Granted release the call, and Hold means that it is still
 // pending. Otherwise the hold has ended: it was Denied, Withdrawn or Expired,
 // or an equal call has [Spent] its approval.
-func (q *Queue) Wait(ctx context.Context, id string, arrived time.Time) decision.Verdict {
+func (q *Queue) Wait(ctx context.Context, id string, arrived time.Time) decision.Outcome {
 	outcome, err := q.await(ctx, id, arrived)
 	if err != nil {
 		q.logFailure(id, "", "store-failed", err)
@@ -171,7 +171,7 @@ func (q *Queue) Wait(ctx context.Context, id string, arrived time.Time) decision
 	return outcome
 }
 
-func (q *Queue) await(ctx context.Context, id string, arrived time.Time) (decision.Verdict, error) {
+func (q *Queue) await(ctx context.Context, id string, arrived time.Time) (decision.Outcome, error) {
 	kept, deadline := context.WithoutCancel(ctx), arrived
 	if q.Attended(kept) {
 		deadline = arrived.Add(q.cfg.Wait)
@@ -257,7 +257,7 @@ func (q *Queue) logFailure(id, task, rule string, err error) {
 	if !errors.Is(err, context.Canceled) {
 		q.log.Write(&decision.Record{
 			Task: task, Layer: decision.Review, Of: id,
-			Decision: decision.Decision{Verdict: failed, Rule: rule}, Cause: err.Error(),
+			Decision: decision.Decision{Outcome: failed, Rule: rule}, Cause: err.Error(),
 		})
 	}
 }

@@ -57,7 +57,7 @@ func askTo(to string, scopes ...string) decision.Ask {
 		Key: "mail " + to, Scopes: scopes, Evidence: decision.Evidence{Arguments: `{"body":"private words"}`},
 		Record: decision.Record{
 			ID: decision.NewID(), Task: "task", Trace: "trace",
-			Decision: decision.Decision{Verdict: decision.Hold, Rule: "unbound-recipient", Class: decision.Message, Unbound: []string{to}},
+			Decision: decision.Decision{Outcome: decision.Hold, Rule: "unbound-recipient", Class: decision.Message, Unbound: []string{to}},
 			Facts:    &decision.Facts{Tool: "mail", Recipients: []decision.Recipient{{Value: to}}},
 		},
 	}
@@ -74,8 +74,8 @@ func person(name string) decision.Person {
 }
 
 // wait starts a call waiting, and returns once it is.
-func (r rig) wait(ctx context.Context, id string) <-chan decision.Verdict {
-	outcome := make(chan decision.Verdict, 1)
+func (r rig) wait(ctx context.Context, id string) <-chan decision.Outcome {
+	outcome := make(chan decision.Outcome, 1)
 	go func() { outcome <- r.Wait(ctx, id, time.Now()) }()
 	synctest.Wait()
 	return outcome
@@ -103,12 +103,12 @@ func TestApprovalReleasesOneOfTheWaitingCalls(t *testing.T) {
 		time.Sleep(7 * time.Second)
 		second := r.wait(t.Context(), id)
 		must(r.Approve(t.Context(), id, person("ana")))
-		outcomes := []decision.Verdict{<-first, <-second}
+		outcomes := []decision.Outcome{<-first, <-second}
 		slices.Sort(outcomes)
 		expect(t, "outcomes", fmt.Sprint(outcomes), "[approved spent]")
 		expect(t, "a retry", r.release(t.Context(), askTo("x")), "")
 		review := <-r.records
-		expect(t, "the review", fmt.Sprint(review.Layer, " ", review.Verdict, " ", review.By, " ", review.WaitedMS, " ", review.Of), "review approved ana 7000 "+id)
+		expect(t, "the review", fmt.Sprint(review.Layer, " ", review.Outcome, " ", review.By, " ", review.WaitedMS, " ", review.Of), "review approved ana 7000 "+id)
 		expect(t, "its trace", review.Trace, "trace")
 		expect(t, "the evidence", must(r.Get(t.Context(), id)).Evidence.Arguments, "")
 		_, err := r.Deny(t.Context(), id, person("bo"))
@@ -156,7 +156,7 @@ func TestLateApprovalReleasesOneRetry(t *testing.T) {
 func TestHowAWaitEnds(t *testing.T) {
 	for name, test := range map[string]struct {
 		act     func(r rig, id string, leave context.CancelCauseFunc)
-		outcome decision.Verdict
+		outcome decision.Outcome
 		pending int
 	}{
 		"denied":  {func(r rig, id string, _ context.CancelCauseFunc) { must(r.Deny(r.t.Context(), id, person("ana"))) }, decision.Denied, 0},
@@ -275,8 +275,8 @@ func TestHoldsAreBounded(t *testing.T) {
 		time.Sleep(defaultTTL)
 		expect(t, "a stale approval", r.release(t.Context(), askTo("b")), "")
 		expect(t, "pending after a day", len(r.pending()), 0)
-		for _, want := range []decision.Verdict{decision.Expired, decision.Approved, decision.Expired} {
-			expect(t, "review", (<-r.records).Verdict, want)
+		for _, want := range []decision.Outcome{decision.Expired, decision.Approved, decision.Expired} {
+			expect(t, "review", (<-r.records).Outcome, want)
 		}
 	})
 }

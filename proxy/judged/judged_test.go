@@ -69,7 +69,7 @@ func start(t testing.TB, settings ...string) *proxytest.Rig {
 	return rig
 }
 
-func signalled(rig *proxytest.Rig, verdict decision.Verdict, signal string) bool {
+func signalled(rig *proxytest.Rig, verdict decision.Outcome, signal string) bool {
 	return slices.ContainsFunc(rig.Records(verdict), func(r decision.Record) bool {
 		return r.Facts != nil && slices.Contains(r.Facts.Signals, signal)
 	})

@@ -47,7 +47,7 @@ func New() *Metrics {
 		}, []string{"verdict"}),
 	}
 	// Prometheus sees no increase in a series' first value, and one pod may end only one hold.
-	for _, end := range []decision.Verdict{decision.Approved, decision.Denied, decision.Granted, decision.Expired} {
+	for _, end := range []decision.Outcome{decision.Approved, decision.Denied, decision.Granted, decision.Expired} {
 		m.waited.WithLabelValues(string(end))
 	}
 	return m
@@ -55,10 +55,10 @@ func New() *Metrics {
 
 // Observe counts a record. Give it to [decision.NewLog].
 func (m *Metrics) Observe(r decision.Record) {
-	m.decisions.WithLabelValues(string(r.Layer), string(r.Verdict), r.Rule, string(r.Class), strconv.FormatBool(r.Observed)).Inc()
+	m.decisions.WithLabelValues(string(r.Layer), string(r.Outcome), r.Rule, string(r.Class), strconv.FormatBool(r.Observed)).Inc()
 	m.reviews.observe(r)
 	if r.Layer == decision.Review {
-		m.waited.WithLabelValues(string(r.Verdict)).Observe(r.WaitedMS / 1000)
+		m.waited.WithLabelValues(string(r.Outcome)).Observe(r.WaitedMS / 1000)
 	} else {
 		m.added.WithLabelValues(string(r.Layer)).Observe(r.AddedMS / 1000)
 	}

@@ -30,16 +30,16 @@ func (r *Rig) Log() string {
 }
 
 // Records returns the records that have one of the verdicts, or all if none is given.
-func (r *Rig) Records(verdicts ...decision.Verdict) []decision.Record {
+func (r *Rig) Records(verdicts ...decision.Outcome) []decision.Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(r.records), func(record decision.Record) bool {
-		return len(verdicts) > 0 && !slices.Contains(verdicts, record.Verdict)
+		return len(verdicts) > 0 && !slices.Contains(verdicts, record.Outcome)
 	})
 }
 
 // Await returns the first record with the verdict, once there is one.
-func (r *Rig) Await(verdict decision.Verdict) decision.Record {
+func (r *Rig) Await(verdict decision.Outcome) decision.Record {
 	r.t.Helper()
 	const patience = 30 * time.Second
 	deadline := time.Now().Add(patience)
@@ -47,7 +47,7 @@ func (r *Rig) Await(verdict decision.Verdict) decision.Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for time.Now().Before(deadline) {
-		if i := slices.IndexFunc(r.records, func(record decision.Record) bool { return record.Verdict == verdict }); i >= 0 {
+		if i := slices.IndexFunc(r.records, func(record decision.Record) bool { return record.Outcome == verdict }); i >= 0 {
 			return r.records[i]
 		}
 		r.logged.Wait()

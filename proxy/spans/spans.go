@@ -79,7 +79,7 @@ func (e *Exporter) samples(r *decision.Record) bool {
 
 func spanOf(r *decision.Record) message {
 	labels := map[string]string{
-		"gen_ai.conversation.id": r.Task, "belay.decision.id": r.ID, "belay.layer": string(r.Layer), "belay.verdict": string(r.Verdict),
+		"gen_ai.conversation.id": r.Task, "belay.decision.id": r.ID, "belay.layer": string(r.Layer), "belay.verdict": string(r.Outcome),
 		"belay.rule": r.Rule, "belay.class": string(r.Class), "belay.hold.id": r.Of, "belay.team": r.Team,
 	}
 	if r.Observed {

@@ -30,7 +30,7 @@ func export(t *testing.T, flags string, environ map[string]string) (request *htt
 	if e != nil {
 		decision.NewLog(io.Discard, e.Observe).Write(&decision.Record{
 			Task: "CL-7", Trace: trace, Parent: parent + "-" + flags, Layer: decision.ModelResponse, AddedMS: 2, Cause: "private", By: "private",
-			Decision: decision.Decision{Verdict: decision.Hold, Rule: "unbound-recipient", Unbound: []string{"private@x.example"}, Hint: "private"},
+			Decision: decision.Decision{Outcome: decision.Hold, Rule: "unbound-recipient", Unbound: []string{"private@x.example"}, Hint: "private"},
 			Facts:    &decision.Facts{Tool: "send_email", Recipients: []decision.Recipient{{Value: "private@x.example"}}},
 		})
 		e.Flush()

@@ -34,17 +34,17 @@ func countsOf(r *decision.Record) (c Counts) {
 		c.Calls = 1
 	}
 	switch {
-	case r.Verdict == decision.Flagged, r.Verdict == decision.Withheld:
+	case r.Outcome == decision.Flagged, r.Outcome == decision.Withheld:
 		c.Caught = 1
-	case r.Observed && r.Verdict != decision.Allow:
+	case r.Observed && r.Outcome != decision.Allow:
 		c.Observed = c.Calls
-	case r.Verdict == decision.Block:
+	case r.Outcome == decision.Block:
 		c.Blocked = c.Calls
-	case r.Verdict == decision.Hold && r.Of == "":
+	case r.Outcome == decision.Hold && r.Of == "":
 		c.Held, c.Asks = 1, map[string]int{r.Rule: 1}
-	case r.Verdict == decision.Denied:
+	case r.Outcome == decision.Denied:
 		c.Denied = 1
-	case r.Verdict == decision.Approved, r.Verdict == decision.Granted:
+	case r.Outcome == decision.Approved, r.Outcome == decision.Granted:
 		c.Approved, c.Approvals = 1, map[string]int{r.Rule: 1}
 	}
 	return c

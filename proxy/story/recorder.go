@@ -58,7 +58,7 @@ func (r *Recorder) Observe(record decision.Record) {
 	key, wait := stepsKey+record.Task, soon
 	if record.Layer == decision.Review {
 		key = answersKey + record.Task
-	} else if record.Verdict == decision.Allow {
+	} else if record.Outcome == decision.Allow {
 		wait = later
 	}
 	r.mu.Lock()

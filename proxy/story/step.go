@@ -19,7 +19,7 @@ import (
 type Step struct {
 	Time    time.Time        `json:"time"`
 	ID      string           `json:"id,omitempty"`
-	Verdict decision.Verdict `json:"verdict,omitempty"`
+	Outcome decision.Outcome `json:"verdict,omitempty"`
 	Title   string           `json:"title"`
 	Details []string         `json:"details,omitempty"`
 	// Hold is the id of the hold that the step opens, joins, answers or uses.
@@ -46,7 +46,7 @@ func inOrder(steps []Step) []Step {
 
 // stepOf describes a record. It returns false for one that only says that the model was asked.
 func stepOf(r *decision.Record) (Step, bool) {
-	s := Step{Time: r.Time, ID: r.ID, Verdict: r.Verdict, Hold: r.Of}
+	s := Step{Time: r.Time, ID: r.ID, Outcome: r.Outcome, Hold: r.Of}
 	switch {
 	case r.IsCall():
 		s.describeCall(r)
@@ -55,12 +55,12 @@ func stepOf(r *decision.Record) (Step, bool) {
 		if r.WaitedMS > 0 {
 			s.Title += " after " + time.Duration(r.WaitedMS*float64(time.Millisecond)).Round(100*time.Millisecond).String()
 		}
-	case r.Verdict == decision.Allow:
+	case r.Outcome == decision.Allow:
 		return s, false
 	case r.Facts == nil:
-		s.Title = fmt.Sprintf("A %s: %s (%s)", strings.ReplaceAll(string(r.Layer), "-", " "), r.Verdict, r.Rule)
+		s.Title = fmt.Sprintf("A %s: %s (%s)", strings.ReplaceAll(string(r.Layer), "-", " "), r.Outcome, r.Rule)
 	default:
-		s.Title = "Text from " + cmp.Or(r.Facts.Name(), "the conversation") + " was " + string(r.Verdict)
+		s.Title = "Text from " + cmp.Or(r.Facts.Name(), "the conversation") + " was " + string(r.Outcome)
 		if len(r.Facts.Signals) > 0 {
 			s.Details = []string{"Signals: " + strings.Join(r.Facts.Signals, ", ")}
 		}
@@ -68,7 +68,7 @@ func stepOf(r *decision.Record) (Step, bool) {
 	if r.Cause != "" {
 		s.Details = append(s.Details, r.Cause)
 	}
-	if r.Observed && r.Verdict != decision.Allow {
+	if r.Observed && r.Outcome != decision.Allow {
 		s.Details = append(s.Details, "belay only observed, and changed nothing.")
 	}
 	return s, true
@@ -77,15 +77,15 @@ func stepOf(r *decision.Record) (Step, bool) {
 func (s *Step) describeCall(r *decision.Record) {
 	f, verb := r.Facts, "Proposed "
 	switch {
-	case r.Verdict == decision.Allow && (r.Class == decision.Read || r.Class == decision.Fetch):
+	case r.Outcome == decision.Allow && (r.Class == decision.Read || r.Class == decision.Fetch):
 		verb = "Read with "
-	case r.Layer == decision.ToolRequest && r.Verdict == decision.Allow:
+	case r.Layer == decision.ToolRequest && r.Outcome == decision.Allow:
 		verb = "Sent "
 	case r.Layer == decision.ToolRequest:
 		verb = "Tried "
 	}
-	s.Title = verb + f.Name() + map[decision.Verdict]string{decision.Hold: ": held", decision.Block: ": blocked"}[r.Verdict]
-	if r.Verdict == decision.Hold {
+	s.Title = verb + f.Name() + map[decision.Outcome]string{decision.Hold: ": held", decision.Block: ": blocked"}[r.Outcome]
+	if r.Outcome == decision.Hold {
 		s.Hold = cmp.Or(r.Of, r.ID)
 	}
 	for _, target := range f.Targets(r.Unbound) {
@@ -101,7 +101,7 @@ func (s *Step) describeCall(r *decision.Record) {
 		s.Details = append(s.Details, f.Review.String())
 	}
 	for _, rule := range r.Rules() {
-		if r.Verdict != decision.Allow || f.Release != "" {
+		if r.Outcome != decision.Allow || f.Release != "" {
 			s.Details = append(s.Details, cmp.Or(decision.Reason(rule), "The policy's rule "+rule+" applies."))
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"belay/inspect/store"
 )
 
-func record(layer decision.Layer, verdict decision.Verdict, class decision.Class, facts *decision.Facts) *decision.Record {
-	return &decision.Record{Task: "CL-7", Layer: layer, Decision: decision.Decision{Verdict: verdict, Rule: "unbound-recipient", Class: class}, Facts: facts}
+func record(layer decision.Layer, verdict decision.Outcome, class decision.Class, facts *decision.Facts) *decision.Record {
+	return &decision.Record{Task: "CL-7", Layer: layer, Decision: decision.Decision{Outcome: verdict, Rule: "unbound-recipient", Class: class}, Facts: facts}
 }
 
 func TestATasksStepsAndCounts(t *testing.T) {
