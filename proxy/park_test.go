@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"belay/inspect/store/storetest"
 	"belay/inspect/wire"
 	"belay/inspect/wire/wiretest"
 	"belay/proxy/proxytest"
@@ -62,9 +63,8 @@ func TestConversationsGiveTheirMemoryBackWhileTheModelThinks(t *testing.T) {
 		})
 	}
 	arrived.Wait()
-	if grown := liveBytes() - before; grown > tasks*size*2/3 {
-		t.Errorf("%d waiting conversations take %d MB", tasks, grown>>20)
-	}
-	close(think)
-	done.Wait()
+	defer done.Wait()
+	defer close(think)
+	// Unparked they would take twice their size. The transport's pooled buffers need more than one collection to go.
+	storetest.Eventually(t, "the waiting conversations take less than their own size", func() bool { return liveBytes()-before < tasks*size })
 }
