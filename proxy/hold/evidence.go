@@ -46,8 +46,9 @@ func (q *Queue) addEvidence(ctx context.Context, holds ...*Hold) error {
 	}
 	values, err := q.getAll(ctx, q.evidence(), ids)
 	for i, value := range values {
-		if value != nil && err == nil {
-			err = json.Unmarshal(value, &open[i].Evidence)
+		if value != nil && json.Unmarshal(value, &open[i].Evidence) != nil {
+			note := "⟦" + q.damaged("the evidence of hold", ids[i]) + ", so deny it⟧"
+			open[i].Evidence = decision.Evidence{Arguments: note, Targets: []string{note}} // no grant covers that target
 		}
 	}
 	return err
@@ -210,7 +211,7 @@ func (h Hold) Arguments() (list []Argument) {
 		list = append(list, Argument{"(headers)", e.Envelope.Headers})
 	}
 	if e.Envelope.Upload > 0 {
-		list = append(list, Argument{"(upload)", fmt.Sprintf("%s, fingerprint %.8s. Only its text is shown. Of a file that is streamed, the fingerprint has the length and the first 8 MiB.", humanize.IBytes(uint64(e.Envelope.Upload)), e.Envelope.Body)})
+		list = append(list, Argument{"(upload)", fmt.Sprintf("%s, fingerprint %.8s. Only its text is shown.", humanize.IBytes(uint64(e.Envelope.Upload)), e.Envelope.Body)})
 	}
 	if e.Envelope.Credential != "" {
 		list = append(list, Argument{"(credential)", fmt.Sprintf("fingerprint %.8s", e.Envelope.Credential)})

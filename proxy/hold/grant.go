@@ -186,7 +186,8 @@ func (q *Queue) Grants(ctx context.Context) ([]Grant, error) {
 	for id, value := range values {
 		var g Grant
 		if err := json.Unmarshal(value, &g); err != nil || g.Format < 1 || g.Format > format {
-			return nil, errors.Join(fmt.Errorf("grant %s is not stored in format 1 to %d", id, format), err)
+			q.damaged("grant", id)
+			continue
 		}
 		if g.ID, g.Team = id, q.team; time.Now().Before(g.Expires) {
 			list = append(list, g)

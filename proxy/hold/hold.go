@@ -148,11 +148,20 @@ func (q *Queue) decode(id string, value []byte) (Hold, error) {
 	}
 	h := Hold{stored: value}
 	if err := json.Unmarshal(value, &h); err != nil || h.Format < 1 || h.Format > format {
-		return Hold{}, errors.Join(fmt.Errorf("hold %s is not stored in format 1 to %d", id, format), err)
+		return Hold{}, fmt.Errorf("%w: %s", ErrUnknown, q.damaged("hold", id))
 	}
 	// A team's sidecars write these values, so where one is stored says whose and which it is.
 	h.ID, h.Team = id, q.team
 	return h, nil
+}
+
+// damaged says that a stored value cannot be read, and logs that once. The value is left as it is.
+func (q *Queue) damaged(what, id string) string {
+	text := fmt.Sprintf("%s %.40q is damaged, or not stored in format 1 to %d", what, id, format)
+	if _, first := q.reported.GetOrPut(text, 0, func() bool { return true }); first {
+		q.logFailure("", "", "store-damaged", errors.New(text))
+	}
+	return text
 }
 
 // insert stores a new hold, and its evidence apart.

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"belay/inspect/cache"
 	"belay/inspect/decision"
 	"belay/inspect/store"
 )
@@ -49,6 +50,8 @@ type Queue struct {
 	pod     string
 	team    string
 	index   index
+	// reported has the damage that has been logged.
+	reported *cache.Cache[string, bool]
 
 	// draining ends with Drain.
 	draining context.Context
@@ -78,7 +81,7 @@ func New(cfg Config, s store.Store, log *decision.Log) (*Queue, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{cfg: cfg, store: s, log: log, webhook: hook, answered: make(chan struct{})}
+	q := &Queue{cfg: cfg, store: s, log: log, webhook: hook, answered: make(chan struct{}), reported: cache.New[string, bool](cache.Entries(1024))}
 	if _, shared := s.(*store.Fleet); shared {
 		q.pod, _ = os.Hostname() // it only helps a person to place the call
 	}

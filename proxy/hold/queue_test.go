@@ -280,3 +280,34 @@ func TestHoldsAreBounded(t *testing.T) {
 		}
 	})
 }
+
+func TestDamageIsReportedAndKeptAndStopsNothingElse(t *testing.T) {
+	inBubble(t, Config{Max: 3}, func(t *testing.T, r rig) {
+		ctx, junk := t.Context(), []byte(`{"format":2,"sta`)
+		lost, blind, whole := r.open(askTo("a@x.example")), r.open(askTo("b@x.example")), r.open(askTo("c@x.example"))
+		damaged := map[string]store.Table{lost: r.holds(), blind: r.evidence(), "g": grants()}
+		for id, table := range damaged {
+			must(0, r.store.Put(ctx, table, map[string][]byte{id: junk}))
+		}
+		for range 2 {
+			shown := map[string]string{}
+			for _, h := range must(Find(ctx, []*Queue{r.Queue}, Query{})).Holds {
+				shown[h.ID] = h.ArgumentLines()
+			}
+			if len(shown) != 2 || !strings.Contains(shown[blind], "damaged") || !strings.Contains(shown[whole], "private words") || len(must(r.Grants(ctx))) > 0 {
+				t.Errorf("listed %q", shown)
+			}
+		}
+		if _, err := r.Approve(ctx, lost, decision.Person{Name: "ana"}); !errors.Is(err, ErrUnknown) || !strings.Contains(err.Error(), "damaged") {
+			t.Errorf("approving it gave %v", err)
+		}
+		if again := r.open(askTo("a@x.example")); again == lost || len(r.records) != len(damaged) {
+			t.Errorf("the retry is hold %s, and %d records were logged", again, len(r.records))
+		}
+		for id, table := range damaged {
+			if record := <-r.records; record.Rule != "store-damaged" || !slices.Equal(must(r.store.Get(ctx, table, id))[0], junk) {
+				t.Errorf("%s was not kept, or %+v was logged", id, record)
+			}
+		}
+	})
+}
