@@ -122,6 +122,22 @@ func (x *exchange) mailRequest(call wire.Call, sent ...[]byte) inspect.ToolReque
 	return inspect.ToolRequest{To: decision.Destination{Method: call.Method, Host: x.target.String()}, Calls: []wire.Call{call}, Sent: sent}
 }
 
+// splitMail gives the exchange the header fields that an approval covers beside the content,
+// with the sender and the account. A retry has another date and id.
+func (x *exchange) splitMail(e smtprelay.Envelope, message []byte) (header, content []byte) {
+	header, content, _ = bytes.Cut(message, []byte("\n\n"))
+	fields, err := textproto.NewReader(bufio.NewReader(bytes.NewReader(message[:min(len(message), len(header)+2)]))).ReadMIMEHeader()
+	if x.r.Header = http.Header(fields); err != nil {
+		x.r.Header, header, content = http.Header{}, nil, message
+	}
+	x.r.Header.Del("Message-Id")
+	// No field of a message has a colon in its name.
+	if x.r.Header["SMTP:from"] = []string{e.From}; e.Account != nil {
+		x.r.Header["SMTP:auth"] = e.Account
+	}
+	return header, content
+}
+
 func (x *exchange) ruleOnMail(ctx context.Context, e smtprelay.Envelope, text io.Reader, send func([]byte)) (reply string) {
 	bodies := x.newLimit(ctx)
 	defer bodies.Share.Close()
@@ -135,10 +151,7 @@ func (x *exchange) ruleOnMail(ctx context.Context, e smtprelay.Envelope, text io
 		if err != nil && !x.inspector.Observing() {
 			return err
 		}
-		// An approval covers the content. A retry has another date and id in its header.
-		header, content, _ := bytes.Cut(message, []byte("\n\n"))
-		fields, _ := textproto.NewReader(bufio.NewReader(bytes.NewReader(header))).ReadMIMEHeader()
-		x.r.Header["Content-Type"] = fields["Content-Type"]
+		header, content := x.splitMail(e, message)
 		if ruling, refused := x.attempt(ctx, x.mailRequest(call, []byte(strings.Join(e.Commands, "\n")), header, content)).Refusal(); refused {
 			reply = smtprelay.Refusal(550, ruling.Refusal)
 		} else {

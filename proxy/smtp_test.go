@@ -209,3 +209,22 @@ func TestHeldMail(t *testing.T) {
 	approve(t, p.Rig, id)
 	p.want(t)
 }
+
+func TestAnApprovalOfMailCoversItsAccountAndHeader(t *testing.T) {
+	p := startPostOffice(t, allowMail, "BELAY_ADMIN_TOKEN="+adminToken, "BELAY_HOLD_WAIT=0s")
+	send := func(user, fields string) error {
+		c := p.client(t, "587")
+		proxytest.Must(0, c.Auth(smtp.PlainAuth("", user, "right", mailServer)))(t)
+		return submit(c, fields+mailText(stranger, "Hello."), stranger)
+	}
+	wantError(t, send("claims", "Message-ID: <1@own.example>\r\nDate: Mon, 4 Jan 2027 10:00:00 +0000\r\n"), "belay held")
+	id := p.Await(decision.Hold).ID
+	if shown := askAdmin(t, p.Rig, http.MethodGet, "/v1/holds/"+id, "").want(t, http.StatusOK, "SMTP:from: claims@own.example"); strings.Contains(shown.body, "PLAIN") {
+		t.Errorf("the hold has the sign-in: %s", shown.body)
+	}
+	approve(t, p.Rig, id)
+	wantError(t, send("director", ""), "belay held")
+	wantError(t, send("claims", "Comments: A medical report\r\n"), "belay held")
+	wantError(t, send("claims", "A medical report\r\n"), "belay held")
+	proxytest.Must(0, send("claims", "Message-ID: <2@own.example>\r\nDate: Mon, 4 Jan 2027 10:05:00 +0000\r\n"))(t)
+}

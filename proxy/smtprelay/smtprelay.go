@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -28,8 +29,11 @@ const (
 	patience = 10 * time.Minute
 )
 
-// An Envelope is who a message is for, and the commands that said so.
+// An Envelope is who a message is from and for, and the commands that said so.
 type Envelope struct {
+	// Account is what the client has signed in with. It holds secrets.
+	Account  []string
+	From     string
 	To       []string
 	Commands []string
 }
@@ -44,6 +48,7 @@ type Relay struct {
 
 	client, server peer
 	envelope       Envelope
+	account        []string
 }
 
 type peer struct {
@@ -155,9 +160,18 @@ func readable(reply []string) []string {
 	return kept
 }
 
+// cramReply is a user's name and a digest, which differs on every connection (RFC 2195).
+var cramReply = regexp.MustCompile(`^(.+) [0-9a-f]{32}$`)
+
 func (r *Relay) signIn(line string) ([]string, error) {
-	for {
+	for said := []string{line}; len(said) <= maxReplyLines; said = append(said, line) {
 		reply, err := r.server.ask(line)
+		if err == nil && strings.HasPrefix(reply[0], "235") {
+			if text, _ := base64.StdEncoding.DecodeString(line); strings.EqualFold(said[0], "AUTH CRAM-MD5") {
+				said[len(said)-1] = cramReply.ReplaceAllString(string(text), "$1")
+			}
+			r.account = said
+		}
 		if err != nil || !strings.HasPrefix(reply[0], "334") {
 			return reply, err
 		}
@@ -168,6 +182,7 @@ func (r *Relay) signIn(line string) ([]string, error) {
 			return nil, err
 		}
 	}
+	return nil, errors.New("the sign-in does not end")
 }
 
 // startTLS drops whatever either side sent ahead of its handshake.
@@ -195,6 +210,8 @@ func (r *Relay) address(verb, line string) string {
 		return fmt.Sprintf("452 4.5.3 belay relays a message to at most %d recipients", maxRecipients)
 	case verb == "RCPT":
 		e.To = append(e.To, found[1]+found[2])
+	default:
+		e.From = found[1] + found[2]
 	}
 	e.Commands = append(e.Commands, line)
 	return "250 2.1.0 OK"
@@ -205,7 +222,7 @@ func (r *Relay) data(ctx context.Context) (reply []string, err error) {
 	if e.To == nil {
 		return []string{"503 5.5.1 RCPT comes first"}, nil
 	}
-	r.envelope = Envelope{}
+	r.envelope, e.Account = Envelope{}, r.account
 	if err := r.client.say("354 Go ahead"); err != nil {
 		return nil, err
 	}
