@@ -29,6 +29,9 @@ type Ruling struct {
 	pending bool
 }
 
+// Pending reports whether a person can still approve the call.
+func (r Ruling) Pending() bool { return r.pending }
+
 // A traced call is ready to be decided.
 type traced struct {
 	task.ID
@@ -70,6 +73,9 @@ func (in *Inspector) rule(ctx context.Context, x Exchange, since time.Time, laye
 			c.facts.Review = c.pending.Wait(ctx)
 		}
 		holds[i] = in.decide(ctx, x, &records[i], c)
+		if x.Partial && !in.observe && records[i].Outcome == decision.Hold {
+			continue
+		}
 		if r := &records[i]; r.Outcome != decision.Allow || vouched(r.Facts) {
 			c.keepScope(ctx)
 		}
@@ -117,6 +123,9 @@ func (in *Inspector) decide(ctx context.Context, x Exchange, r *decision.Record,
 	if consent := in.Holds.Released(ctx, ask); consent.Release != "" {
 		c.facts.Release, r.Of, r.Grant, r.By, r.Identity = consent.Release, consent.Hold, consent.Grant, consent.By.Name, consent.By.Identity
 		r.Decision = policy.Decide(rules, c.facts)
+		return ""
+	}
+	if x.Partial {
 		return ""
 	}
 	hold, err := in.Holds.Open(ctx, ask)

@@ -72,6 +72,9 @@ type Exchange struct {
 	Trace, Parent string
 	// Envelope is set on a tool request, and is called only if that is held.
 	Envelope func() decision.Envelope
+	// Partial means that only the start of the body is known. A hold is then neither opened
+	// nor recorded: the caller reads the rest, and asks again.
+	Partial bool
 }
 
 // An Inspector is safe for concurrent use.

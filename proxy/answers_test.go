@@ -1,7 +1,6 @@
 package proxy_test
 
 import (
-	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -63,20 +62,27 @@ func TestAnApprovalCoversOnlyTheHeadersThatWereShown(t *testing.T) {
 }
 
 func TestAnApprovalOfAStreamedUploadCoversNoOtherFile(t *testing.T) {
-	file := func(fill, end string) string { return strings.Repeat("\xff"+fill, 1<<20) + end }
-	for policy, end := range map[string]string{
-		"{name: ask, method: POST, action: hold}": "",
-		"": strings.Repeat("\n", 3<<20) + canarytest.Tokens(1)["slack"] + "\n",
+	bulk, tokens := strings.Repeat("\xffa", 3<<19), canarytest.Tokens(1)
+	for policy, start := range map[string]string{
+		"{name: ask, method: POST, action: hold}": bulk,
+		"": bulk + "\n" + tokens["slack"] + "\n" + bulk + "\n" + tokens["github"] + "\n",
 	} {
 		rig := startAttended(t, "BELAY_MAX_BODY=1MiB", "BELAY_ALLOW_HOSTS=api.example", "BELAY_POLICY=rules: ["+policy+"]")
-		rig.Host("api.example", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
-		send := func(body string) answer {
-			return post(rig, "https://api.example/files", body, "Content-Type", "application/octet-stream")
+		api := serve(rig, "api.example", sayJSON("{}"))
+		form := func(boundary, end string) string {
+			return strings.ReplaceAll(formPart(`name="f"; filename="f"`, start+end)+formPart(`name="title"`, "Photos")+"--b--\r\n", "--b", "--"+boundary)
 		}
-		approve(t, rig, send(file("a", end)).want(t, http.StatusForbidden).header.Get(proxy.DecisionHeader))
-		send(file("b", end)).want(t, http.StatusForbidden)
-		send(file("a", end+"more")).want(t, http.StatusForbidden)
-		send(file("a", end)).want(t, http.StatusOK)
+		send := func(boundary, end string) answer {
+			return post(rig, "https://api.example/files", form(boundary, end), "Content-Type", "multipart/form-data; boundary="+boundary)
+		}
+		id := send("one", "a").want(t, http.StatusForbidden).header.Get(proxy.DecisionHeader)
+		askAdmin(t, rig, http.MethodGet, "/v1/holds/"+id, "").want(t, http.StatusOK, "Photos")
+		approve(t, rig, id)
+		send("one", "b").want(t, http.StatusForbidden)
+		send("another", "a").want(t, http.StatusOK)
+		if got := api.got(); len(got) != 1 || string(got[0]) != form("another", "a") || len(rig.Records(decision.Hold)) != 2 {
+			t.Errorf("%d uploads arrived, and the log is:\n%s", len(got), rig.Log())
+		}
 	}
 }
 

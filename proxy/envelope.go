@@ -1,6 +1,9 @@
 package proxy
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"hash"
 	"mime"
 	"regexp"
 	"slices"
@@ -9,7 +12,6 @@ import (
 	"belay/inspect"
 	"belay/inspect/decision"
 	"belay/inspect/digest"
-	"belay/inspect/wire/jsondoc"
 )
 
 var (
@@ -24,11 +26,25 @@ var (
 	signer = regexp.MustCompile(`^AWS4-\S+ Credential=[^/]*`)
 )
 
-const maxParts = 10_000
-
 // envelope digests what a tool request sends beside its arguments, so that an
 // approval covers no other file, header or account.
-func (x *exchange) envelope(body []byte) (e decision.Envelope) {
+func (x *exchange) envelope(body []byte) decision.Envelope {
+	sum := x.newBodySum()
+	switch {
+	case len(body) == 0 || x.mcp: // an MCP message has an id of its own, and nothing to send but its calls
+		return x.envelopeOf("", 0)
+	case sum.boundary == nil:
+		return x.envelopeOf(inspect.Fingerprint(body), len(body))
+	}
+	for block := range slices.Chunk(body, 64<<10) {
+		sum.add(block)
+	}
+	return x.envelopeOf(sum.String(), len(body))
+}
+
+// envelopeOf is envelope for a body of this digest and size.
+func (x *exchange) envelopeOf(body string, size int) decision.Envelope {
+	e := decision.Envelope{Body: body}
 	var credentials, others []string
 	for name, values := range x.r.Header {
 		switch value := strings.Join(values, ", "); {
@@ -47,19 +63,48 @@ func (x *exchange) envelope(body []byte) (e decision.Envelope) {
 	if slices.Sort(credentials); credentials != nil {
 		e.Credential = digest.Of(credentials...).String()
 	}
-	kind, params, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type"))
-	// An MCP message has an id of its own, and nothing to send but its calls.
-	if len(body) == 0 || x.mcp {
-		return e
-	}
-	if boundary := params["boundary"]; boundary != "" {
-		// A client draws a new boundary for each try.
-		e.Body = digest.Of(strings.SplitN(jsondoc.View(body), "--"+boundary, maxParts)...).String()
-	} else {
-		e.Body = inspect.Fingerprint(body)
-	}
-	if !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "urlencoded") {
-		e.Upload = len(body)
+	if kind := mediaType(x.r.Header); !strings.HasSuffix(kind, "json") && !strings.HasSuffix(kind, "urlencoded") {
+		e.Upload = size
 	}
 	return e
+}
+
+// A bodySum digests a body as it comes. It leaves out a multipart boundary, which a client draws anew for each try.
+type bodySum struct {
+	// tail is not yet in part, since it may be the start of a boundary.
+	boundary, tail []byte
+	earlier        digest.Sum
+	part           hash.Hash
+	size           int
+}
+
+func (x *exchange) newBodySum() *bodySum {
+	s := &bodySum{part: sha256.New()}
+	if _, params, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type")); params["boundary"] != "" {
+		s.boundary = []byte("--" + params["boundary"])
+	}
+	return s
+}
+
+func (s *bodySum) add(p []byte) {
+	s.size += len(p)
+	rest := append(s.tail, p...)
+	for s.boundary != nil {
+		end, after, found := bytes.Cut(rest, s.boundary)
+		if !found {
+			break
+		}
+		s.part.Write(end)
+		s.earlier, rest = s.earlier.With(string(s.part.Sum(nil))), after
+		s.part.Reset()
+	}
+	ready := max(0, len(rest)-len(s.boundary))
+	s.part.Write(rest[:ready])
+	s.tail = append(rest[:0], rest[ready:]...)
+}
+
+func (s *bodySum) String() string {
+	s.part.Write(s.tail)
+	s.tail = nil
+	return s.earlier.With(string(s.part.Sum(nil))).String()
 }

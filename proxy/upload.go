@@ -6,14 +6,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strconv"
+	"os"
 	"sync"
 	"time"
 
 	"belay/canary"
 	"belay/inspect"
 	"belay/inspect/decision"
-	"belay/inspect/digest"
 	"belay/inspect/wire/httpapi"
 	"belay/proxy/coding"
 )
@@ -25,21 +24,27 @@ const (
 	uploadBlock = 1 << 20
 	// refusedUploadWait is how long belay reads on after a refusal: many clients hear none while they write.
 	refusedUploadWait = 10 * time.Second
+	// maxHeldUpload bounds the file in which an upload waits for a person.
+	maxHeldUpload = 1 << 30
 )
 
 // An upload relays a large opaque body. Its host gets a block only when the next
 // has been searched too, so a refusal leaves it with a body that never ends.
+// One that must be held is first read to its end, so that the answer covers every byte.
 type upload struct {
 	x       *exchange
 	head    []byte
 	outline []byte
-	// envelope stands for the head, which is let go, and for the stated length.
-	envelope func() decision.Envelope
-	search   *canary.Stream
+	sum     *bodySum
+	search  *canary.Stream
 	// ruled is how many of the search's hits have been ruled on.
 	ruled int
+	// attempt is the latest ruling that let the upload go.
+	attempt *inspect.Attempt
 
-	out      *io.PipeWriter
+	out *io.PipeWriter
+	// held takes the blocks in place of out, once the upload must be held.
+	held     *os.File
 	kept     []byte
 	searched int
 	// stopped gets the response with which belay has ended the upload.
@@ -58,7 +63,7 @@ func (x *exchange) readUpload() *upload {
 	_ = control.SetReadDeadline(time.Time{})
 	if fits := size >= 0 && size <= x.limits.Body; err == nil && int64(len(head)) > from && (!fits || !isText(head)) {
 		if outline, err := httpapi.Outline(x.r.Header.Get("Content-Type"), bytes.NewReader(head)); err == nil {
-			return &upload{x: x, head: head, outline: outline, search: x.inspector.Search(), stopped: make(chan *http.Response, 1)}
+			return &upload{x: x, head: head, outline: outline, sum: x.newBodySum(), search: x.inspector.Search(), stopped: make(chan *http.Response, 1)}
 		}
 	}
 	x.bodies.Share.Give(int64(len(head)))
@@ -86,88 +91,117 @@ func (u *upload) relay() (*http.Response, error) {
 	x := u.x
 	_, _ = u.search.Write(u.head) // never fails
 	u.searched = len(u.head)
-	u.envelope = sync.OnceValue(func() decision.Envelope {
-		e := x.envelope(u.head)
-		e.Upload = max(len(u.head), int(x.r.ContentLength))
-		e.Body = digest.Of(e.Body, strconv.Itoa(e.Upload)).String()
-		return e
-	})
-	attempt, refused := u.rule()
-	if refused != nil {
-		_ = u.search.Close()
-		u.skipRest()
-		return refused, nil
+	readAll := sync.OnceValue(u.readAll)
+	err := u.rule(true)
+	if u.held != nil {
+		err = readAll()
 	}
+	if err != nil {
+		_ = u.search.Close()
+		return u.failed(err)
+	}
+	attempt := u.attempt
 	x.allowPrivate(attempt)
 	body, out := io.Pipe()
 	x.unread, u.out = body, out
 	context.AfterFunc(x.r.Context(), func() { _ = body.Close() })
-	go func() { out.CloseWithError(recovering(u.pump)) }()
+	go func() {
+		out.CloseWithError(recovering(func() error {
+			if err := readAll(); err != nil {
+				return err
+			}
+			return u.sendRest()
+		}))
+	}()
 	resp, err := x.sendTool(attempt, nil, nil)
-	if err != nil && len(u.stopped) > 0 {
-		u.skipRest()
-		return <-u.stopped, nil
+	if err != nil {
+		return u.failed(err)
 	}
-	return resp, err
+	return resp, nil
 }
 
-func (u *upload) skipRest() {
+// failed returns belay's own refusal, if that is what lies behind err.
+func (u *upload) failed(err error) (*http.Response, error) {
+	if len(u.stopped) == 0 {
+		return nil, err
+	}
 	_ = http.NewResponseController(u.x.w).SetReadDeadline(time.Now().Add(refusedUploadWait))
 	_, _ = io.Copy(io.Discard, u.x.r.Body)
+	return <-u.stopped, nil
 }
 
-// rule rules on the outline and the hits so far.
-func (u *upload) rule() (_ *inspect.Attempt, refused *http.Response) {
+func (u *upload) stop(refused *http.Response) error {
+	u.stopped <- refused
+	return errors.New("the upload was refused")
+}
+
+// rule rules on the outline and the hits so far, and returns an error if that ends the upload.
+func (u *upload) rule(partial bool) error {
 	x := u.x
 	call, err := httpapi.Read(x.r, u.outline, x.limits)
 	if err != nil && !x.inspector.Observing() {
-		return nil, x.refuse(x.unreadable(err))
+		return u.stop(x.refuse(x.unreadable(err))) //nolint:bodyclose // by goproxy
 	}
 	request, at := x.toolRequest(nil, call), x.Exchange
-	request.Found, at.Arrived = u.search.Hits(), time.Now()
+	request.Found, at.Arrived, at.Partial = u.search.Hits(), time.Now(), partial
 	u.ruled = len(request.Found)
-	at.Envelope = u.envelope
-	attempt := x.inspector.Attempt(x.r.Context(), at, request)
-	if ruling, refused := attempt.Refusal(); refused {
-		return nil, x.errorResponse(http.StatusForbidden, ruling)
-	}
-	return attempt, nil
-}
-
-var errUploadRefused = errors.New("the upload was refused")
-
-// ruleAgain ends the upload if what has come to light stands against it.
-func (u *upload) ruleAgain(newFields bool) error {
-	if newFields || len(u.search.Hits()) > u.ruled {
-		if _, refused := u.rule(); refused != nil { //nolint:bodyclose // by goproxy
-			u.stopped <- refused
-			return errUploadRefused
+	at.Envelope = func() decision.Envelope {
+		if partial {
+			return x.envelopeOf("partial", 0) // which no approval covers
 		}
+		return x.envelopeOf(u.sum.String(), u.sum.size)
 	}
+	attempt := x.inspector.Attempt(x.r.Context(), at, request)
+	ruling, refused := attempt.Refusal()
+	switch {
+	case !refused:
+		u.attempt = attempt
+		return nil
+	case !partial || !ruling.Pending():
+		return u.stop(x.errorResponse(http.StatusForbidden, ruling)) //nolint:bodyclose // by goproxy
+	}
+	file, err := os.CreateTemp(x.TempDir, "held-")
+	if err != nil {
+		return u.cannotHold(err.Error())
+	}
+	_ = os.Remove(file.Name()) // it lasts while it is open
+	context.AfterFunc(x.r.Context(), func() { _ = file.Close() })
+	u.held = file
 	return nil
 }
 
-func (u *upload) pump() error {
+func (u *upload) cannotHold(why string) error {
+	f := &refusal{status: http.StatusRequestEntityTooLarge, rule: "too-large", cause: "the upload needs a person's approval, and belay cannot keep it until then: " + why}
+	return u.stop(u.x.refuse(f)) //nolint:bodyclose // by goproxy
+}
+
+// readAll takes the body to its end, and rules on what that brought to light.
+func (u *upload) readAll() error {
 	defer u.search.Close()
 	body := &stickyReader{src: io.TeeReader(io.MultiReader(bytes.NewReader(u.head), u.x.r.Body), u)}
-	u.envelope()
 	u.head = nil
 	outline, unread := httpapi.Outline(u.x.r.Header.Get("Content-Type"), body)
 	if _, err := io.Copy(io.Discard, body); err != nil {
 		return err
 	}
 	if unread != nil && !u.x.inspector.Observing() {
-		u.stopped <- u.x.refuse(u.x.unreadable(unread)) //nolint:bodyclose // by goproxy
-		return unread
+		return u.stop(u.x.refuse(u.x.unreadable(unread))) //nolint:bodyclose // by goproxy
 	}
 	_ = u.x.r.Trailer.Write(u.search)
 	_ = u.search.Close()
-	newFields := !bytes.Equal(outline, u.outline)
-	u.outline = outline
-	if err := u.ruleAgain(newFields); err != nil {
-		return err
+	if u.held == nil && bytes.Equal(outline, u.outline) && len(u.search.Hits()) == u.ruled {
+		return nil
 	}
-	_, err := u.out.Write(u.kept)
+	u.outline = outline
+	return u.rule(false)
+}
+
+func (u *upload) sendRest() error {
+	var rest io.Reader = bytes.NewReader(u.kept)
+	if u.held != nil {
+		rest = io.MultiReader(io.NewSectionReader(u.held, 0, maxHeldUpload), rest)
+	}
+	_, err := io.Copy(u.out, rest)
 	return err
 }
 
@@ -176,14 +210,32 @@ func (u *upload) Write(p []byte) (int, error) {
 	seen := min(u.searched, len(p))
 	u.searched -= seen
 	_, _ = u.search.Write(p[seen:])
+	u.sum.add(p)
 	if u.kept = append(u.kept, p...); len(u.kept) < 2*uploadBlock {
 		return len(p), nil
 	}
-	if err := u.ruleAgain(false); err != nil {
-		return 0, err
+	if u.held == nil && len(u.search.Hits()) > u.ruled {
+		if err := u.rule(true); err != nil {
+			return 0, err
+		}
 	}
 	ready := len(u.kept) - uploadBlock
-	_, err := u.out.Write(u.kept[:ready])
+	err := u.pass(u.kept[:ready])
 	u.kept = append(u.kept[:0], u.kept[ready:]...)
 	return len(p), err
+}
+
+// pass gives a block that has been searched to the host, or to the file.
+func (u *upload) pass(block []byte) error {
+	if u.held == nil {
+		_, err := u.out.Write(block)
+		return err
+	}
+	if max(int64(u.sum.size), u.x.r.ContentLength) > maxHeldUpload {
+		return u.cannotHold("it is over the limit of 1 GiB. Allow the request in the policy")
+	}
+	if _, err := u.held.Write(block); err != nil {
+		return u.cannotHold(err.Error())
+	}
+	return nil
 }
