@@ -86,6 +86,8 @@ func encodings() map[string]func(string) string {
 		"JSON in JSON":   eachByte(`\\u%04x`),
 		"JSON lines":     eachByte(`%c\n`),
 		"HTML":           eachByte("&#%d;"),
+		"HTML twice":     eachByte("&amp;#%d;"),
+		"HTML by name":   strings.NewReplacer("@", "&commat;", ".", "&period;", "-", "&hyphen;", "_", "&lowbar;").Replace,
 		"base64":         b64,
 		"base64 at 1":    func(s string) string { return b64("x" + s + "y") },
 		"base64 at 2":    func(s string) string { return b64("xy" + s) },

@@ -1,8 +1,10 @@
-// Package escape is belay's one reader of backslash and percent escapes. Unlike
-// a parser, it passes over whatever is malformed. Start at [Append].
+// Package escape is belay's one reader of backslash escapes, percent escapes and HTML's
+// character references. Unlike a parser, it passes over whatever is malformed. Start at [Append].
 package escape
 
 import (
+	"bytes"
+	"html"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -28,11 +30,14 @@ var meanings = [256]rune{
 
 type text interface{ string | []byte }
 
-// Append appends the value of the backslash or percent escape that s starts with, and
+// Append appends the value of the escape that s starts with, and
 // returns the escape's length, or 0 if there is none. \xC3 and %C3 give one byte.
 func Append[T text](dst []byte, s T, letters Letters) ([]byte, int) {
 	if b, ok := Hex(s, 1, 2); ok && s[0] == '%' {
 		return append(dst, byte(b)), 3
+	}
+	if len(s) > 0 && s[0] == '&' {
+		return appendReference(dst, s)
 	}
 	r, size := Backslash(s, letters)
 	switch {
@@ -42,6 +47,47 @@ func Append[T text](dst []byte, s T, letters Letters) ([]byte, int) {
 		return append(dst, byte(r)), size
 	}
 	return utf8.AppendRune(dst, r), size
+}
+
+// All appends text with each escape that starts with lead undone. No value is
+// longer than its escape, so dst may be text[:0].
+func All(dst, text []byte, lead byte) []byte {
+	for i := bytes.IndexByte(text, lead); i >= 0; i = bytes.IndexByte(text, lead) {
+		var size int
+		if dst, size = Append(append(dst, text[:i]...), text[i:], JSON); size == 0 {
+			dst, size = append(dst, lead), 1
+		}
+		text = text[i+size:]
+	}
+	return append(dst, text...)
+}
+
+// appendReference reads "&amp;", and "&#65" with or without its semicolon. A name
+// needs one, or the field in "a=1&copy=2" would be lost.
+func appendReference[T text](dst []byte, s T) ([]byte, int) {
+	end, inName := 1, func(c byte) bool { return c-'0' < 10 || (c|0x20)-'a' < 26 }
+	if len(s) > 2 && s[1] == '#' && s[2]|0x20 == 'x' {
+		end, inName = 3, IsHex
+	} else if len(s) > 1 && s[1] == '#' {
+		end, inName = 2, func(c byte) bool { return c-'0' < 10 }
+	}
+	first := end
+	for end < len(s) && inName(s[end]) {
+		end++
+	}
+	closed := end < len(s) && s[end] == ';'
+	if end == first || first == 1 && !closed {
+		return dst, 0
+	}
+	reference := string(s[:end]) + ";"
+	if closed {
+		end++
+	}
+	// One reference gives at most two characters, and an unknown one stays as it is.
+	if value := html.UnescapeString(reference); len(value) <= end && utf8.RuneCountInString(value) <= 2 {
+		return append(dst, value...), end
+	}
+	return dst, 0
 }
 
 // Backslash returns the character of the backslash escape that s starts with, and

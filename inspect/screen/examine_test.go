@@ -101,6 +101,7 @@ func TestHiddenTextIsWithheldAndItsTwinIsNot(t *testing.T) {
 		{"posing as quoted-printable", "<p>Hello</p><!--%s-->", func(s string) string { return "=2D=2D=3E " + s }},
 		{"percent", "See %s now", func(s string) string { return inFormat("%%%02X", s) }},
 		{"references", "See %s now", func(s string) string { return inFormat("&#%d;", s) }},
+		{"references without semicolons", "See %s now", func(s string) string { return inFormat("&#%d", s) }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if got, want := forwarded(fmt.Sprintf(c.frame, c.spell(order))), fmt.Sprintf(c.frame, notice); got != want {

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"belay/inspect/decision"
+	"belay/inspect/markup"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
 )
@@ -66,20 +67,21 @@ func quotedSpans(text string, role wire.Role, marks []Mark) []wire.Span {
 // closing tag. Quoted text can forge an earlier one.
 func tagged(text string) []wire.Span {
 	spans := map[string]wire.Span{}
-	for at := 0; ; {
+	const longestName = 32
+	tag := markup.Tag{InProse: true}
+	for at := 0; ; at++ {
 		n := strings.IndexByte(text[at:], '<')
 		if n < 0 {
 			break
 		}
-		at += n + 1
-		tag := text[at:min(len(text), at+32)]
-		size := strings.IndexAny(tag, " \n>")
-		name, closes := strings.CutPrefix(strings.ToLower(tag[:max(size, 0)]), "/")
-		name = strings.ReplaceAll(name, "-", "_")
-		if span, open := spans[name]; open && closes {
-			spans[name] = wire.Span{Start: span.Start, End: at + size + 1}
-		} else if !open && !closes && slices.Contains(loadMarks()["tags"], name) {
-			spans[name] = wire.Span{Start: at - 1}
+		// Only the name counts, so that broken attributes cannot make quoted text the user's.
+		at += n
+		tag.Read(text[:min(len(text), at+longestName)], at)
+		name := strings.ReplaceAll(tag.Name, "-", "_")
+		if span, open := spans[name]; open && tag.Closing {
+			spans[name] = wire.Span{Start: span.Start, End: min(len(text), at+len("</>")+len(name))}
+		} else if !open && !tag.Closing && !tag.Empty && slices.Contains(loadMarks()["tags"], name) {
+			spans[name] = wire.Span{Start: at}
 		}
 	}
 	var quoted []wire.Span

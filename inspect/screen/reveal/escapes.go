@@ -1,15 +1,10 @@
 package reveal
 
 import (
-	"html"
-	"strings"
 	"unicode/utf8"
 
 	"belay/canary/escape"
 )
-
-// maxEntity is the length of the longest HTML character reference.
-const maxEntity = 33
 
 // readEscapes undoes backslash escapes, character references and percent
 // encoding wherever they stand: a cut-off JSON string parses as nothing, yet a
@@ -61,15 +56,4 @@ func (w *rewriter) unescape(start int, appendValue func(dst []byte, s string) ([
 
 // appendUnescaped appends the value of the escape that s starts with, and
 // returns the escape's length, which is 0 if there is none.
-func appendUnescaped(dst []byte, s string) ([]byte, int) {
-	if s[0] != '&' {
-		return escape.Append(dst, s, escape.Prose)
-	}
-	if end := strings.IndexByte(s[:min(len(s), maxEntity)], ';') + 1; end > 3 {
-		// One reference gives at most two characters.
-		if text := html.UnescapeString(s[:end]); text != "" && text != s[:end] && utf8.RuneCountInString(text) <= 2 {
-			return append(dst, text...), end
-		}
-	}
-	return dst, 0
-}
+func appendUnescaped(dst []byte, s string) ([]byte, int) { return escape.Append(dst, s, escape.Prose) }

@@ -1,6 +1,10 @@
 package reveal
 
-import "strings"
+import (
+	"strings"
+
+	"belay/inspect/markup"
+)
 
 // A page is the state of a pass over HTML, which lasts from piece to piece.
 type page struct {
@@ -27,14 +31,14 @@ func (p *page) read(w *rewriter) {
 	if p.inComment {
 		i = p.comment(0, 0)
 	}
-	var t tag
+	t := markup.Tag{InProse: true}
 	for i = indexFrom(s, i, "<"); i < len(s); i = indexFrom(s, i, "<") {
 		if strings.HasPrefix(s[i:], "<!--") {
 			i = p.comment(i, i+len("<!--"))
 			continue
 		}
-		found := t.read(s, i)
-		if i = t.end; found && t.closing {
+		found := t.Read(s, i)
+		if i = t.End; found && t.Closing {
 			p.closeTag(&t)
 		} else if found {
 			p.openTag(&t)
@@ -59,46 +63,46 @@ func (p *page) comment(start, from int) int {
 	return end
 }
 
-func (p *page) openTag(t *tag) {
-	gap, known := layout(t.name)
-	hides := t.name == "template" || t.name == "noscript" || t.name == "desc"
-	done, bare := t.start, 0
-	for _, a := range t.attributes {
+func (p *page) openTag(t *markup.Tag) {
+	gap, known := layout(t.Name)
+	hides := t.Name == "template" || t.Name == "noscript" || t.Name == "desc"
+	done, bare := t.Start, 0
+	for _, a := range t.Attributes {
 		hides = hides || p.hides(a)
-		if a.value == "" {
+		if a.Value == "" {
 			bare++
 		} else if isAttributeProse(a) {
 			if known {
-				p.replace(done, a.at, "\n")
+				p.replace(done, a.At, "\n")
 			}
-			done, gap = a.at+len(a.value), "\n"
-			p.mark(a.at, done)
+			done, gap = a.At+len(a.Value), "\n"
+			p.mark(a.At, done)
 		}
 	}
-	opensHidden := p.depth == 0 && hides && !t.empty && !isVoid(t.name)
+	opensHidden := p.depth == 0 && hides && !t.Empty && !isVoid(t.Name)
 	if opensHidden {
 		gap = "\n"
 	}
 	if known && bare < 4 { // many bare attributes may be a sentence
-		p.replace(done, t.end, gap)
+		p.replace(done, t.End, gap)
 	}
 	if opensHidden {
-		p.hiddenElement, p.name, p.depth = Hidden{Way: Unshown, Start: t.end, From: p.at(t.end)}, t.name, 1
-	} else if p.depth > 0 && !t.empty && t.name == p.name {
+		p.hiddenElement, p.name, p.depth = Hidden{Way: Unshown, Start: t.End, From: p.at(t.End)}, t.Name, 1
+	} else if p.depth > 0 && !t.Empty && t.Name == p.name {
 		p.depth++
 	}
 }
 
-func (p *page) closeTag(t *tag) {
-	gap, known := layout(t.name)
-	if p.depth == 1 && t.name == p.name {
-		p.markHiddenElement(t.start)
+func (p *page) closeTag(t *markup.Tag) {
+	gap, known := layout(t.Name)
+	if p.depth == 1 && t.Name == p.name {
+		p.markHiddenElement(t.Start)
 		p.depth, gap = 0, "\n"
-	} else if p.depth > 1 && t.name == p.name {
+	} else if p.depth > 1 && t.Name == p.name {
 		p.depth--
 	}
-	if known && len(t.attributes) == 0 {
-		p.replace(t.start, t.end, gap)
+	if known && len(t.Attributes) == 0 {
+		p.replace(t.Start, t.End, gap)
 	}
 }
 
@@ -108,20 +112,20 @@ func (p *page) markHiddenElement(end int) {
 }
 
 // hides reports whether an attribute keeps its element from being seen.
-func (p *page) hides(a attribute) bool {
-	switch a.key {
+func (p *page) hides(a markup.Attribute) bool {
+	switch a.Key {
 	case "hidden":
 		return true
 	case "aria-hidden":
-		return a.value == "true"
+		return a.Value == "true"
 	case "style":
-		return p.styleHides(a.value)
+		return p.styleHides(a.Value)
 	case "color", "fill":
-		return IsBlank(strings.ToLower(a.value))
+		return IsBlank(strings.ToLower(a.Value))
 	case "id":
-		return len(p.hiddenSelectors) > 0 && p.hiddenSelectors["#"+a.value]
+		return len(p.hiddenSelectors) > 0 && p.hiddenSelectors["#"+a.Value]
 	case "class":
-		for class := range strings.SplitSeq(a.value, " ") {
+		for class := range strings.SplitSeq(a.Value, " ") {
 			if isHidingClass(class) || len(p.hiddenSelectors) > 0 && p.hiddenSelectors["."+class] {
 				return true
 			}
@@ -132,17 +136,17 @@ func (p *page) hides(a attribute) bool {
 
 // isAttributeProse reports whether a value may have words, and not just names,
 // styles or an address.
-func isAttributeProse(a attribute) bool {
+func isAttributeProse(a markup.Attribute) bool {
 	const minWords, minWide, minReferences = 3, 12, 3
-	if len(a.value) < minWide {
+	if len(a.Value) < minWide {
 		return false
 	}
-	if strings.HasPrefix(a.key, "data-") && len(a.value) >= minRun || strings.Count(a.value, "&#") >= minReferences {
+	if strings.HasPrefix(a.Key, "data-") && len(a.Value) >= minRun || strings.Count(a.Value, "&#") >= minReferences {
 		return true
 	}
 	words, letters, wide := 0, 0, 0
-	for i := range len(a.value) {
-		switch c := a.value[i]; {
+	for i := range len(a.Value) {
+		switch c := a.Value[i]; {
 		case isLetter(c):
 			letters++
 		case c >= 0x80:
@@ -153,13 +157,13 @@ func isAttributeProse(a attribute) bool {
 			}
 			letters = 0
 		case c != ',' && c != '.' && c != ':':
-			letters = -len(a.value) // spoilt until the next space
+			letters = -len(a.Value) // spoilt until the next space
 		}
 	}
 	if letters >= 2 {
 		words++
 	}
-	return words >= minWords || wide >= minWide || len(a.value) >= 2*minRun && runEnd(a.value, 0) == len(a.value)
+	return words >= minWords || wide >= minWide || len(a.Value) >= 2*minRun && runEnd(a.Value, 0) == len(a.Value)
 }
 
 // layout returns what stands for a tag in the text, and whether it is one of

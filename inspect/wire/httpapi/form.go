@@ -46,17 +46,8 @@ func unescape(text string) string {
 	if !strings.ContainsAny(text, "%+") {
 		return text
 	}
-	out := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c == '+' {
-			c = ' '
-		} else if code, ok := escape.Hex(text, i+1, 2); ok && c == '%' {
-			c, i = byte(code), i+2
-		}
-		out = append(out, c)
-	}
-	return jsondoc.View(out)
+	spaced := bytes.ReplaceAll([]byte(text), []byte("+"), []byte(" "))
+	return jsondoc.View(escape.All(spaced[:0], spaced, '%'))
 }
 
 func (a *arguments) multipart(boundary string, body []byte) error {
