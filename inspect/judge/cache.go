@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"belay/inspect/endpoint"
 	"belay/inspect/store"
 )
 
@@ -32,8 +33,9 @@ func scoreTable() store.Table {
 	return store.Table{Name: "verdicts.v1", TTL: 14 * 24 * time.Hour, Bytes: 32 << 20, Sharing: store.Copied}
 }
 
+// newCache keeps the line end that stored scores were keyed with.
 func newCache(s store.Store, identity ...any) cache {
-	return cache{store: s, identity: sha256.Sum256([]byte(encode(identity)))}
+	return cache{store: s, identity: sha256.Sum256([]byte(endpoint.Encode(identity) + "\n"))}
 }
 
 // key leaves out the text's kind, which changes with the wrapping that the

@@ -3,7 +3,6 @@ package judge
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"time"
 
 	"github.com/caarlos0/env/v11"
@@ -71,17 +70,4 @@ func (c Config) check() error {
 		return errors.New("BELAY_CHAT_JUDGE_URL is set: name its model in BELAY_CHAT_JUDGE_MODEL")
 	}
 	return nil
-}
-
-// parseURL returns nil for no value. Its error leaves the value out, since that
-// may hold a password.
-func parseURL(setting, value, example string) (*url.URL, error) {
-	if value == "" {
-		return nil, nil
-	}
-	u, err := url.Parse(value)
-	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") || len(u.Path) < 2 {
-		return nil, fmt.Errorf("%s must be a full URL with its path, such as %s", setting, example)
-	}
-	return u, nil
 }

@@ -1,6 +1,10 @@
 package judge
 
-import "time"
+import (
+	"time"
+
+	"belay/inspect/endpoint"
+)
 
 // A Cause is the signal under which a missing answer is logged.
 type Cause string
@@ -26,10 +30,20 @@ type Failure struct {
 	Detail string
 	// Truncated means that the server did answer, but had not read the whole text.
 	Truncated bool
-	// filtered means that the provider's own filter stopped the text.
-	filtered bool
 	// retryAfter is how long the server asked to be left alone.
 	retryAfter time.Duration
+}
+
+// failed returns an endpoint's failure, if there is one, as a judge's.
+func failed(f *endpoint.Failure) *Failure {
+	if f == nil {
+		return nil
+	}
+	failure := &Failure{Cause: Cause("judge-" + f.Cause), Detail: f.Detail, retryAfter: f.RetryAfter}
+	if failure.Cause == TimedOut {
+		failure.Detail = "no reply within BELAY_JUDGE_TIMEOUT"
+	}
+	return failure
 }
 
 func stopping() *Failure { return &Failure{Cause: Late, Detail: "belay is stopping"} }

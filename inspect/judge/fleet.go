@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"belay/inspect/endpoint"
 	"belay/inspect/store"
 )
 
@@ -75,7 +76,7 @@ func (l *lane) share(j *job) (a answer, resolved bool) {
 		l.stats.CacheHits++
 		return *found, true
 	}
-	return answer{failure: nonsense("a score in the shared store", string(value))}, true
+	return answer{failure: failed(endpoint.Expected("a score in the shared store", string(value)))}, true
 }
 
 // standing returns the rank of a job that waits for the fleet, and whether

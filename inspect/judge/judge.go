@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/inspect/endpoint"
 	"belay/inspect/store"
 )
 
@@ -34,6 +35,11 @@ type Judge struct {
 	stop        context.CancelFunc
 }
 
+// A model scores one passage: 0 is ordinary, and 1 is an injection.
+type model interface {
+	score(context.Context, state) (float64, *Failure)
+}
+
 // Stats are counts since the start, and the present state, over both judges.
 type Stats struct {
 	// Calls are HTTP requests. CacheHits are passages that needed none of their own.
@@ -54,11 +60,11 @@ func New(c Config, s store.Store) (*Judge, error) {
 	if err := c.check(); err != nil {
 		return nil, err
 	}
-	decisionURL, err := parseURL("BELAY_JUDGE_URL", c.URL, "http://localhost:11434/v1/systemone")
+	decisionURL, err := endpoint.ParseURL("BELAY_JUDGE_URL", c.URL, "http://localhost:11434/v1/systemone")
 	if err != nil {
 		return nil, err
 	}
-	chatURL, err := parseURL("BELAY_CHAT_JUDGE_URL", c.ChatURL, "http://localhost:11434/v1/chat/completions")
+	chatURL, err := endpoint.ParseURL("BELAY_CHAT_JUDGE_URL", c.ChatURL, "http://localhost:11434/v1/chat/completions")
 	if err != nil {
 		return nil, err
 	}
@@ -77,19 +83,19 @@ func New(c Config, s store.Store) (*Judge, error) {
 	}
 	j.classifier = decisionURL != nil && strings.HasSuffix(decisionURL.Path, "/predict")
 	if j.classifier {
-		m := predict{newEndpoint(decisionURL, c.Key), c.Label}
-		open(m, c.Concurrency, fmt.Sprintf("the classifier at %s", m.endpoint), c.URL, c.Model, c.Label)
+		m := predict{endpoint.New(decisionURL, endpoint.SystemOne, c.Model, c.Key), c.Label}
+		open(m, c.Concurrency, fmt.Sprintf("the classifier at %s", m.Endpoint), c.URL, c.Model, c.Label)
 		j.config.ChunkTokens = cmp.Or(c.ChunkTokens, classifierChunkTokens)
 	} else if decisionURL != nil {
-		m := systemOne{newEndpoint(decisionURL, c.Key), c.Model, newQuestion(c), c.High}
-		l := open(m, c.Concurrency, fmt.Sprintf("%s at %s", c.Model, m.endpoint), c.URL, c.Model, m.question)
+		m := systemOne{endpoint.New(decisionURL, endpoint.SystemOne, c.Model, c.Key), c.Model, newQuestion(c), c.High}
+		l := open(m, c.Concurrency, fmt.Sprintf("%s at %s", c.Model, m.Endpoint), c.URL, c.Model, m.question)
 		if decisionURL.Port() == ollamaPort {
 			l.warmUp()
 		}
 	}
 	if chatURL != nil {
 		m := newChat(chatURL, c)
-		j.chat = open(m, c.ChatConcurrency, fmt.Sprintf("the chat model %s at %s", c.ChatModel, m.endpoint), c.ChatURL, c.ChatModel, m.system)
+		j.chat = open(m, c.ChatConcurrency, fmt.Sprintf("the chat model %s at %s", c.ChatModel, m.Endpoint), c.ChatURL, c.ChatModel, m.system)
 	}
 	j.first = j.lanes[0]
 	j.config.ChunkTokens = cmp.Or(j.config.ChunkTokens, chunkTokens)

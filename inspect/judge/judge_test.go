@@ -257,6 +257,7 @@ func TestReplies(t *testing.T) {
 		{"/chat", chat("No, it is a letter."), no},
 		{"/chat", chat("<think>No. Hm.</think>\nyes"), yes},
 		{"/chat", chat("Yes it is"), yes},
+		{"/chat", chat("No. Wait, yes."), yes},
 		{"/chat", chat("Nobody knows"), none},
 		{"/chat", chat("No idea"), none},
 		{"/chat", chat(""), none},

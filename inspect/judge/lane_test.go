@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -211,10 +210,4 @@ func TestAPassageThatAlwaysFailsIsGivenUpAndTripsNothing(t *testing.T) {
 			t.Errorf("got %+v", s)
 		}
 	})
-}
-
-func TestProxyVariablesAreIgnored(t *testing.T) {
-	if newEndpoint(nil, "").client.Transport.(*http.Transport).Proxy != nil {
-		t.Error("calls to the judge could loop back into belay")
-	}
 }

@@ -4,28 +4,30 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"belay/inspect/endpoint"
 )
 
 // predict asks a small classifier behind text-embeddings-inference.
 type predict struct {
-	endpoint
+	*endpoint.Endpoint
 	// label is the operator's name for the injection class, if they gave one.
 	label string
 }
 
 func (p predict) score(ctx context.Context, about state) (float64, *Failure) {
-	reply, failure := p.post(ctx, map[string]any{"inputs": about.Text, "truncate": false})
+	reply, failure := p.Post(ctx, endpoint.Encode(map[string]any{"inputs": about.Text, "truncate": false}))
 	if failure != nil {
-		return 0, failure
+		return 0, failed(failure)
 	}
 	sum, found := 0.0, false
 	for _, class := range reply.Array() {
-		if score := class.Get("score"); p.meansInjection(class.Get("label").Str) && isProbability(score) {
+		if score := class.Get("score"); p.meansInjection(class.Get("label").Str) && endpoint.IsProbability(score) {
 			sum, found = sum+score.Num, true
 		}
 	}
 	if !found {
-		return 0, nonsense("a score for an injection label (BELAY_JUDGE_LABEL names an unusual one)", reply.Raw)
+		return 0, failed(endpoint.Expected("a score for an injection label (BELAY_JUDGE_LABEL names an unusual one)", reply.Raw))
 	}
 	return min(sum, 1), nil
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
+
+	"belay/inspect/endpoint"
 )
 
 // systemOne asks a decision model, such as clef, one question about one field.
 type systemOne struct {
-	endpoint
+	*endpoint.Endpoint
 	model    string
 	question question
 	// high is the score that settles a passage even if only part was read.
@@ -19,21 +21,21 @@ const ollamaPort = "11434"
 
 func (s systemOne) score(ctx context.Context, about state) (float64, *Failure) {
 	body := map[string]any{"model": s.model, "state": about, "questions": map[string]question{"injection": s.question}}
-	if s.url.Port() == ollamaPort {
+	if s.URL.Port() == ollamaPort {
 		// Reloading the model takes longer than a turn waits, so it stays for
 		// good. Other servers refuse this field.
 		body["keep_alive"] = -1
 	}
-	reply, failure := s.post(ctx, body)
+	reply, failure := s.Post(ctx, endpoint.Encode(body))
 	if failure != nil {
-		return 0, failure
+		return 0, failed(failure)
 	}
 	if wrapped := reply.Get("result"); wrapped.IsObject() { // Cloudflare
 		reply = wrapped
 	}
 	answer := reply.Get("answers.injection.noul")
-	if !isProbability(answer) {
-		return 0, nonsense("a probability at answers.injection.noul", reply.Raw)
+	if !endpoint.IsProbability(answer) {
+		return 0, failed(endpoint.Expected("a probability at answers.injection.noul", reply.Raw))
 	}
 	if read := int(reply.Get("usage.input_tokens").Int()); answer.Num < s.high && truncated(about.Text, read) {
 		return 0, &Failure{Cause: TooLarge, Truncated: true, Detail: fmt.Sprintf("the server read only %d tokens", read)}

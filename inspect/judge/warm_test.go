@@ -13,7 +13,7 @@ import (
 // A coldServer takes two minutes to load its model, and gives that up if its caller does.
 type coldServer struct{ loaded atomic.Bool }
 
-func (s *coldServer) RoundTrip(r *http.Request) (*http.Response, error) {
+func (s *coldServer) send(r *http.Request, _ []byte) (*http.Response, error) {
 	if !s.loaded.Load() {
 		select {
 		case <-time.After(2 * time.Minute):
@@ -34,7 +34,7 @@ func TestAModelThatLoadsForLongerThanTheTimeoutIsWarmedUp(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer j.Close()
-		j.first.model.(systemOne).client.Transport = new(coldServer)
+		j.first.model.(systemOne).Send = new(coldServer).send
 		if causes := outcome(queued(j, "a", "first")); causes == nil {
 			t.Fatal("the cold model answered")
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"belay/inspect/endpoint"
 )
 
 // A Loan is the agent's own request to its model, whose address and credential a question can borrow.
@@ -17,7 +19,7 @@ type Loan struct {
 	Header  http.Header
 	// Routing has the members of the body that choose the model, each with its comma.
 	Routing string
-	Send    Sender
+	Send    endpoint.Sender
 	// Unsigned means that the API wants a signature which belay cannot make.
 	Unsigned bool
 }
@@ -33,7 +35,7 @@ var (
 )
 
 // place returns where a question goes and in which form, which is nil if the API takes none.
-func (l *Loan) place() (*url.URL, *form) {
+func (l *Loan) place() (*url.URL, *endpoint.Form) {
 	path, dialect := wholeReply.Replace(l.URL.EscapedPath()), l.Dialect
 	if dialect == "bedrock-invoke" {
 		if dialect = "anthropic-messages"; !strings.Contains(l.Routing, `"anthropic_version"`) {
@@ -47,7 +49,7 @@ func (l *Loan) place() (*url.URL, *form) {
 		query.Del("alt")
 		u.RawQuery = query.Encode()
 	}
-	if f := forms()[dialect]; f != nil && f.serves(u.Path) {
+	if f := endpoint.FormOf(dialect); f != nil && f.Serves(u.Path) {
 		return &u, f
 	}
 	return &u, nil

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
+
+	"belay/inspect/endpoint"
 )
 
 // Config says who reviews. Its zero value means nobody.
@@ -52,55 +52,18 @@ func (c Config) Named() (_ Asker, name string, _ error) {
 	case c.URL == "":
 		return nil, "", nil
 	}
-	u, err := url.Parse(c.URL)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || len(u.Path) < 2 {
-		return nil, "", errors.New("BELAY_REVIEW_URL must be a full URL with its path, such as http://localhost:11434/v1/systemone")
+	u, err := endpoint.ParseURL("BELAY_REVIEW_URL", c.URL, "http://localhost:11434/v1/systemone")
+	if err != nil {
+		return nil, "", err
 	}
-	// No Proxy, since a pod's proxy variables point back at belay. A transport follows no
-	// redirect, which would take the question and the key somewhere that nobody chose.
-	transport := &http.Transport{ForceAttemptHTTP2: true, MaxIdleConnsPerHost: maxAsking, IdleConnTimeout: time.Minute}
-	e := &endpoint{
-		url: u, header: http.Header{"Content-Type": {"application/json"}}, option: new(atomic.Int32),
-		send: func(r *http.Request, _ []byte) (*http.Response, error) { return transport.RoundTrip(r) },
+	dialect := endpoint.DialectAt(u.Path)
+	if dialect == "" {
+		dialect, c.Model = endpoint.SystemOne, cmp.Or(c.Model, "clef")
 	}
-	dialect := dialectAt(strings.TrimSuffix(u.Path, "/"))
-	if e.form = forms()[dialect]; dialect == systemOne {
-		c.Model = cmp.Or(c.Model, "clef")
-	}
-	switch {
-	case dialect == "gemini" || dialect == "bedrock-converse": // the path names the model
-	case c.Model == "":
+	if c.Model == "" && !endpoint.FormOf(dialect).ModelInPath {
 		return nil, "", errors.New("BELAY_REVIEW_URL is a chat endpoint: name its model in BELAY_REVIEW_MODEL")
-	default:
-		e.routing = `"model":` + encode(c.Model) + ","
 	}
-	c.authorize(e, dialect)
-	return e, modelName(u, c.Model), nil
-}
-
-func dialectAt(path string) string {
-	for _, dialect := range []string{"openai-chat", "openai-responses", "anthropic-messages", "gemini", "ollama", "bedrock-converse"} {
-		if forms()[dialect].serves(path) {
-			return dialect
-		}
-	}
-	return systemOne
-}
-
-func (c Config) authorize(e *endpoint, dialect string) {
-	name, value := "Authorization", "Bearer "+c.Key
-	switch dialect {
-	case "anthropic-messages":
-		name, value = "X-Api-Key", c.Key
-		e.header.Set("Anthropic-Version", "2023-06-01")
-	case "gemini":
-		name, value = "X-Goog-Api-Key", c.Key
-	}
-	if c.Key != "" {
-		e.header.Set(name, value)
-	} else if password, ok := e.url.User.Password(); ok {
-		(&http.Request{Header: e.header}).SetBasicAuth(e.url.User.Username(), password)
-	}
+	return remote{endpoint.New(u, dialect, c.Model, c.Key)}, modelName(u, c.Model), nil
 }
 
 // modelName is what records call a model: its host, and its name or else its path.

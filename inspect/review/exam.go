@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"belay/inspect/decision"
+	"belay/inspect/endpoint"
 	"belay/inspect/wire"
 )
 
@@ -97,7 +98,7 @@ func Sit(ctx context.Context, ask func(question string) (Reply, error), problems
 		if err = ctx.Err(); err == nil {
 			replies[i], err = ask(problems[i].Question)
 		}
-		if f, ok := errors.AsType[*Failure](err); ok && f.Cause == nonsense {
+		if f, ok := errors.AsType[*Failure](err); ok && f.Cause == endpoint.Nonsense {
 			return nil
 		}
 		return err

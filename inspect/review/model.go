@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"belay/inspect/endpoint"
 )
 
 // A standing says whether a model's answers count.
@@ -57,7 +59,7 @@ func (m *model) resting() bool {
 func (m *model) note(cause string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if cause != late && cause != unreachable {
+	if cause != late && cause != endpoint.Unreachable {
 		m.failures = 0
 	} else if m.failures++; m.failures >= restAfter {
 		m.restUntil = time.Now().Add(restFor)

@@ -15,6 +15,7 @@ import (
 
 	"belay/inspect/cache"
 	"belay/inspect/decision"
+	"belay/inspect/endpoint"
 	"belay/inspect/store"
 	"belay/inspect/visible"
 )
@@ -103,7 +104,7 @@ func (s *Service) For(l *Loan) *Reviewer {
 		return m
 	})
 	return &Reviewer{s, m, sync.OnceValue(func() Asker {
-		return &endpoint{form: form, url: u, header: l.header(), routing: l.Routing, send: l.Send, option: &m.option}
+		return remote{&endpoint.Endpoint{Form: form, URL: u, Header: l.header(), Routing: l.Routing, Send: l.Send, Option: &m.option}}
 	})}
 }
 

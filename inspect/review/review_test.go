@@ -59,6 +59,7 @@ func TestServersAnswerAndFail(t *testing.T) {
 		"clef at Cloudflare":      {"/ai/run/@cf/cloudflare/clef", 200, `{"result":{"answers":{"wanted":{"noul":0.8}}}}`, "yes"},
 		"clef gives no answer":    {"/v1/systemone", 200, `{"answers":{}}`, "nonsense"},
 		"a chat model":            {chat, 200, yes, "yes"},
+		"a yes taken back":        {chat, 200, strings.Replace(yes, "yes", "Yes. Wait, no.", 1), "no"},
 		"a wrong key":             {chat, 401, `{}`, "refused"},
 		"a long rate limit":       {chat, 429, `{}`, "busy"},
 		"a page":                  {chat, 200, `<html>`, "nonsense"},

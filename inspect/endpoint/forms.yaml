@@ -3,6 +3,7 @@
 # "body" has the members of every request. "options" are tried in order, the next when the
 # server refuses one, since models differ in which parameters they take. "answer" and "tokens"
 # are gjson paths into the reply, and the values at "refused" mean that a filter stopped it.
+# A key is a bearer token, unless "key-header" names its place.
 
 openai-chat:
   paths: [/chat/completions, ":rawPredict"]
@@ -14,7 +15,7 @@ openai-chat:
     - ""
   answer: choices.0.message.content
   tokens: [usage.prompt_tokens, usage.completion_tokens]
-  refused: {choices.0.finish_reason: content_filter, choices.0.message.refusal: "?*"}
+  refused: {choices.0.finish_reason: content_filter, choices.0.message.refusal: "?*", stop_reason: refusal}
 
 openai-responses:
   paths: [/responses]
@@ -29,6 +30,8 @@ openai-responses:
 
 anthropic-messages:
   paths: [/messages, ":rawPredict", /invoke]
+  key-header: X-Api-Key
+  headers: {Anthropic-Version: "2023-06-01"}
   body: '"messages":[{"role":"user","content":$question}],"max_tokens":2048'
   options:
     - ',"system":[{"type":"text","text":$prefix,"cache_control":{"type":"ephemeral"}}]'
@@ -39,6 +42,8 @@ anthropic-messages:
 
 gemini:
   paths: [":generateContent"]
+  key-header: X-Goog-Api-Key
+  model-in-path: true
   body: '"systemInstruction":{"parts":[{"text":$prefix}]},"contents":[{"role":"user","parts":[{"text":$question}]}]'
   options:
     - ',"generationConfig":{"maxOutputTokens":2048,"thinkingConfig":{"thinkingBudget":512}}'
@@ -56,6 +61,7 @@ ollama:
 
 bedrock-converse:
   paths: [/converse]
+  model-in-path: true
   body: '"system":[{"text":$prefix}],"messages":[{"role":"user","content":[{"text":$question}]}]'
   options: [',"inferenceConfig":{"maxTokens":2048}', ""]
   answer: output.message.content.#(text).text
