@@ -21,9 +21,9 @@ type names struct {
 const ttl = 5
 
 func newNames(families []family, resolv *dns.ClientConfig) *names {
-	n := &names{families: families, hostsFile: readHostsFile()}
+	n := &names{addressTable: newAddressTable(), families: families, hostsFile: readHostsFile()}
 	for _, domain := range resolv.Search {
-		if domain = plain(domain); domain != "" {
+		if domain = canonicalName(domain); domain != "" {
 			n.search = append(n.search, domain)
 		}
 	}
@@ -33,7 +33,7 @@ func newNames(families []family, resolv *dns.ClientConfig) *names {
 	return n
 }
 
-func plain(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
+func canonicalName(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
 
 // asWritten removes the search domain that the agent's resolver has added. In a
 // cluster, the first query for api.example.com is for api.example.com.NAMESPACE.svc.cluster.local.
@@ -74,7 +74,7 @@ func (n *names) handler(guard Guard) dns.Handler {
 }
 
 func (n *names) answer(q dns.Question, guard Guard) (records []dns.RR, code int) {
-	query := plain(q.Name)
+	query := canonicalName(q.Name)
 	name := n.asWritten(query)
 	switch q.Qtype {
 	case dns.TypeA, dns.TypeAAAA:
