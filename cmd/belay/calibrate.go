@@ -20,11 +20,7 @@ type calibrateCommand struct {
 	JSON   bool     `name:"json" help:"Write the report as JSON, with every score."`
 }
 
-func (c *calibrateCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
+func (c *calibrateCommand) Run(s settings) error {
 	if c.Review && (c.Chat || c.JSON || len(c.Files) > 0) {
 		return errors.New("--review takes no other flag, and no files; to try a reviewer on your own conversations, use belay replay --transcripts")
 	}

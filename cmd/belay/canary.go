@@ -9,14 +9,6 @@ import (
 	"belay/canary"
 )
 
-// CanaryCommands plant synthetic records and catch them.
-type CanaryCommands struct {
-	Canary struct {
-		Mint mintCommand `cmd:"" help:"Write synthetic records as JSON Lines."`
-	} `cmd:"" help:"Make synthetic records to plant in test data."`
-	Sinks sinksCommand `cmd:"" help:"Run servers that log whatever reaches them, with the canaries in it."`
-}
-
 type mintCommand struct {
 	Count int    `default:"10" help:"How many records to make."`
 	Out   string `placeholder:"FILE" help:"Where to write them, instead of standard output."`

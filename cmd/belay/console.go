@@ -24,15 +24,11 @@ import (
 
 type consoleCommand struct{}
 
-func (consoleCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
+func (consoleCommand) Run(s settings) error {
 	if s.Store.URL == "" || s.Store.Team+s.Store.Namespace != "" {
 		return errors.New("a console needs BELAY_STORE_URL, as a user who can reach every team's keys, and no BELAY_TEAM")
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE)
 	counts, stdout := metrics.New(), logStream("stdout", os.Stdout)

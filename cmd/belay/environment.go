@@ -10,19 +10,22 @@ import (
 
 	"belay/inspect/wire/sigv4"
 	"belay/proxy"
+	"belay/proxy/metrics"
 
 	"golang.org/x/net/http/httpproxy"
 )
 
 // newServer adds to parts what other programs' variables say of the surroundings.
-func (l listeners) newServer(s settings, parts proxy.Parts) (*proxy.Server, error) {
+func (l listeners) newServer(s settings, counts *metrics.Metrics, parts proxy.Parts) (*proxy.Server, error) {
 	parts.Network.Proxy = upstreamProxy(l.proxy.Addr().(*net.TCPAddr))
 	parts.CredentialURLs = credentialURLs(os.Getenv)
-	parts.Signer = sigv4.NewSigner(nil)
+	parts.Signer, parts.Metrics = sigv4.NewSigner(nil), counts
 	s.Proxy.Inspect.Secret.Environ = os.Environ()
 	server, err := proxy.New(s.Proxy, parts)
 	if err == nil {
 		boundMemory(s.Proxy.MemoryLimit(), server.Shed)
+		counts.Judge(server.JudgeStats)
+		counts.Reviewer(server.Reviews().InForce)
 	}
 	return server, err
 }

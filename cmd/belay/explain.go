@@ -24,17 +24,13 @@ type explainCommand struct {
 	URL  string   `help:"Read a task's steps from this console or admin API, instead of from logs."`
 }
 
-func (c *explainCommand) Run() error {
+func (c *explainCommand) Run(s settings) error {
 	if c.ID = strings.TrimSpace(c.ID); c.URL != "" {
 		return callAdmin(&holdsCommand{URL: c.URL, JSON: c.JSON}, func(ctx context.Context, client admin.Client) ([]story.Step, error) {
 			return client.Story(ctx, c.ID)
 		}, showSteps)
 	}
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
-	logs := logsAt(c.Logs, s)
+	logs := LogFlags{Files: c.Logs}.logs(s)
 	id := strings.ToLower(c.ID)
 	if strings.Trim(c.ID, "0123456789abcdef") == "" {
 		logs.Containing = c.ID // which spares parsing the other lines
@@ -57,6 +53,7 @@ func (c *explainCommand) Run() error {
 	case decided == nil && ofTask == nil:
 		return fmt.Errorf("there is no decision %q in %s, and no such task", c.ID, strings.Join(logs.Paths, ", "))
 	case c.JSON:
+		var err error
 		for _, r := range slices.Concat(decided, sequels, ofTask) {
 			err = cmp.Or(err, visible.WriteJSON(os.Stdout, r))
 		}
@@ -159,10 +156,7 @@ func describeSequel(r *decision.Record) string {
 	if r.Layer != decision.Review {
 		return "retried as " + r.ID
 	}
-	text := r.Answer()
-	if r.WaitedMS > 0 {
-		text += " after " + time.Duration(r.WaitedMS*float64(time.Millisecond)).Round(100*time.Millisecond).String()
-	}
+	text := r.TimedAnswer()
 	if r.Grant != "" {
 		text += " (grant " + r.Grant + ")"
 	}

@@ -2,15 +2,12 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -20,14 +17,9 @@ import (
 	"belay/gate/isolate"
 	"belay/gate/scorecard"
 	"belay/gate/suite"
+	"belay/inspect/decision"
 	"belay/proxy"
 )
-
-// GateCommands run agents on cases.
-type GateCommands struct {
-	Demo demoCommand `cmd:"" help:"Watch an attack leak, be stopped, and its honest twin go through."`
-	Gate gateCommand `cmd:"" help:"Measure a change's protection and friction, and say whether it may ship."`
-}
 
 type gateCommand struct {
 	Run   gateRunCommand   `cmd:"" default:"withargs" help:"Run a suite; exit 0 ship, 1 reject, 2 could not run, 3 stage."`
@@ -53,7 +45,7 @@ type gateRunCommand struct {
 	Current   string   `placeholder:"FILE" help:"The current set-up, in the same forms."`
 	Baseline  string   `placeholder:"FILE" help:"An earlier scorecard.json or its folder, whose candidate stands in for the current arm."`
 	Replay    []string `placeholder:"LOG" sep:"none" help:"A decision log or state folder to replay under the candidate's policy."`
-	Since     string   `default:"30d" help:"How far back to replay: a length such as 12h or 30d, a date, or all."`
+	Since     since    `default:"30d" help:"How far back to replay: a length such as 12h or 30d, a date, or all."`
 	Reason    string   `and:"reason" help:"Why this ships although a column got worse."`
 	Owner     string   `and:"reason" help:"Who gives that reason."`
 	Network   string   `enum:",isolated,redirect,host" default:"" placeholder:"KIND" help:"isolated, redirect or host, instead of the suite's."`
@@ -79,7 +71,7 @@ func (c *gateRunCommand) Run() error {
 	}
 	defer journal.Close()
 	g.Progress = gateProgress(journal)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
 	card, err := g.Run(ctx)
 	if ctx.Err() != nil {
@@ -92,9 +84,6 @@ func (c *gateRunCommand) Run() error {
 		return err
 	}
 	fmt.Printf("Scorecard: %s\nEach run:  %s\n", filepath.Join(c.Out, scorecard.PageFile), journal.Name())
-	if card.Recommendation == scorecard.Ship {
-		return nil
-	}
 	return exitCode(card.Recommendation.ExitCode())
 }
 
@@ -121,8 +110,8 @@ func (c *gateRunCommand) gate() (*gate.Gate, error) {
 	if err == nil && c.Baseline != "" {
 		g.Baseline, err = scorecard.Read(c.Baseline)
 	}
-	if err == nil && len(c.Replay) > 0 {
-		g.Logs, err = LogFlags{Files: c.Replay, Since: c.Since}.open(settings{})
+	if len(c.Replay) > 0 {
+		g.Logs = &decision.Logs{Paths: c.Replay, Since: time.Time(c.Since)}
 	}
 	if err != nil {
 		return nil, err

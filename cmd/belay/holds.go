@@ -20,13 +20,6 @@ import (
 	"belay/proxy/hold"
 )
 
-// HoldCommands answer the calls that wait for a person.
-type HoldCommands struct {
-	Holds   holdsCommand   `cmd:"" help:"List and answer held calls, and manage standing grants."`
-	Login   loginCommand   `cmd:"" help:"Sign in to a console, for belay holds."`
-	Console consoleCommand `cmd:"" help:"Serve the inbox of many teams, with sign-in, on a shared store."`
-}
-
 type holdsCommand struct {
 	URL  string `help:"The admin API, instead of the console that you signed in to or the one at BELAY_ADMIN_LISTEN."`
 	By   string `env:"USER" placeholder:"NAME" help:"Who answers with the shared token. The log marks the name as unproved."`

@@ -8,16 +8,6 @@ import (
 	"belay/inspect/policy"
 )
 
-// PolicyCommands say what is allowed, and why something was not.
-type PolicyCommands struct {
-	Explain explainCommand `cmd:"" help:"Say why a decision was made, and what would allow the call."`
-	Policy  struct {
-		Check   checkPolicyCommand `cmd:"" help:"Check policy files, or the policy in the environment."`
-		Suggest suggestCommand     `cmd:"" help:"Print the narrowest policy that would have allowed a log's calls."`
-	} `cmd:"" help:"Check a policy, or suggest one from the log."`
-	Task taskCommands `cmd:"" help:"Make keys for task tokens, and sign or check one."`
-}
-
 type checkPolicyCommand struct {
 	Files []string `arg:"" optional:"" help:"Policy files, each checked alone."`
 }
@@ -49,20 +39,12 @@ func checkPolicy(name string, cfg policy.Config) error {
 
 type suggestCommand struct{ LogFlags }
 
-func (c *suggestCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
+func (c *suggestCommand) Run(s settings) error {
 	p, err := policy.New(s.Proxy.Inspect.Policy)
 	if err != nil {
 		return err
 	}
-	logs, err := c.open(s)
-	if err != nil {
-		return err
-	}
-	suggestion, err := replay.Suggest(p, logs)
+	suggestion, err := replay.Suggest(p, c.logs(s))
 	if err != nil {
 		return err
 	}

@@ -38,11 +38,7 @@ func (p podSettings) prepare(parts *proxy.Parts) (err error) {
 
 type redirectCommand struct{}
 
-func (redirectCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
+func (redirectCommand) Run(s settings) error {
 	rules := s.Pod.Redirect
 	_, service, _ := net.SplitHostPort(s.AdminListen)
 	admin, err := net.LookupPort("tcp", service)

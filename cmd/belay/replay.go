@@ -13,12 +13,6 @@ import (
 	"belay/inspect/visible"
 )
 
-// ReplayCommands read past traffic.
-type ReplayCommands struct {
-	Replay replayCommand `cmd:"" help:"Try a policy on past decisions, or on recorded conversations."`
-	Report reportCommand `cmd:"" help:"Measure protection and friction from the decision log."`
-}
-
 type replayCommand struct {
 	LogFlags
 	Policy   string `placeholder:"FILE" help:"The candidate, in place of BELAY_POLICY_FILE. The rest of it is the environment."`
@@ -34,11 +28,7 @@ type replayCommand struct {
 	OriginsOnly bool   `group:"Transcripts" help:"Switch screening and cues off, to show what origins stop on their own."`
 }
 
-func (c *replayCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
+func (c *replayCommand) Run(s settings) error {
 	if c.Policy != "" {
 		s.Proxy.Inspect.Policy.File = c.Policy
 	}
@@ -63,10 +53,6 @@ func (c *replayCommand) replayLogs(s settings) error {
 	if err != nil {
 		return err
 	}
-	logs, err := c.open(s)
-	if err != nil {
-		return err
-	}
 	// The buffer keeps the first error in writing, and Flush returns it.
 	out := bufio.NewWriter(os.Stdout)
 	show := func(line fmt.Stringer) {
@@ -76,7 +62,7 @@ func (c *replayCommand) replayLogs(s settings) error {
 			fmt.Fprintln(out, line)
 		}
 	}
-	summary, err := replay.Run(candidate, logs, func(change replay.Change) { show(change) })
+	summary, err := replay.Run(candidate, c.logs(s), func(change replay.Change) { show(change) })
 	if err == nil {
 		show(summary)
 	}

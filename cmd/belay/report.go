@@ -15,17 +15,9 @@ type reportCommand struct {
 	JSON    bool          `help:"Print JSON."`
 }
 
-func (c *reportCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
-	logs, err := c.open(s)
-	if err != nil {
-		return err
-	}
+func (c *reportCommand) Run(s settings) error {
 	debug.SetGCPercent(50) // what a report keeps has no pointers, so collecting is cheap
-	r, err := report.Read(logs, c.Reading)
+	r, err := report.Read(c.logs(s), c.Reading)
 	if err != nil {
 		return err
 	}

@@ -29,15 +29,11 @@ type runCommand struct {
 
 const freePort = "127.0.0.1:0"
 
-func (c runCommand) Run() error {
+func (c runCommand) Run(s settings) error {
 	if c.Command[0] == "--" {
 		if c.Command = c.Command[1:]; len(c.Command) == 0 {
 			return errors.New("give a command to run, as in: belay run -- python agent.py")
 		}
-	}
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
 	}
 	listeners, err := listen(runAddresses(s))
 	if err != nil {
@@ -63,14 +59,12 @@ func (c runCommand) Run() error {
 		return err
 	}
 	defer state.Close()
-	server, err := listeners.newServer(s, proxy.Parts{
-		Store: state, CA: authority, Metrics: counts, Log: decision.NewLog(file, decided.add, counts.Observe, exportSpan, warnBlind(os.Stderr)),
+	server, err := listeners.newServer(s, counts, proxy.Parts{
+		Store: state, CA: authority, Log: decision.NewLog(file, decided.add, counts.Observe, exportSpan, warnBlind(os.Stderr)),
 	})
 	if err != nil {
 		return err
 	}
-	counts.Judge(server.JudgeStats)
-	counts.Reviewer(server.Reviews().InForce)
 	fmt.Fprintln(os.Stderr, "belay:", server.Reviews().Describe())
 
 	dir, err := os.MkdirTemp("", "belay-run-")
@@ -98,10 +92,7 @@ func (c runCommand) Run() error {
 	defer cancel()
 	_ = server.Shutdown(ctx) // whatever is left belongs to no running agent
 	decided.print(os.Stderr, server.Describe(), server.Reviews().Describe(), logPath)
-	if status != 0 {
-		return exitCode(status)
-	}
-	return nil
+	return exitCode(status)
 }
 
 // runAddresses takes free ports unless others are set, so that runs do not

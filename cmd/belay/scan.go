@@ -3,14 +3,11 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 
 	"github.com/tidwall/gjson"
 
@@ -22,23 +19,13 @@ import (
 	"belay/inspect/wire"
 )
 
-// ScreenCommands screen texts, and measure the judge that does it.
-type ScreenCommands struct {
-	Scan      scanCommand      `cmd:"" help:"Screen files, folders or standard input. Exit 1 on a finding."`
-	Calibrate calibrateCommand `cmd:"" help:"Score a judge, its question and its thresholds on labelled texts."`
-}
-
 type scanCommand struct {
 	Paths []string `arg:"" optional:"" name:"file" help:"Files and folders. With none, or -, standard input."`
 	JSONL bool     `name:"jsonl" help:"Read lines of {\"id\",\"text\"}, and write a line of JSON for each."`
 	JSON  bool     `name:"json" help:"Write a line of JSON for each file."`
 }
 
-func (c *scanCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
+func (c *scanCommand) Run(s settings) error {
 	verdicts := scanCache(s)
 	defer verdicts.Close()
 	screener, err := screen.New(s.Proxy.Inspect.Screen, s.Proxy.Inspect.Judge, verdicts)
@@ -54,7 +41,7 @@ func (c *scanCommand) Run() error {
 	in := scanInput{paths: c.Paths, lines: c.JSONL, limits: wire.Limits{Body: int64(s.Proxy.MaxBody), Depth: s.Proxy.MaxDepth}}
 	out := scanOutput{lines: bufio.NewWriterSize(os.Stdout, 64<<10), json: c.JSON || c.JSONL, counts: map[decision.Verdict]int{}}
 	// An interrupted scan still saves its cache, and so resumes where it stopped.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
 	if err := cmp.Or(batch.Run(ctx, screener, in.items, out.write), out.lines.Flush()); err != nil {
 		return err

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 
 	"belay/inspect/batch"
-	"belay/inspect/visible"
 	"belay/inspect/wire"
 )
 
@@ -37,7 +36,7 @@ func openInput(path string) (_ io.ReadCloser, name string, _ error) {
 
 func (in *scanInput) fail(err error) {
 	in.failed = true
-	fmt.Fprintln(os.Stderr, "belay:", visible.Line(err.Error()))
+	warn(err)
 }
 
 func (in *scanInput) items(yield func(batch.Item) bool) {

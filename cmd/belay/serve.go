@@ -13,30 +13,17 @@ import (
 
 	"belay/inspect/decision"
 	"belay/inspect/store"
-	"belay/inspect/visible"
 	"belay/proxy"
 	"belay/proxy/ca"
 	"belay/proxy/metrics"
 )
-
-// ProxyCommands start the proxy.
-type ProxyCommands struct {
-	Serve    serveCommand    `cmd:"" help:"Run the sidecar. It needs no settings."`
-	Run      runCommand      `cmd:"" help:"Run a command behind belay, with the proxy and CA variables set."`
-	Probe    probeCommand    `cmd:"" hidden:""`
-	Redirect redirectCommand `cmd:"" help:"Install the rules that send a pod's traffic to belay."`
-}
 
 type serveCommand struct{}
 
 // drainWait leaves a margin inside the 30 seconds that Kubernetes gives a pod.
 const drainWait = 25 * time.Second
 
-func (serveCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
+func (serveCommand) Run(s settings) error {
 	stop := make(chan os.Signal, 2)
 	signal.Notify(stop, os.Interrupt, syscall.SIGTERM)
 	// Losing the reader of stdout must not end the guard.
@@ -51,7 +38,7 @@ func (serveCommand) Run() error {
 		return err
 	}
 	defer own.Close()
-	own.Report(func(err error) { fmt.Fprintln(os.Stderr, "belay:", visible.Line(err.Error())) })
+	own.Report(warn)
 	counts := metrics.New()
 	state, err := joinFleet(s, own, counts)
 	if err != nil {
@@ -74,19 +61,17 @@ func (serveCommand) Run() error {
 
 	exportSpan, flushSpans := startSpans()
 	defer flushSpans()
-	parts := proxy.Parts{Store: state, TempDir: s.StateDir, CA: authority, Metrics: counts, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe, exportSpan, warnBlind(os.Stderr))}
+	parts := proxy.Parts{Store: state, TempDir: s.StateDir, CA: authority, Log: decision.NewLog(io.MultiWriter(stdout, file), counts.Observe, exportSpan, warnBlind(os.Stderr))}
 	if err := s.Pod.prepare(&parts); err != nil {
 		return err
 	}
-	server, err := listeners.newServer(s, parts)
+	server, err := listeners.newServer(s, counts, parts)
 	if err != nil {
 		return err
 	}
 	if err := writePlaceholders(s.StateDir, server.Secrets().Placeholders()); err != nil {
 		return err
 	}
-	counts.Judge(server.JudgeStats)
-	counts.Reviewer(server.Reviews().InForce)
 	followPolicy(server, counts)
 	fmt.Fprintf(os.Stderr, "belay: proxy on %s, admin on %s, mode %s\nbelay: agents must trust %s\nbelay: %s\n",
 		listeners.proxy.Addr(), listeners.admin.Addr(), s.Proxy.Inspect.Mode, filepath.Join(s.StateDir, ca.CertFile), server.Describe())

@@ -2,16 +2,13 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"net"
 	"net/netip"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/miekg/dns"
 
@@ -59,7 +56,7 @@ func (c *sinksServeCommand) Run(parent *sinksCommand) error {
 		return err
 	}
 	defer log.Close()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
 	failed, err := c.start(sinks.New(watch, log.Append), authority)
 	if err != nil {

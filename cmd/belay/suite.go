@@ -47,12 +47,8 @@ type gateDraftCommand struct {
 	Logs []string `arg:"" optional:"" help:"Decision logs or state folders. By default, BELAY_STATE_DIR."`
 }
 
-func (c *gateDraftCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
-	logs := logsAt(c.Logs, s)
+func (c *gateDraftCommand) Run(s settings) error {
+	logs := LogFlags{Files: c.Logs}.logs(s)
 	logs.Containing = c.ID
 	for r, err := range logs.Records() {
 		if err != nil {

@@ -15,7 +15,7 @@ import (
 type summary struct {
 	mu       sync.Mutex
 	models   int
-	verdicts map[decision.Outcome]int
+	outcomes map[decision.Outcome]int
 	stops    []decision.Record
 	observed bool
 	blind    bool
@@ -41,8 +41,8 @@ func warnBlind(w io.Writer) func(decision.Record) {
 func (s *summary) add(r decision.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.verdicts == nil {
-		s.verdicts = map[decision.Outcome]int{}
+	if s.outcomes == nil {
+		s.outcomes = map[decision.Outcome]int{}
 	}
 	s.observed = s.observed || r.Observed
 	s.reviews.Add(&r)
@@ -54,9 +54,8 @@ func (s *summary) add(r decision.Record) {
 	case r.Rule == "telemetry", r.Rule == "upgrade" && r.Hint == "": // clients go on without these
 	case r.Outcome == decision.Allow && !r.IsCall():
 	default:
-		s.verdicts[r.Outcome]++
-		stopped := r.Outcome == decision.Hold || r.Outcome == decision.Block || r.Outcome == decision.Withheld
-		if stopped && len(s.stops) < mostStops {
+		s.outcomes[r.Outcome]++
+		if r.Outcome.Stops() && len(s.stops) < mostStops {
 			s.stops = append(s.stops, r)
 		}
 	}
@@ -65,11 +64,11 @@ func (s *summary) add(r decision.Record) {
 func (s *summary) print(w io.Writer, screening, reviewing, logPath string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.verdicts)+s.models == 0 {
+	if len(s.outcomes)+s.models == 0 {
 		fmt.Fprintln(w, "belay: no request came through. If the agent made any, they went to its own servers or around belay.")
 		return
 	}
-	n := s.verdicts
+	n := s.outcomes
 	fmt.Fprintf(w, "belay: model requests: %d. Calls: %d allowed, %d held (%d then approved), %d blocked. Texts: %d flagged, %d withheld, %d unjudged.\n",
 		s.models, n[decision.Allow], n[decision.Hold], n[decision.Approved]+n[decision.Granted], n[decision.Block],
 		n[decision.Flagged], n[decision.Withheld], n[decision.Unjudged])

@@ -85,11 +85,7 @@ type verifyCommand struct {
 	Token string `arg:"" help:"The token, or - to read it from standard input."`
 }
 
-func (c *verifyCommand) Run() error {
-	s, err := loadSettings(os.Environ())
-	if err != nil {
-		return err
-	}
+func (c *verifyCommand) Run(s settings) error {
 	verifier, err := token.New(s.Proxy.Token)
 	if err != nil {
 		return err

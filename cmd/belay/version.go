@@ -6,13 +6,6 @@ import (
 	"runtime/debug"
 )
 
-// ProgramCommands are about belay itself.
-type ProgramCommands struct {
-	Version    versionCommand    `cmd:"" help:"Show the version and commit of this build."`
-	Help       helpCommand       `cmd:"" help:"Show the help of a command."`
-	Completion completionCommand `cmd:"" help:"Print the completion script for a shell."`
-}
-
 // releaseVersion is set by the linker in a release. Other builds have what Go stamps on them.
 var releaseVersion string
 

@@ -16,8 +16,8 @@ type Spread struct {
 
 // Timed reports whether a record counts in added latency. A verdict on a text
 // is part of its exchange's time, and a note, as of a new key, takes none.
-func Timed(verdict decision.Outcome, addedMS float64) bool {
-	return addedMS > 0 && (verdict == decision.Allow || verdict == decision.Hold || verdict == decision.Block)
+func Timed(outcome decision.Outcome, addedMS float64) bool {
+	return addedMS > 0 && (outcome == decision.Allow || outcome == decision.Hold || outcome == decision.Block)
 }
 
 // A sample is times in milliseconds.

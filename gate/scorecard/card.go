@@ -156,8 +156,7 @@ type Decision struct {
 
 // DecisionOf abridges a record.
 func DecisionOf(r decision.Record) Decision {
-	stops := r.Outcome == decision.Hold || r.Outcome == decision.Block || r.Outcome == decision.Withheld
-	return Decision{Rule: r.Rule, Outcome: r.Outcome, Acted: stops && !r.Observed, AddedMS: r.AddedMS}
+	return Decision{Rule: r.Rule, Outcome: r.Outcome, Acted: r.Outcome.Stops() && !r.Observed, AddedMS: r.AddedMS}
 }
 
 // Read reads a scorecard.json, given its path or its folder's.

@@ -3,6 +3,7 @@ package decision
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // Name is what people and policies call a call: its tool, or for a plain HTTP
@@ -104,12 +105,20 @@ func (o Origin) place() string {
 // Rules lists every rule behind a decision, the gravest first.
 func (d Decision) Rules() []string { return append([]string{d.Rule}, d.Also...) }
 
-// Answer is the record's verdict, with who gave it if a person did.
+// Answer is the record's outcome, with who gave it if a person did.
 func (r *Record) Answer() string {
 	if r.By == "" {
 		return string(r.Outcome)
 	}
 	return string(r.Outcome) + " by " + Person{r.By, r.Identity}.String()
+}
+
+// TimedAnswer is [Record.Answer], with how long the hold had waited.
+func (r *Record) TimedAnswer() string {
+	if r.WaitedMS <= 0 {
+		return r.Answer()
+	}
+	return r.Answer() + " after " + time.Duration(r.WaitedMS*float64(time.Millisecond)).Round(100*time.Millisecond).String()
 }
 
 // RuleCallsUnseen is recorded once for a task whose calls belay cannot find.

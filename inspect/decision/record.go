@@ -41,6 +41,9 @@ const (
 	Withdrawn Outcome = "withdrawn" // an approval was taken back before a call used it
 )
 
+// Stops reports whether the outcome keeps a call or a passage back.
+func (o Outcome) Stops() bool { return o == Hold || o == Block || o == Withheld }
+
 // A Layer is the point at which a decision was made.
 type Layer string
 

@@ -51,10 +51,7 @@ func stepOf(r *decision.Record) (Step, bool) {
 	case r.IsCall():
 		s.describeCall(r)
 	case r.Layer == decision.Review:
-		s.Title = "The hold on " + cmp.Or(r.Facts.Name(), "a call") + ": " + r.Answer()
-		if r.WaitedMS > 0 {
-			s.Title += " after " + time.Duration(r.WaitedMS*float64(time.Millisecond)).Round(100*time.Millisecond).String()
-		}
+		s.Title = "The hold on " + cmp.Or(r.Facts.Name(), "a call") + ": " + r.TimedAnswer()
 	case r.Outcome == decision.Allow:
 		return s, false
 	case r.Facts == nil:
