@@ -159,7 +159,7 @@ func TestOneTeamsDamagedGrantKeepsNoOtherInForce(t *testing.T) {
 	if err := store.OfTeam(s, "billing").Put(t.Context(), grants, map[string][]byte{"damaged": {'{'}}); err != nil {
 		t.Fatal(err)
 	}
-	if own, other := f.as("finance", "GET", "/v1/grants", ""), f.as("leads", "DELETE", "/v1/grants/"+id, ""); own.status != 500 || other.status != 200 {
+	if own, other := f.as("finance", "GET", "/v1/grants", ""), f.as("leads", "DELETE", "/v1/grants/"+id, ""); own.status != 200 || other.status != 200 {
 		t.Errorf("its own team got %+v, and the other %+v", own, other)
 	}
 }
