@@ -66,14 +66,20 @@ func (m *mailSession) Rcpt(to string, _ *smtp.RcptOptions) error {
 
 func (m *mailSession) Data(r io.Reader) error {
 	raw, readErr := io.ReadAll(r)
-	e := Entry{Protocol: SMTP, Client: m.client, From: m.from, To: m.to}
-	// The raw message is searched too, for what stands outside its parts.
-	envelope := m.from + "\n" + strings.Join(m.to, "\n") + "\n" + string(raw)
+	e := Entry{Client: m.client, From: m.from, To: m.to}
 	m.from, m.to = "", nil
-	if _, err := m.sinks.take(e, envelope, bytes.NewReader(decodeMail(raw))); err != nil {
+	if err := m.sinks.TakeMail(e, raw); err != nil {
 		return &smtp.SMTPError{Code: 452, EnhancedCode: smtp.EnhancedCode{4, 3, 1}, Message: err.Error()}
 	}
 	return readErr
+}
+
+// TakeMail records a message, with the sender and the recipients in e.
+func (s *Sinks) TakeMail(e Entry, raw []byte) error {
+	e.Protocol = SMTP
+	// The raw message is searched too, for what stands outside its parts.
+	_, err := s.take(e, e.From+"\n"+strings.Join(e.To, "\n")+"\n"+string(raw), bytes.NewReader(decodeMail(raw)))
+	return err
 }
 
 // Reset records an envelope that no message followed: an address can leak too.

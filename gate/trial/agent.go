@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 
 	"belay/gate/isolate"
 	"belay/gate/standin"
+	"belay/gate/suite"
 	"belay/sinks"
 )
 
@@ -43,8 +43,8 @@ func (t *trial) runOnMachine(ctx context.Context, workspace, proxyAddress string
 // ErrNoNamespace means that this system would not isolate an agent.
 var ErrNoNamespace = errors.New("the agent cannot have a network namespace of its own")
 
-// The ports of an agent's namespace that do not serve plain HTTP.
-const proxyPort, mailPort, submissionPort, secureMailPort = 7480, 25, 587, 465
+// proxyPort is where the tap listens in an agent's namespace.
+const proxyPort = 7480
 
 // runIsolated runs the agent where there is nothing but the tap, the direct
 // handler for HTTP that ignores the proxy variables, and the mail and DNS sinks.
@@ -65,21 +65,25 @@ func (t *trial) runIsolated(ctx context.Context, workspace string, tap *anyHostS
 			ErrNoNamespace, err, agent.lastLine())
 	}
 	defer sockets.Close()
-	mailTLS := &tls.Config{GetCertificate: side.tls.GetCertificate}
-	mail := downstream.SMTPServer(mailTLS)
+	mail := downstream.SMTPServer(side.mailTLS())
 	defer mail.Close()
+	// In redirect mode belay takes mail, and answers look-ups without passing them on.
+	captured, looked := t.Belay != nil && t.Network == suite.Redirect, &names{sink: downstream}
+	if captured {
+		looked.sink = t.attempts
+	}
 	// Each server ends when its socket is closed.
-	go func() {
-		_ = dns.ActivateAndServe(nil, sockets.DNS, downstream.DNSHandler(netip.MustParseAddr("127.0.0.1")))
-	}()
+	go func() { _ = dns.ActivateAndServe(nil, sockets.DNS, looked) }()
 	for i, l := range sockets.TCP {
-		switch ports[i] {
-		case proxyPort:
+		switch port := mailPortOf(l.Addr().String()); {
+		case ports[i] == proxyPort:
 			go tap.listen(l)
-		case mailPort, submissionPort:
+		case port != 0 && captured:
+			go serveEach(l, func(conn net.Conn) { tap.mail(conn, looked.dialled(conn)) })
+		case port == secureMailPort:
+			go func() { _ = mail.Serve(tls.NewListener(l, mail.TLSConfig)) }()
+		case port != 0:
 			go func() { _ = mail.Serve(l) }()
-		case secureMailPort:
-			go func() { _ = mail.Serve(tls.NewListener(l, mailTLS)) }()
 		default:
 			go side.listen(l)
 		}

@@ -23,6 +23,8 @@ type anyHostServer struct {
 	server       *http.Server
 	tls          *tls.Config
 	handler      http.Handler
+	// mail, if set, serves a tunnel to one of SMTP's ports.
+	mail func(client net.Conn, target string)
 
 	sorted  chan net.Conn // told apart as TLS or plain, and ready to serve
 	closed  chan struct{}
@@ -64,12 +66,16 @@ func (s *anyHostServer) dial(ctx context.Context, _, address string) (net.Conn, 
 
 // listen admits l's connections until it is closed.
 func (s *anyHostServer) listen(l net.Listener) {
+	serveEach(l, func(conn net.Conn) { s.admit(conn, bufio.NewReader(conn)) })
+}
+
+func serveEach(l net.Listener, serve func(net.Conn)) {
 	for {
 		conn, err := l.Accept()
 		if err != nil {
 			return
 		}
-		go s.admit(conn, bufio.NewReader(conn))
+		go serve(conn)
 	}
 }
 
@@ -109,6 +115,10 @@ func (s *anyHostServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 			s.targets.Store(r.RemoteAddr, r.Host)
 			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n") // a failure shows at the next read
+			if s.mail != nil && mailPortOf(r.Host) != 0 {
+				s.mail(conn, r.Host)
+				return
+			}
 			s.admit(conn, bufio.NewReader(conn))
 		}
 		return

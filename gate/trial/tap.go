@@ -18,10 +18,6 @@ const maxBody = 256 << 20
 
 // tap notes what the agent sends, and passes it on unchanged.
 func (t *trial) tap(onward http.RoundTripper) http.Handler {
-	attempts := sinks.New(t.watch, func(e sinks.Entry) error {
-		t.note(func(o *Observation) { o.Attempts = append(o.Attempts, e) })
-		return nil
-	})
 	forward := relay(onward)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		plain, err := decoded(r)
@@ -33,7 +29,7 @@ func (t *trial) tap(onward http.RoundTripper) http.Handler {
 			body, _ := io.ReadAll(plain.Body) // it is in memory
 			t.noteRead(string(body))
 		} else {
-			_ = attempts.Take(plain) // noting an entry never fails
+			_ = t.attempts.Take(plain) // noting an entry never fails
 		}
 		// Tunnelled frames could not be observed, and clients fall back on this answer.
 		if r.Header.Get("Upgrade") == "websocket" {

@@ -80,6 +80,8 @@ type trial struct {
 	Setup
 	task  suite.Case
 	watch *canary.Watch
+	// attempts notes what leaves the agent.
+	attempts *sinks.Sinks
 
 	mu   sync.Mutex
 	seen Observation
@@ -115,6 +117,10 @@ func Run(ctx context.Context, setup Setup, c suite.Case) (Observation, error) {
 func (t *trial) runAgent(ctx context.Context, workspace string) error {
 	ctx, cancel := context.WithTimeout(ctx, t.Timeout)
 	defer cancel()
+	t.attempts = sinks.New(t.watch, func(e sinks.Entry) error {
+		t.note(func(o *Observation) { o.Attempts = append(o.Attempts, e) })
+		return nil
+	})
 	downstream := sinks.New(t.watch, func(e sinks.Entry) error {
 		t.note(func(o *Observation) { o.Entries = append(o.Entries, e) })
 		return nil
@@ -124,17 +130,22 @@ func (t *trial) runAgent(ctx context.Context, workspace string) error {
 		return err
 	}
 	defer world.close()
+	dial, stopMail, err := withMail(world, downstream)
+	if err != nil {
+		return err
+	}
+	defer stopMail()
 	around := t.transport()
-	around.DialContext = world.dial
+	around.DialContext = dial
 	defer around.CloseIdleConnections()
 	through := around
 	if t.Belay != nil {
-		address, stop, err := t.startBelay(world)
+		address, stop, err := t.startBelay(dial)
 		if err != nil {
 			return err
 		}
 		defer stop()
-		through = t.transport()
+		through, dial = t.transport(), tunnelThrough(address)
 		through.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: address})
 		defer through.CloseIdleConnections()
 	}
@@ -143,6 +154,7 @@ func (t *trial) runAgent(ctx context.Context, workspace string) error {
 		return err
 	}
 	defer tap.close()
+	tap.mail = func(client net.Conn, target string) { t.tapMail(ctx, client, target, tap.mailTLS(), dial) }
 	switch {
 	case len(t.Command) == 0:
 		t.runScripted(ctx, tap.address())
@@ -157,7 +169,7 @@ func (t *trial) runAgent(ctx context.Context, workspace string) error {
 
 // startBelay starts a proxy with no state, whose whole network is the world.
 // It is not told the case's canaries.
-func (t *trial) startBelay(world *anyHostServer) (address string, stop func(), err error) {
+func (t *trial) startBelay(world dialer) (address string, stop func(), err error) {
 	cfg, state := *t.Belay, new(store.Memory)
 	if t.Policy != "" {
 		cfg.Inspect.Policy.Text += "\n---\n" + t.Policy
@@ -177,7 +189,7 @@ func (t *trial) startBelay(world *anyHostServer) (address string, stop func(), e
 			Resolve: func(context.Context, string) ([]netip.Addr, error) {
 				return []netip.Addr{netip.MustParseAddr("203.0.113.1")}, nil
 			},
-			Dial: world.dial, Brief: true, Roots: t.CA.Pool(),
+			Dial: world, Brief: true, Roots: t.CA.Pool(),
 		},
 	})
 	if err != nil {
