@@ -1,14 +1,18 @@
 package proxy_test
 
 import (
+	"crypto/hmac"
+	"crypto/sha1"
 	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -419,4 +423,55 @@ func TestAnApprovalMakesAHostATokensOwn(t *testing.T) {
 	approve(t, rig, get(rig, otherURL, own...).want(t, 403, "secret-host").header.Get(proxy.DecisionHeader))
 	get(rig, otherURL, own...).want(t, 200)
 	get(rig, otherURL+"projects", own...).want(t, 200)
+}
+
+func TestAHostThatAnyoneCouldOwnIsNoSecretsOwn(t *testing.T) {
+	tokens, search, session := canarytest.Tokens(1), canarytest.Opaque(1), canarytest.Opaque(2)
+	rig, _ := withSecrets(t, "", []string{"FINDER_API_KEY=" + search}, "BELAY_ALLOW_HOSTS=*,api.finder.example,own.desk.example,files.desk.example,own.hf.space,notgithub.example")
+	for _, c := range []struct {
+		host, value string
+		status      int
+	}{
+		{"finder.test", search, 403}, {"finder.github.io", search, 403}, {"api.finder.example", search, 200},
+		{"own.desk.example", session, 200}, {"other.desk.example", session, 403}, {"files.desk.example", session, 200},
+		{"other.hf.space", tokens["huggingface"], 403}, {"own.hf.space", tokens["huggingface"], 200},
+		{"notgithub.example", tokens["github"], 403}, {"uploads.github.com", tokens["github"], 200},
+	} {
+		serve(rig, c.host, sayJSON("{}"))
+		if a := get(rig, "https://"+c.host+"/", "Authorization", "Bearer "+c.value); a.status != c.status || c.status == 403 && !strings.Contains(a.body, "secret-host") {
+			t.Errorf("%s: %d %s", c.host, a.status, a.body)
+		}
+	}
+}
+
+func TestAPresignedURLIsSignedAgain(t *testing.T) {
+	const s3, key = "b.s3.amazonaws.com", `{env: AWS_SECRET_ACCESS_KEY, hosts: "*.amazonaws.com"}`
+	id, value, at := canarytest.Tokens(1)["aws-key-id"], canarytest.Opaque(1), time.Now().Add(-time.Minute)
+	v4URL := func(id, key string) string {
+		r, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+s3+"/a%20b?X-Amz-Expires=600&versionId=1", nil)
+		signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
+		signed, _, _ := signer.PresignHTTP(t.Context(), aws.Credentials{AccessKeyID: id, SecretAccessKey: key}, r, "UNSIGNED-PAYLOAD", "s3", "eu-west-1", at)
+		return signed
+	}
+	v2URL := func(id, key string) string {
+		mac := hmac.New(sha1.New, []byte(key))
+		fmt.Fprint(mac, "GET\n\n\n1800000000\n/b/a%20b?versionId=1")
+		return "https://" + s3 + "/a%20b?AWSAccessKeyId=" + id + "&Expires=1800000000&Signature=" + url.QueryEscape(base64.StdEncoding.EncodeToString(mac.Sum(nil))) + "&versionId=1"
+	}
+	for policy, altered := range map[string]int{key: 200, key + `, {env: AWS_ACCESS_KEY_ID, hosts: "*.amazonaws.com"}`: 502} {
+		rig, agent := withSecrets(t, "secrets: ["+policy+"]", []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + value})
+		bucket := serve(rig, s3, sayJSON("{}"))
+		for _, presign := range []func(id, key string) string{v4URL, v2URL} {
+			made := presign(agent["AWS_ACCESS_KEY_ID"], agent["AWS_SECRET_ACCESS_KEY"])
+			get(rig, made).want(t, 200)
+			if r, _ := bucket.last(); !reflect.DeepEqual(r.URL.Query(), proxytest.Must(url.Parse(presign(id, value)))(t).Query()) {
+				t.Errorf("sent %s, want %s", r.URL, presign(id, value))
+			}
+			other := strings.Replace(made, "a%20b", "payroll", 1)
+			get(rig, other).want(t, altered)
+			if r, _ := bucket.last(); altered == 200 && !strings.HasSuffix(other, r.URL.RequestURI()) {
+				t.Errorf("an altered URL was signed: %s", r.URL)
+			}
+		}
+	}
 }

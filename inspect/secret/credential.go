@@ -209,6 +209,11 @@ func (c Credential) Without(text string) (string, bool) {
 // InHeader reports whether the credential is outside the request's URL and body.
 func (c Credential) InHeader() bool { return c.place < inQuery }
 
+// presigns reports whether it is the key's id in a presigned URL.
+func (c Credential) presigns() bool {
+	return c.place == inQuery && (c.Name == "X-Amz-Credential" || c.Name == "AWSAccessKeyId")
+}
+
 // InPath reports whether it is in the URL's path.
 func (c Credential) InPath() bool { return c.place == inPath }
 

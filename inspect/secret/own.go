@@ -38,7 +38,10 @@ func (k *Keeper) Sort(c Credential, host string, named bool) Use {
 			return Own
 		}
 		return Searched
-	case host != "" && (k.isNoted(c.Value, site(host)) || format != nil && serves(format, host) || format == nil && namedFor(s.Variable, host)):
+	case host != "" && (k.isNoted(c.Value, origin(host)) || format != nil && serves(format, host, named)):
+		return Own
+	// Anyone can register a service's name under another ending, or rent a host beside one that is in use.
+	case named && (k.isNoted(c.Value, site(host)) || format == nil && namedFor(s.Variable, host)):
 		return Own
 	case s.Kind == canary.KindKey:
 		return Searched
@@ -66,7 +69,8 @@ func (k *Keeper) mayAdopt(value string, s canary.Secret, format *canary.TokenFor
 	// A server that the operator runs, as in github.corp.example.
 	service, _, _ := strings.Cut(format.Name, "-")
 	_, public := publicsuffix.PublicSuffix(hostName(host))
-	return strings.Contains(host, service) || isInternal(hostName(host), public)
+	labels := strings.FieldsFunc(hostName(host), func(r rune) bool { return r == '.' || r == '-' })
+	return slices.Contains(labels, service) || isInternal(hostName(host), public)
 }
 
 func isInternal(name string, public bool) bool {
@@ -78,7 +82,7 @@ func isInternal(name string, public bool) bool {
 
 // Learn notes that a credential has gone to a host, and guards it from then on.
 func (k *Keeper) Learn(c Credential, host string) {
-	if c.place == asSigner || k.isNoted(c.Value, site(host)) || c.Name == securityToken {
+	if c.place == asSigner || k.isNoted(c.Value, origin(host)) || c.Name == securityToken {
 		return
 	}
 	if _, known := k.watch.Secret(c.Value); !known {
@@ -87,8 +91,9 @@ func (k *Keeper) Learn(c Credential, host string) {
 		}
 		k.watch.Guard(c.Value, canary.KindSecret, "")
 	}
-	k.noted.Put(digest.Of(c.Value, site(host)), struct{}{}, 0)
-	k.noted.Put(digest.Of(c.Value, ""), struct{}{}, 0)
+	for _, at := range []string{origin(host), site(host), ""} {
+		k.noted.Put(digest.Of(c.Value, at), struct{}{}, 0)
+	}
 }
 
 func (k *Keeper) isNoted(value, site string) bool {
@@ -96,13 +101,16 @@ func (k *Keeper) isNoted(value, site string) bool {
 	return noted
 }
 
-func serves(format *canary.TokenFormat, host string) bool {
-	return slices.ContainsFunc(format.Domains, func(domain string) bool { return strings.HasSuffix("."+hostName(host), "."+domain) })
+func serves(format *canary.TokenFormat, host string, named bool) bool {
+	return slices.ContainsFunc(format.Domains, func(domain string) bool {
+		domain, rented := strings.CutPrefix(domain, "*.")
+		return strings.HasSuffix("."+hostName(host), "."+domain) && (named || !rented)
+	})
 }
 
 // namedFor reports whether a variable is named for a host, as TAVILY_API_KEY is for api.tavily.com.
 func namedFor(variable, host string) bool {
-	owner, _, _ := strings.Cut(site(host), ".")
+	owner, _, _ := strings.Cut(strings.TrimPrefix(site(host), "//"), ".")
 	words := strings.Split(strings.ToLower(variable), "_")
 	// The last word only says that it is a secret, and anyone may register key.example.
 	service := strings.TrimSuffix(strings.Join(words[:len(words)-1], ""), "api")
@@ -115,7 +123,12 @@ func site(host string) string {
 	if domain, err := publicsuffix.EffectiveTLDPlusOne(name); err == nil && net.ParseIP(name) == nil {
 		return domain
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")
+	return origin(host)
+}
+
+// origin returns a host with its port, unless that is HTTP's own. It never equals a registered domain.
+func origin(host string) string {
+	return "//" + strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80")
 }
 
 func hostName(host string) string {

@@ -91,7 +91,7 @@ func isProtected(r *http.Request) bool {
 // entryFor returns the entry whose value is to take c's place, if there is one.
 func (k *Keeper) entryFor(c Credential, here []*entry) *entry {
 	for _, e := range here {
-		if c.place == asSigner && c.Value != "" && c.Value == k.keyID(e) || c.Value == e.placeholder && (c.place < asSigner || c.place == inQuery && c.Name == e.Query) {
+		if (c.place == asSigner || c.presigns()) && c.Value != "" && c.Value == k.keyID(e) || c.Value == e.placeholder && (c.place < asSigner || c.place == inQuery && c.Name == e.Query) {
 			return e
 		}
 	}
@@ -139,6 +139,10 @@ func (k *Keeper) Swap(r *http.Request, host string, body []byte) (*http.Request,
 			continue
 		case c.place == asSigner:
 			signer = e
+		case c.presigns():
+			if err := k.presign(out, e); err != nil {
+				return nil, nil, err
+			}
 		case c.InHeader():
 			swapped := c.with(k.values(e)[0])
 			for i, text := range out.Header[c.Name] {
@@ -166,6 +170,15 @@ func (k *Keeper) Swap(r *http.Request, host string, body []byte) (*http.Request,
 	}
 	_, id := k.keyIDs(signer)
 	return out, echo, sigv4.Resign(out, body, aws.Credentials{AccessKeyID: id, SecretAccessKey: k.values(signer)[0], SessionToken: out.Header.Get(securityToken)})
+}
+
+// presign signs again a URL that the agent signed with e's placeholder. One with the real key id may be somebody else's, and right as it is.
+func (k *Keeper) presign(r *http.Request, e *entry) error {
+	seen, own := k.keyIDs(e)
+	if !sigv4.Presign(r, aws.Credentials{AccessKeyID: seen, SecretAccessKey: e.placeholder}, aws.Credentials{AccessKeyID: own, SecretAccessKey: k.values(e)[0]}) && seen != own {
+		return fmt.Errorf("belay signs a presigned URL again only for S3, and only as it was signed with the placeholder in %s", e.Env)
+	}
+	return nil
 }
 
 // NoteCookies lets the cookies that a host has set go back to it.
