@@ -62,8 +62,11 @@ func (e *Echo) Header(h http.Header) {
 	}
 }
 
-// Reader replaces the values in a stream. With wait, it keeps back an end that may be the start
-// of one. Without, nothing stalls, which a peer that waits for an answer needs.
+// byChance is the most of a value's start with which an ordinary message might end.
+const byChance = 7
+
+// Reader replaces the values in a stream, and keeps back an end that may be the start of one.
+// Without wait, which needs [Echo.KeepLength], it lets a very short end go: the peer may be waiting for an answer.
 func (e *Echo) Reader(src io.Reader, wait bool) io.Reader {
 	return &echoReader{Echo: e, src: src, wait: wait}
 }
@@ -73,8 +76,10 @@ type echoReader struct {
 	src         io.Reader
 	wait        bool
 	ready, kept []byte
-	buffer      []byte
-	err         error
+	// sent is how much of kept has gone out already.
+	sent   int
+	buffer []byte
+	err    error
 }
 
 func (r *echoReader) Read(p []byte) (int, error) {
@@ -85,10 +90,14 @@ func (r *echoReader) Read(p []byte) (int, error) {
 		n, r.err = r.src.Read(r.buffer[len(r.buffer):cap(r.buffer)])
 		data := r.Replace(r.buffer[:len(r.buffer)+n])
 		cut := len(data)
-		if r.wait && r.err == nil {
+		if r.err == nil {
 			cut = r.undecided(data)
 		}
-		r.ready, r.kept = data[:cut], data[cut:]
+		end := max(cut, r.sent)
+		if !r.wait && len(data)-cut <= byChance {
+			end = len(data)
+		}
+		r.ready, r.kept, r.sent = data[r.sent:end], data[cut:], end-cut
 	}
 	n := copy(p, r.ready)
 	if r.ready = r.ready[n:]; len(r.ready) > 0 {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -51,6 +52,8 @@ func presignV4(r *http.Request, credentials aws.Credentials) url.Values {
 	return query
 }
 
+var subresource = regexp.MustCompile(`^(response-.*|versionId|uploadId|partNumber|uploads|acl|tagging)$`)
+
 // presignV2 makes the older signature, which is boto3's default for a URL in many regions.
 func presignV2(r *http.Request, credentials aws.Credentials) url.Values {
 	query, resource := r.URL.Query(), r.URL.EscapedPath()
@@ -62,7 +65,7 @@ func presignV2(r *http.Request, credentials aws.Credentials) url.Values {
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		if strings.HasPrefix(name, "x-amz-") {
 			lines = append(lines, name+":"+query.Get(name))
-		} else if !slices.Contains([]string{"AWSAccessKeyId", "Signature", "Expires", "content-md5", "content-type"}, name) {
+		} else if subresource.MatchString(name) {
 			resource, joint = resource+joint+strings.TrimSuffix(name+"="+query.Get(name), "="), "&"
 		}
 	}
