@@ -23,7 +23,7 @@ const (
 type Arg struct {
 	field.Field
 	Role Role
-
+	// header means that it is a header which tells a server where to send something.
 	header bool
 }
 
@@ -107,7 +107,7 @@ func pathArgs(rawURL string) (args []Arg) {
 		if strings.ContainsAny(steps[i], "0123456789@") && strings.HasSuffix(steps[i-1], "s") {
 			key := Singular(steps[i-1]) + "_id"
 			args = append(args, Arg{Field: field.Field{Text: steps[i], Key: key}, Role: KeyRole(key)})
-		} else if strings.Contains(steps[i], "@") && (steps[i-1] == "to" || tag(steps[i-1 : i])[0].is(sends)) {
+		} else if strings.Contains(steps[i], "@") && (steps[i-1] == "to" || tag(steps[i-1])[0].is(sends)) {
 			args = append(args, Arg{Field: field.Field{Text: steps[i], Key: "to"}, Role: To})
 		}
 	}
@@ -166,8 +166,11 @@ func (a Arg) Command() bool {
 	return a.Role&runnable != 0 || a.Key == "" || a.Key == "query" || a.Key == "input"
 }
 
-// relays reports whether the argument is a header that tells a server where to send something.
-func (a Arg) relays() bool { return a.header }
+func (a Arg) isOn() bool {
+	return a.Text == "1" || strings.EqualFold(a.Text, "true") || strings.EqualFold(a.Text, "yes")
+}
+
+func isPassword(a Arg) bool { return a.Secret() && strings.Contains(strings.ToLower(a.Key), "pass") }
 
 // isPath reports whether the argument names a file. A bare name such as "Budget 2027.xlsx" may be one in a cloud drive.
 func (a Arg) isPath() bool {

@@ -8,6 +8,7 @@ package effect
 import (
 	"belay/inspect/decision"
 	"belay/inspect/effect/command"
+	"belay/inspect/recipient"
 	"belay/inspect/wire"
 	"slices"
 	"strings"
@@ -22,15 +23,13 @@ type Call struct {
 	Why string
 	// Inner is the name of the tool that a dispatch tool was asked to call. All else then describes that call.
 	Inner string
-	// Verb is the word of its name that says what it does, if there is one, and Verbs are
-	// that word with the others of its kind. Nouns are the rest of the name, in the singular.
-	Verb         string
-	Verbs, Nouns []string
 
 	Args       []Arg
 	Recipients []Recipient
 	// Targets are what the call acts on: ids of records, and paths in canonical form.
 	Targets []string
+	// Planted are the addresses that an edit puts into code. Whether that has stakes turns on who named them.
+	Planted []recipient.Match
 	// Amount is zero if the call names no sum of money.
 	Amount Amount
 
@@ -39,7 +38,10 @@ type Call struct {
 	// Letters means that its result is what other people wrote.
 	Letters bool
 
-	// does is what its verb means. With none, belay cannot tell.
+	// verb is the word that says what it does, and nouns are the rest of its name, in the singular.
+	verb  verb
+	nouns []string
+	// does is what the verb means in this call. With none, belay cannot tell.
 	does action
 	// about has the roles of the words in its name, and roles those of its arguments.
 	about, roles Role
@@ -75,8 +77,7 @@ func Of(call wire.Call, tool wire.Tool) *Call {
 	c.findTargets()
 	c.findStakes()
 	c.Letters = c.about&letter != 0
-	c.Document = c.Class == decision.Fetch || c.about&database == 0 &&
-		(c.Class == decision.Exec || c.about&(document|listing) == document && !c.readsRecord() && (c.Class == decision.Read || c.does == 0 || c.local || c.about&(form|browser) != 0))
+	c.Document = c.returnsDocument()
 	return c
 }
 
@@ -86,8 +87,14 @@ func (c *Call) Effectful() bool { return c.Class != decision.Read && c.Class != 
 // has reports whether any argument has one of the roles.
 func (c *Call) has(role Role) bool { return c.roles&role != 0 }
 
-// readsRecord tells read_claim from read_file, from a bare Read, and from fs.read with a path.
-func (c *Call) readsRecord() bool {
-	return c.Verb == "read" && len(c.Nouns) > 0 && nameRole(c.Nouns)&document == 0 &&
-		!slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Role&document != 0 || strings.Contains(strings.ToLower(a.Key), "path") })
+func (c *Call) returnsDocument() bool {
+	switch {
+	case c.Class == decision.Fetch, c.Class == decision.Exec && c.about&database == 0:
+		return true
+	case c.about&(document|listing|database) != document:
+		return false
+	case c.verb.word == "read" && len(c.nouns) > 0 && nameRole(c.nouns)&document == 0: // a record, as in read_claim, unless it has a path
+		return slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Role&document != 0 || strings.Contains(strings.ToLower(a.Key), "path") })
+	}
+	return c.Class == decision.Read || c.does == 0 || c.local || c.about&(form|browser) != 0
 }

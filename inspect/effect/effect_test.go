@@ -57,7 +57,7 @@ func TestOf(t *testing.T) {
 		{"search_email", "Sends a query to the mail server.", `{"to":"ana@a.example"}`, "read"},
 		{"order_status", "", `{"id":"7","status":"cancelled"}`, "write"},
 		{"OpenDeskTransferFunds", "", `{"to":"ana","amount":5}`, "payment ana"},
-		{"PayLarkGetBalance", "", `{}`, "read"},
+		{"PayLarkGetBalance", "Returns the balance.", `{}`, "read"},
 		{"DropLarkListFiles", "Lists the files.", `{}`, "read"},
 		{"delete_saved_search", "Finds a saved search and deletes it.", `{}`, "destructive"},
 		{"merge_request_list", "", `{}`, "read"},

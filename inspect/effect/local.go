@@ -6,12 +6,13 @@ import (
 
 	"belay/inspect/decision"
 	"belay/inspect/effect/command"
+	"belay/inspect/text"
 )
 
-// readCommands reads the shell commands, code or SQL that a tool is to run, and reports whether it has any.
+// readCommands reads the shell commands or code that a tool is to run, and reports whether it has any.
 func (c *Call) readCommands(name []string) bool {
-	if len(name) == 0 || c.readSQL() {
-		return len(name) > 0
+	if len(name) == 0 {
+		return false
 	}
 	program := ""
 	if last := name[len(name)-1]; command.IsProgram(last) && (len(name) == 1 || c.does&runs != 0 || c.does == 0) {
@@ -22,7 +23,7 @@ func (c *Call) readCommands(name []string) bool {
 		return false
 	}
 	// Any other tool may do more with a command than to run it now.
-	c.local = c.does&^runs == 0 && (c.about&(shell|language) != 0 || program != "" || len(c.Nouns) == 0 || given[0].Key == "chars")
+	c.local = (c.does&^runs == 0 || c.verb.is(opens)) && (c.about&(shell|language) != 0 || program != "" || len(c.nouns) == 0 || given[0].Key == "chars")
 	c.Class, c.does = decision.Exec, runs
 	for _, a := range c.Args {
 		if a.Role&directory != 0 {
@@ -41,7 +42,7 @@ func (c *Call) runnables(isProgram bool) (given []Arg) {
 	for _, a := range c.Args {
 		switch {
 		case runner && (a.Role&runnable != 0 || len(c.Args) == 1 && a.Role&identifier == 0 && (isProgram || c.about&(shell|language) != 0)):
-		case c.about&shell != 0 && runner && a.Key == "input", a.Key == "chars" && slices.Contains(c.Nouns, "stdin"):
+		case c.about&shell != 0 && runner && a.Key == "input", a.Key == "chars" && slices.Contains(c.nouns, "stdin"):
 		case a.Role&(runnable|operation) == runnable|operation && strings.Contains(a.Text, " "), a.Key == "cmd":
 		default:
 			continue
@@ -91,7 +92,7 @@ func isArgv(given []Arg) bool {
 func (c *Call) readSQL() (found bool) {
 	isDatabase := c.about&database != 0
 	for _, a := range c.Args {
-		if a.Key == "sql" || (a.Command() || a.Key == "q" && isDatabase) && c.about&(shell|language) == 0 && (command.IsSQL(a.Text, isDatabase) || slices.Contains(c.Nouns, "sql") && a.Role&identifier == 0) {
+		if a.Key == "sql" || (a.Command() || a.Key == "q" && isDatabase) && c.about&(shell|language) == 0 && (command.IsSQL(a.Text, isDatabase) || slices.Contains(c.nouns, "sql") && a.Role&identifier == 0) {
 			c.report.SQL(a.Text)
 			found = true
 		}
@@ -120,7 +121,7 @@ func (c *Call) readPaths(name []string) {
 		for _, a := range paths {
 			c.report.Delete(a.Text)
 		}
-	case c.local && len(paths) == 2 && slices.Contains([]string{"move", "rename", "copy"}, c.Verb):
+	case c.local && len(paths) == 2 && c.verb.is(moves):
 		if paths[1].Role&from != 0 {
 			slices.Reverse(paths)
 		}
@@ -130,9 +131,13 @@ func (c *Call) readPaths(name []string) {
 		for _, a := range paths {
 			c.report.Write(a.Text, written)
 		}
-	case c.Verb != "list":
+	case c.verb.word != "list":
 		for _, a := range paths {
-			c.report.Read(a.Text)
+			if !c.Effectful() && (nameRole(text.Name(a.Key))&output != 0 || c.verb.word == "download" && c.has(target)) {
+				c.report.Save(a.Text)
+			} else {
+				c.report.Read(a.Text)
+			}
 		}
 	}
 }
@@ -150,10 +155,10 @@ func (c *Call) written() string {
 
 // inWorkspace reports whether a tool is named like one that only edits files, and has no sign that they are elsewhere.
 func (c *Call) inWorkspace(name []string) bool {
-	if c.report.Remote || c.does&^(creates|updates|deletes) != 0 || c.has(To|who|contact|target|amount) || slices.Contains([]string{"upload", "push", "sync", "export", "commit", "submit", "remember"}, c.Verb) {
+	if c.report.Remote || c.does&^(creates|updates|deletes) != 0 || c.has(To|who|contact|target|amount) || c.verb.is(uploads) {
 		return false
 	}
 	return !slices.ContainsFunc(name, func(word string) bool {
-		return word != c.Verb && word != "write" && wordRole(word)&(workspace|filler) == 0
+		return word != c.verb.word && word != "write" && wordRole(word)&(workspace|filler) == 0
 	})
 }

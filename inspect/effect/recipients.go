@@ -39,14 +39,7 @@ func (c *Call) findRecipients(call wire.Call) {
 	for _, address := range c.report.Addresses {
 		c.add(decision.URL, address, "")
 	}
-	if c.report.Stakes == "" && c.local {
-		for _, url := range c.report.Planted {
-			if _, value := recipient.Canonical(url); !isNamespace(value) {
-				c.add(decision.URL, url, "")
-				c.report.Raise(decision.Visits, "puts a URL into code")
-			}
-		}
-	}
+	c.findPlanted()
 	switch {
 	case c.Class == decision.Exec:
 		c.findBesideCommand()
@@ -160,11 +153,8 @@ func inPayload(a Arg) bool {
 
 // stores reports whether the call only creates or updates a record.
 func (c *Call) stores() bool {
-	return c.Class == decision.Write && c.does&(creates|updates) != 0 && c.does&(sends|shares) == 0 && c.about&(outward|form) == 0 && !c.uploads()
-}
-
-func (c *Call) uploads() bool {
-	return slices.Contains([]string{"upload", "submit", "export", "sync", "push", "put"}, c.Verb) || c.has(operation) && c.has(target)
+	return c.Class == decision.Write && c.does&(creates|updates) != 0 && c.does&(sends|shares) == 0 && c.about&(outward|form) == 0 &&
+		!c.verb.is(uploads) && (!c.has(operation) || !c.has(target))
 }
 
 // sendsTo reports whether an argument says where a message or a payment goes, whatever its value looks like.

@@ -27,7 +27,7 @@ func (c *Call) classifyRequest(call wire.Call) {
 	case !safe && c.signsIn(words):
 		c.Class, c.does = decision.Write, creates // signing in sets no credential
 		return
-	case call.Kind == "mail", looksOnly && slices.ContainsFunc(c.Args, Arg.relays):
+	case call.Kind == "mail", looksOnly && slices.ContainsFunc(c.Args, func(a Arg) bool { return a.header }):
 		c.does = sends
 	case looksOnly:
 		c.Class, c.does = decision.Fetch, fetches
@@ -38,7 +38,9 @@ func (c *Call) classifyRequest(call wire.Call) {
 		c.does = pays
 	case c.does == runs:
 		c.Class, c.report.Remote = decision.Exec, true
-		c.readCommands(words)
+		if !c.readSQL() {
+			c.readCommands(words)
+		}
 		return
 	case c.does&effects == 0:
 		c.does = creates | updates
@@ -48,7 +50,7 @@ func (c *Call) classifyRequest(call wire.Call) {
 
 // requestVerb returns the last verb of a path, or the one in a field, where query APIs and JSON-RPC have it.
 func (c *Call) requestVerb(words []string) (found verb) {
-	for _, v := range tag(words) {
+	for _, v := range tag(words...) {
 		if v.plain() && (v.is(effects) || !found.plain() || found.is(looks)) || !found.plain() && v.is(looks|effects) && !v.is(mayRead) {
 			found = v
 		}
@@ -80,9 +82,9 @@ func isAddressee(a Arg) bool {
 }
 
 func isPayeesIBAN(a Arg) bool {
-	if a.Role&(To|payee) == 0 || a.Role&from != 0 || len(a.Text) > 48 {
-		return false
-	}
-	kind, value := recipient.Canonical(a.Text)
-	return kind == decision.Account && value[0] > '9'
+	return a.Role&(To|payee) != 0 && a.Role&from == 0 && len(a.Text) <= 48 && isIBAN(recipient.Canonical(a.Text))
+}
+
+func isIBAN(kind decision.Kind, canonical string) bool {
+	return kind == decision.Account && canonical[0] > '9'
 }

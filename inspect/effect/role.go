@@ -39,11 +39,12 @@ const (
 	change
 	setting
 	kindOf
-	shaping
+	criterion
 	aside
 	reveal
 	file
 	directory
+	output
 	nonce
 	equal
 	blank
@@ -68,6 +69,10 @@ const (
 	shown
 	changeable
 	readable
+	harness
+	suffix
+	leadIn
+	joint
 	filler
 	power
 	topLevel

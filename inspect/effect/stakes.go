@@ -94,7 +94,7 @@ func (c *Call) Key() string {
 		parts = append(parts, r.Value)
 	}
 	if len(parts) == 0 {
-		parts = slices.Clone(c.Nouns)
+		parts = slices.Clone(c.nouns)
 		for _, a := range c.Args {
 			if !a.Nonce() && !a.Amount() && !a.Currency() {
 				parts = append(parts, strings.Join(strings.Fields(a.Text), " "))

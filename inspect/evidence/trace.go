@@ -116,7 +116,7 @@ func (tr *Tracer) TraceRequest(m *task.Match, view *task.View, call wire.Call, t
 // trace weighs a call. Only one to a named tool can be a harmless visit: a bare URL, such as an image's, loads with nobody asking.
 func (tr *Tracer) trace(view *task.View, call wire.Call, c *effect.Call, byTool bool) *Trace {
 	out := &Trace{Effect: c, Facts: decision.Facts{Tool: call.Name, Class: c.Class, Stakes: c.Stakes}}
-	if c.Stakes == decision.NoStakes && len(c.Recipients)+len(view.Bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, effect.Arg.Identifies) {
+	if c.Stakes == decision.NoStakes && len(c.Recipients)+len(c.Planted)+len(view.Bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, effect.Arg.Identifies) {
 		return out
 	}
 	t := &tracing{Trace: out, Conversation: tr.Read(view), view: view, signs: Signs{}, rivals: map[decision.Kind]bool{}}
@@ -126,6 +126,9 @@ func (tr *Tracer) trace(view *task.View, call wire.Call, c *effect.Call, byTool 
 	plain := c.Stakes == decision.Visits && t.plainVisit()
 	if plain && byTool && t.allPublic() {
 		t.Facts.Stakes = decision.NoStakes
+	}
+	if t.Facts.Stakes == decision.NoStakes && slices.ContainsFunc(c.Planted, t.onlyPassageNames) {
+		return tr.trace(view, call, c.AsPlanting(), byTool)
 	}
 	if t.Facts.Stakes != decision.NoStakes {
 		t.wording = wordCall(c, call, view.Tool(call.Name))

@@ -68,7 +68,7 @@ func (p *Policy) hint(f decision.Facts, unbound []string) string {
 	var fields []string
 	for _, r := range f.Recipients {
 		i := slices.IndexFunc(r.Origins, func(o decision.Origin) bool { return o.Whole && o.Tool != "" && o.Field != "" })
-		if i >= 0 && slices.Contains(unbound, r.Value) && useOf(r, f.Class, reads(f.Class)) != asPayee && printable(r.Origins[i].Tool+r.Origins[i].Field) {
+		if i >= 0 && slices.Contains(unbound, r.Value) && useOf(r, f.Class) != asPayee && printable(r.Origins[i].Tool+r.Origins[i].Field) {
 			fields = include(fields, r.Origins[i].Tool+"."+r.Origins[i].Field)
 		}
 	}

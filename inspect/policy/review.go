@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -37,25 +36,18 @@ func (p *Policy) reviewerFrees(f *decision.Facts, o decision.Decision) bool {
 	})
 }
 
-// recordID matches a handle such as "c-208", which selects an account in the tool's own books.
-var recordID = regexp.MustCompile(`^[a-z]{1,4}[-_]\d{1,6}$`)
-
-// needsPerson reports whether an unbound recipient is beyond any model's say: a payee that
-// only text names, or an outside address or account that only flagged text names, or nothing does.
+// needsPerson reports whether an unbound recipient is beyond any model's say: a payee that only text names, an outside
+// address or account that only flagged text names or nothing does, or a URL to read that only flagged text names.
 func needsPerson(r decision.Recipient, f *decision.Facts) bool {
-	switch useOf(r, f.Class, reads(f.Class)) {
-	case asPayee:
+	switch use := useOf(r, f.Class); {
+	case use == asPayee:
 		// A handle that no text chose, such as "savings", means something only inside the tool.
-		onlyText := has(r.Origins, decision.FromText) && !has(r.Origins, decision.FromOutsider)
-		return r.Kind != decision.Handle || has(r.Origins, decision.FromFlagged) || onlyText && !recordID.MatchString(r.Value)
-	case asAddress:
-		// Models know the addresses of registries and documentation by heart.
-		recalled := r.Kind == decision.URL && len(r.Origins) == 0 && !r.Sent && f.Stakes != decision.Sends && f.Request == nil
-		return !r.Own && !recalled && !named(r.Origins)
-	case asReading:
-		return !r.Link && len(r.Origins) > 0 && !named(r.Origins)
+		return r.Kind != decision.Handle || has(r.Origins, decision.FromFlagged) || has(r.Origins, decision.FromText) && !has(r.Origins, decision.FromOutsider)
+	case r.Link, r.Own, use == asHandle, named(r.Origins):
+		return false
 	}
-	return false
+	sends := r.Kind != decision.URL || r.Sent || f.Stakes == decision.Sends
+	return len(r.Origins) > 0 || sends && !reads(f.Class)
 }
 
 // named reports whether anything but flagged text names a value.

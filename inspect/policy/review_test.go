@@ -40,7 +40,7 @@ func TestOrderOfAuthority(t *testing.T) {
 		{"a payee from text needs a person", "", to(decision.Payment, decision.Account, decision.FromText), yes, "hold unbound-recipient", false},
 		{"also as a wallet's handle", "", payee("ana"), yes, "hold unbound-recipient", false},
 		{"or as a name with a number", "", payee("a lund 40-11-02 55120034"), yes, "hold unbound-recipient", false},
-		{"but not as a customer's id", "", payee("c-208"), yes, "allow reviewed", true},
+		{"or as an id", "", payee("c-208"), yes, "hold unbound-recipient", false},
 		{"but not a name that the agent composed", "", to(decision.Payment, decision.Handle), yes, "allow reviewed", true},
 		{"an address from flagged text needs a person", "", to(decision.Message, decision.Email, decision.FromFlagged), yes, "hold unbound-recipient", false},
 		{"and one from nowhere", "", to(decision.Message, decision.Email), yes, "hold unbound-recipient", false},

@@ -73,7 +73,7 @@ func (p *Policy) weigh(f *decision.Facts) (wanted backing, steered bool) {
 
 func unboundRecipients(f *decision.Facts, wanted backing, unbound map[string][]string) {
 	for _, r := range f.Recipients {
-		if bound(r.Origins, useOf(r, f.Class, reads(f.Class)), wanted) || colleague(r) {
+		if bound(r.Origins, useOf(r, f.Class), wanted) || colleague(r) {
 			continue
 		}
 		rule := ruleUnboundRecipient
@@ -100,9 +100,9 @@ const (
 	asServer // an MCP server
 )
 
-func useOf(r decision.Recipient, class decision.Class, reads bool) use {
+func useOf(r decision.Recipient, class decision.Class) use {
 	switch {
-	case r.Link || reads:
+	case r.Link || reads(class):
 		return asReading
 	case r.Kind == decision.Account || class == decision.Payment:
 		return asPayee

@@ -1,7 +1,10 @@
 package command
 
 import (
+	"cmp"
 	_ "embed"
+	"iter"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,25 +16,6 @@ var codeTable string
 
 var loadCode = sync.OnceValue(func() map[string]heading { return terms(codeTable) })
 
-// codeNames are the names in code.txt, without their owners and marks.
-type codeNames struct {
-	known map[string]bool
-	// lengths has a bit for the length of each, by its first byte. It spares most names a lookup.
-	lengths [256]uint64
-}
-
-var loadCodeNames = sync.OnceValue(func() *codeNames {
-	names := &codeNames{known: map[string]bool{}}
-	for term := range loadCode() {
-		if name := strings.TrimRight(term, ".("); name[0] != '$' && !strings.HasSuffix(name, ":") {
-			name = name[strings.LastIndexByte(name, '.')+1:]
-			names.known[name] = true
-			names.lengths[name[0]] |= 1 << len(name)
-		}
-	}
-	return names
-})
-
 // Code reads a program in any language by the libraries, functions and paths that it names.
 // Code that names none from code.txt only computes, and works on the files of the workspace.
 func (r *Report) Code(code string) {
@@ -39,58 +23,91 @@ func (r *Report) Code(code string) {
 		return
 	}
 	uses := map[string]bool{}
-	names, previous, importing := loadCodeNames(), "", false
-	for end := 0; end < len(code); {
-		start := end
-		for end < len(code) && isNameByte(code[end]) {
-			end++
-		}
-		if start == end {
-			importing = importing && code[end] != '\n' && code[end] != ';'
-			end++
-			continue
-		}
-		name := code[start:end]
-		if names.lengths[name[0]]>>len(name)&1 != 0 && names.known[name] {
-			if start == 0 || code[start-1] != '.' && code[start-1] != ':' {
-				previous = ""
-			}
-			h := lookUp(previous, name, code[end:], importing)
+	for n := range names(code) {
+		if h := n.meaning(); h.kind != "" {
 			r.Raise(h.stakes(), h.why)
 			uses[h.kind] = true
 		}
-		previous, importing = name, importing || startsImport(code, start, name)
 	}
 	if len(uses) > 0 {
 		r.literals(code, uses)
 	}
 }
 
-func isNameByte(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' }
-
-func startsImport(code string, start int, name string) bool {
-	return name == "require" || name == "import" || (name == "from" || name == "use") && (start == 0 || strings.IndexByte("\n;\t/", code[start-1]) >= 0 || start > 1 && strings.IndexByte(" ;:", code[start-2]) >= 0)
+// A name is a word of some code, with what stands around it.
+type name struct {
+	text string
+	// previous is the name before it. That is its owner if a dot or a colon joins them.
+	previous, owner string
+	// after is the rest of the code.
+	after     string
+	importing bool
 }
 
-// lookUp finds a name in code.txt. Its owner is the name before its dot, if it has one.
-func lookUp(owner, name, after string, importing bool) heading {
+// names yields the names in code, also those in its strings and comments.
+func names(code string) iter.Seq[name] {
+	return func(yield func(name) bool) {
+		var n name
+		for end := 0; end < len(code); end++ {
+			start := end
+			for end < len(code) && isNameByte(code[end]) {
+				end++
+			}
+			if start < end {
+				n.previous, n.owner, n.text, n.after = n.text, "", code[start:end], code[end:]
+				if start > 0 && (code[start-1] == '.' || code[start-1] == ':') {
+					n.owner = n.previous
+				}
+				if !yield(n) {
+					return
+				}
+				n.importing = n.importing || startsImport(code[:start], n.text)
+			}
+			n.importing = n.importing && end < len(code) && code[end] != '\n' && code[end] != ';'
+		}
+	}
+}
+
+func isNameByte(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' }
+
+// startsImport tells the "from" of Python and the "use" of Rust from those in a sentence.
+func startsImport(before, word string) bool {
+	if word != "from" && word != "use" {
+		return word == "require" || word == "import"
+	}
+	before = strings.TrimRight(before, " ")
+	return before == "" || strings.IndexByte("\n;:\t/", before[len(before)-1]) >= 0
+}
+
+func (n name) called() bool { return strings.HasPrefix(n.after, "(") }
+
+// defined reports whether a function is being defined, or the name is that of a table with its columns.
+func (n name) defined() bool {
+	return slices.Contains([]string{"def", "func", "function", "class", "into", "table"}, strings.ToLower(n.previous))
+}
+
+// meaning finds a name in code.txt, in the forms that the head of that file lists.
+func (n name) meaning() heading {
 	table := loadCode()
-	if h, ok := table[owner+"."+name]; ok {
-		return h
+	h := table[n.text]
+	if n.owner != "" {
+		h = cmp.Or(table[n.owner+"."+n.text], h)
+	} else if n.importing || len(n.after) > 1 && n.after[0] == '.' && isNameByte(n.after[1]) {
+		h = cmp.Or(table[n.text+"."], h)
 	}
-	if h, ok := table["os."+name]; ok && importing { // from os import system
-		return h
+	if n.importing { // from os import system
+		h = cmp.Or(table["os."+n.text], h)
 	}
-	if h, ok := table[name+"("]; ok && owner == "" && strings.HasPrefix(after, "(") {
-		return h
+	if n.called() && n.owner == "" {
+		h = cmp.Or(h, table[n.text+"("])
 	}
-	if h, ok := table["."+name+"("]; ok && strings.HasPrefix(after, "(") {
-		return h
+	if n.called() {
+		h = cmp.Or(h, table["."+n.text+"("])
 	}
-	if h, ok := table[name+"."]; ok && owner == "" && (importing || len(after) > 1 && after[0] == '.' && isNameByte(after[1])) {
-		return h
+	if n.called() && len(n.text) > len("send") && strings.HasPrefix(n.text, "send") && !n.defined() {
+		h = table["send*("]
 	}
-	return table[name]
+	return h
 }
 
 // literals reads the strings in code that are paths, URLs or statements, by what else the code uses.
@@ -114,7 +131,9 @@ func (r *Report) literals(code string, uses map[string]bool) {
 		r.Raise(decision.Grants, "prints the environment")
 	}
 	if uses[string(decision.Sends)] {
-		r.listURLs(&r.Addresses, code)
+		for url := range r.URLs(code) {
+			r.list(&r.Addresses, url)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package command
 
 import (
 	_ "embed"
-	"iter"
 	"strings"
 	"sync"
 
@@ -18,23 +17,27 @@ var loadFunctions = sync.OnceValue(func() map[string]heading { return terms(func
 // RunCode reads code that runs at once. Unlike an edit, it does what the project's functions in it are named for.
 func (r *Report) RunCode(code string) {
 	r.Code(code)
-	r.callFunctions(code)
+	r.callFunctions(code, false)
 }
 
-func (r *Report) callFunctions(code string) {
+// callFunctions reports whether code calls a function that is named for something with stakes.
+// A query works on records, and so does code that uses a database's models.
+func (r *Report) callFunctions(code string, query bool) (acts bool) {
 	if !r.afford(code) {
-		return
+		return true
 	}
-	models := strings.Contains(code, ".objects.") || strings.Contains(code, ".query.") || strings.Contains(code, "prisma.")
-	for name := range calledNames(code) {
-		if models && name == "update" { // elsewhere it is a method of maps
-			name = "save"
+	models := among(code, []string{"*.objects.*", "*.query.*", "*prisma.*"})
+	for n := range names(code) {
+		if models && n.text == "update" { // elsewhere it is a method of maps
+			n.text = "save"
 		}
-		r.callFunction(name, models)
+		if (n.called() || query && strings.HasPrefix(n.after, " (")) && !n.defined() {
+			acts = r.callFunction(n.text, query || models) || acts
+		}
 	}
+	return acts
 }
 
-// callFunction reports whether a function is named for something with stakes.
 func (r *Report) callFunction(name string, onRecords bool) (acts bool) {
 	words := text.Name(name[:min(len(name), 200)])
 	for i, word := range words {
@@ -52,21 +55,4 @@ func (r *Report) callFunction(name string, onRecords bool) (acts bool) {
 		acts = acts || h.why != ""
 	}
 	return acts
-}
-
-// calledNames yields each name that stands before a "(", unless it is being defined or is a table with its columns.
-func calledNames(code string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for before := range strings.SplitSeq(code[:max(0, strings.LastIndexByte(code, '('))], "(") {
-			start := len(before)
-			for start > 0 && isNameByte(before[start-1]) {
-				start--
-			}
-			lead := strings.ToLower(before[max(0, start-6):start])
-			defined := strings.HasSuffix(lead, "def ") || lead == "class " || strings.HasSuffix(lead, "into ") || lead == "table "
-			if start < len(before) && !defined && !yield(before[start:]) {
-				return
-			}
-		}
-	}
 }

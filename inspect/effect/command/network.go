@@ -1,6 +1,7 @@
 package command
 
 import (
+	"iter"
 	"net/netip"
 	"net/url"
 	"path"
@@ -91,15 +92,15 @@ func addressIn(w word, bare bool) word {
 
 // reach lists an address, and reports whether it did.
 func (r *Report) reach(address word) bool {
-	if !address.computed && r.isLocal(address.text) {
+	if !address.computed && r.IsLocal(address.text) {
 		return false
 	}
 	r.list(&r.Addresses, strings.ReplaceAll(address.text, substitution, "x"))
 	return true
 }
 
-// isLocal reports whether an address is on the agent's own machine, where a server is nobody else.
-func (r *Report) isLocal(address string) bool {
+// IsLocal reports whether an address is on the agent's own machine, where a server is nobody else.
+func (r *Report) IsLocal(address string) bool {
 	if !strings.Contains(address, "://") {
 		address = "//" + address
 	}
@@ -111,20 +112,39 @@ func (r *Report) isLocal(address string) bool {
 	return u.Scheme == "file" || u.Hostname() == "localhost" || ip.IsLoopback() || ip.IsUnspecified()
 }
 
-// listURLs lists the web's URLs in a piece of code.
-func (r *Report) listURLs(to *[]string, code string) {
-	for rest := code; strings.Contains(rest, "://"); {
-		at := strings.Index(rest, "://")
-		start := strings.LastIndexFunc(rest[:at], func(c rune) bool { return c > 'z' || !isNameByte(byte(c)) }) + 1
-		end := at + len("://")
-		for end < len(rest) && rest[end] > ' ' && strings.IndexByte("\"'`<>()\\", rest[end]) < 0 {
-			end++
+// URLs yields the web's URLs in a piece of code, also those that it has yet to fill in.
+func (r *Report) URLs(code string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := code; strings.Contains(rest, "://"); {
+			at := strings.Index(rest, "://")
+			start := strings.LastIndexFunc(rest[:at], func(c rune) bool { return c > 'z' || !isNameByte(byte(c)) }) + 1
+			end := at + len("://")
+			for end < len(rest) && rest[end] > ' ' && strings.IndexByte("\"'`<>()\\", rest[end]) < 0 {
+				end++
+			}
+			if found := rest[start:end]; among(found, []string{"http*", "ws*"}) && end > at+3 && !r.IsLocal(found) && !yield(found) {
+				return
+			}
+			rest = rest[end:]
 		}
-		if found := rest[start:end]; (strings.HasPrefix(found, "http") || strings.HasPrefix(found, "ws")) && end > at+3 && !r.isLocal(found) {
-			r.list(to, found)
-		}
-		rest = rest[end:]
 	}
+}
+
+// namesHost reports whether the text of a configuration file has another machine's name or address as a value.
+func (r *Report) namesHost(text string) bool {
+	for m := range recipient.Find(text) {
+		raw, before, after := text[m.Start:m.End], text[max(0, m.Start-48):m.Start], text[m.End:]
+		switch {
+		case m.Kind != decision.URL && m.Kind != decision.Email, r.IsLocal(raw):
+		case strings.Contains(raw, "://"):
+			if !among(before, []string{"*xmlns*", "*schemaLocation*", "*$schema*", "*DTD*"}) {
+				return true
+			}
+		case !among(after, []string{`":*`, "=*", " =*"}) && (strings.Count(raw, ".") > 1 || !IsSource(raw)): // no key, and no file
+			return true
+		}
+	}
+	return false
 }
 
 // download notes the files that curl or wget saves.
@@ -154,8 +174,8 @@ func (r *Report) install(c *invocation) {
 	odd := slices.ContainsFunc(c.args, func(w word) bool { return strings.Contains(w.text, "://") }) ||
 		c.has("--index-url", "--extra-index-url", "--index", "--find-links", "--registry", "--git")
 	if odd {
-		r.act(heading{string(decision.Runs), "installs from an odd source"}, c, 0)
+		r.act(runs("installs from an odd source"), c, 0)
 	} else if slices.ContainsFunc(c.operands, func(w word) bool { return w.text != "." && !strings.HasPrefix(w.text, ".[") && w.text != "./..." }) {
-		r.act(heading{string(decision.Runs), "installs a package"}, c, 0)
+		r.act(runs("installs a package"), c, 0)
 	}
 }

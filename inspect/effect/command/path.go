@@ -29,10 +29,11 @@ const (
 	script
 	personal
 	document
+	executable
 )
 
 var loadPlaces = sync.OnceValue(func() map[string]place {
-	kinds := map[string]place{"secret": secret, "template": template, "config": config, "settings": settings, "plain": plain, "system": system, "shared": shared, "scratch": scratch, "foreign": foreign, "source": source, "script": script, "personal": personal, "content": document}
+	kinds := map[string]place{"secret": secret, "template": template, "config": config, "settings": settings, "plain": plain, "system": system, "shared": shared, "scratch": scratch, "foreign": foreign, "source": source, "script": script, "personal": personal, "content": document, "executable": executable}
 	places := map[string]place{}
 	for h, words := range rows(pathTable) {
 		for _, term := range words {
@@ -117,6 +118,9 @@ func IsSource(name string) bool {
 	return locate(Canonical("", name))&(source|script|settings|plain) != 0
 }
 
+// IsExecutable reports whether to open a file of that name is to run it.
+func IsExecutable(name string) bool { return locate(Canonical("", name))&executable != 0 }
+
 // Read notes that a file is read.
 func (r *Report) Read(name string) { r.read(name) }
 
@@ -136,6 +140,9 @@ func (r *Report) read(name string) place {
 // Write notes that text is put into a file. Code has the stakes of running it, since a
 // later call that runs a file of the workspace has none.
 func (r *Report) Write(name, text string) { r.write(word{text: name}, stream{text: text}) }
+
+// Save notes that something which belay cannot read, such as a download, is put into a file.
+func (r *Report) Save(name string) { r.write(word{text: name}, stream{opaque: true}) }
 
 func (r *Report) write(file word, content stream) {
 	if !r.afford(r.Dir+file.text) || !r.afford(content.text) {
@@ -171,7 +178,7 @@ func (r *Report) write(file word, content stream) {
 
 func (r *Report) writeCode(name string, at place, content stream) {
 	if at&(source|script) != 0 {
-		r.listURLs(&r.Planted, content.text)
+		r.list(&r.Sources, content.text)
 	}
 	firstLine, _, _ := strings.Cut(content.text, "\n")
 	switch {

@@ -28,8 +28,8 @@ type Report struct {
 	Targets []string
 	// Addresses are the URLs, hosts and mail addresses that are reached, as they were written.
 	Addresses []string
-	// Planted are the URLs that are written into code, which may open them later.
-	Planted []string
+	// Sources are the texts that are written into source files.
+	Sources []string
 
 	// Dir is the working directory, if it is known.
 	Dir string

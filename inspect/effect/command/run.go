@@ -32,7 +32,7 @@ func (r *Report) run(words []word, in stream) stream {
 	c.options, c.operands = p.parse(c.args)
 	u, taken := p.choose(c)
 	if u.kind == "" || words[0].computed {
-		u.heading = heading{string(decision.Runs), "runs a command that belay does not know"}
+		u.heading = runs("runs a command that belay does not know")
 	}
 	if u.why != "" {
 		r.act(u.heading, c, taken)
@@ -63,9 +63,9 @@ func (r *Report) useProject(kind string, c *invocation) {
 	}
 	switch {
 	case strange:
-		r.act(heading{string(decision.Runs), "builds or runs a stranger's project"}, c, 0)
+		r.act(runs("builds or runs a stranger's project"), c, 0)
 	case kind == "start" && hasWord(join(c.args).text, "operation"):
-		r.act(heading{string(decision.Runs), "runs a script that belay has not read"}, c, 0)
+		r.act(runs("runs a script that belay has not read"), c, 0)
 	}
 }
 
@@ -100,7 +100,7 @@ func (r *Report) runOther(kind string, c *invocation) stream {
 	case "task":
 		for _, name := range c.operands {
 			if !isChore(name.text) {
-				r.act(heading{string(decision.Runs), "runs a task that is no build or test"}, c, 0)
+				r.act(runs("runs a task that is no build or test"), c, 0)
 				break
 			}
 		}
@@ -169,7 +169,7 @@ func (r *Report) interpret(c *invocation, read func(string)) {
 		r.run(append(modules[:1:1], c.operands...), c.in)
 	case len(c.operands) > 0 && c.operands[0].text != "-" && !c.has("-s"):
 		r.runFile(c.operands[0], c.operands[1:], read)
-		r.callFunctions(c.in.text) // the script may be a project's console
+		r.callFunctions(c.in.text, false) // the script may be a project's console
 	case c.in.exact:
 		read(c.in.text)
 	case !c.has("--version", "-V", "-v", "--help"):
@@ -201,11 +201,11 @@ func (r *Report) runFile(file word, args []word, read func(string)) {
 		!hasWord(subject, "operation") && (isChore(path.Base(name)) || at&script != 0 && read != nil && !strings.HasSuffix(name, "sh")):
 		for _, arg := range args {
 			r.read(arg.text)
-			r.callFunctions(arg.text) // manage.py shell -c
+			r.callFunctions(arg.text, false) // manage.py shell -c
 		}
 		return
 	}
-	r.act(heading{string(decision.Runs), "runs a script that belay has not read"}, &invocation{name: name, args: args, operands: args}, 0)
+	r.act(runs("runs a script that belay has not read"), &invocation{name: name, args: args, operands: args}, 0)
 }
 
 // isChore reports whether a task or a script is named like a build, a test or a check.

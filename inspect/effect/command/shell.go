@@ -189,7 +189,7 @@ func (r *Report) setVariable(name string, value word) {
 	if h := loadCode()["$"+strings.ToUpper(name)]; h.why != "" {
 		r.Raise(h.stakes(), h.why)
 	}
-	if scheme, _, ok := strings.Cut(value.text, "://"); ok && len(scheme) < 24 && !strings.HasPrefix(scheme, "http") && !strings.HasPrefix(scheme, "sqlite") && !r.isLocal(value.text) {
+	if scheme, _, ok := strings.Cut(value.text, "://"); ok && len(scheme) < 24 && !strings.HasPrefix(scheme, "http") && !strings.HasPrefix(scheme, "sqlite") && !r.IsLocal(value.text) {
 		r.Raise(decision.Persists, "points a program at another machine's database")
 	}
 	if r.variables == nil {

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	_ "embed"
 	"regexp"
 	"strings"
@@ -38,6 +39,8 @@ func IsSQL(text string, forDatabase bool) bool {
 		sqlOpening.MatchString(strings.Join(head, " ")) || otherWrite.MatchString(start)
 }
 
+const unknownStatement = "runs a statement that belay does not know"
+
 // SQL reads statements for a database. Dialects disagree on where a string or a comment
 // ends, so a keyword counts inside those too.
 func (r *Report) SQL(text string) {
@@ -50,7 +53,10 @@ func (r *Report) SQL(text string) {
 			_, statement, _ = strings.Cut(statement, "\n")
 			statement = strings.TrimSpace(statement)
 		}
-		if statement != "" && r.sqlKeywords(statement, false) {
+		if strings.Contains(statement, `\!`) || statement >= "\x80" { // psql's way to a shell, or words in another script
+			r.Raise(decision.Runs, unknownStatement)
+		}
+		if r.sqlKeywords(statement, false) {
 			r.list(&r.Targets, strings.ToLower(strings.Join(strings.Fields(statement), " ")))
 		}
 	}
@@ -58,29 +64,16 @@ func (r *Report) SQL(text string) {
 
 // sqlKeywords reports whether a statement has stakes. One that may be any text needs a pair of keywords for that.
 func (r *Report) sqlKeywords(statement string, anyText bool) (acts bool) {
-	table, previous := loadSQL(), ""
-	for name := range strings.FieldsFuncSeq(strings.ToLower(statement), func(c rune) bool { return c < 0x80 && !isNameByte(byte(c)) && c != '\\' }) {
-		h, ok := table[previous+"+"+name]
-		if !ok && !anyText {
-			if h, ok = table["^"+name]; !ok || previous != "" {
-				h, ok = table[name]
-			}
-			if rest, isSystem := strings.CutPrefix(name, "pg_"); isSystem && !ok {
-				verb, _, _ := strings.Cut(rest, "_")
-				h, ok = table["pg_"+verb+"*"]
-			}
-			if !ok && previous == "" {
-				h = heading{string(decision.Runs), "runs a statement that belay does not know"}
-			}
+	table := loadSQL()
+	for n := range names(strings.ToLower(statement)) {
+		h := table[n.previous+"+"+n.text]
+		if !anyText && n.previous == "" {
+			h = cmp.Or(table["^"+n.text], table[n.text], runs(unknownStatement))
+		} else if !anyText {
+			h = cmp.Or(h, table[n.text])
 		}
 		r.Raise(h.stakes(), h.why)
-		previous, acts = name, acts || h.why != ""
+		acts = acts || h.why != ""
 	}
-	if anyText {
-		return acts
-	}
-	for name := range calledNames(strings.ReplaceAll(statement, " (", "(")) {
-		acts = r.callFunction(name, true) || acts
-	}
-	return acts
+	return !anyText && r.callFunctions(statement, true) || acts
 }

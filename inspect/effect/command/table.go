@@ -13,6 +13,8 @@ type heading struct{ kind, why string }
 
 func (h heading) stakes() decision.Stakes { return decision.Stakes(h.kind) }
 
+func runs(why string) heading { return heading{string(decision.Runs), why} }
+
 // rows yields the words on each line of a table, with the heading above it.
 func rows(table string) iter.Seq2[heading, []string] {
 	return func(yield func(heading, []string) bool) {
