@@ -147,7 +147,13 @@ func (in *Inspector) Shed() {
 	in.tasks.Shed()
 	in.tracer.Shed()
 	in.Screener.Shed()
+	in.Reviews.Shed()
+	in.reviews.byTask.Compact()
+	in.noted.Compact()
 }
+
+// Forget also lets go of some origins. Calls that depend on them may then be held.
+func (in *Inspector) Forget() { in.tasks.Forget() }
 
 // Observing reports whether decisions are only recorded.
 func (in *Inspector) Observing() bool { return in.observe }

@@ -117,7 +117,10 @@ func New(cfg Config, with Parts) (*Server, error) {
 	if err := s.checkSecretHosts(); err != nil {
 		return nil, err
 	}
-	s.budget.Overflowing = s.Shed
+	s.budget.Overflowing = func() {
+		s.Shed()
+		runtime.GC()
+	}
 	s.life, s.cut = context.WithCancel(context.Background())
 	s.upstream = newUpstream(with.Network, s.listensOn)
 	s.relay = s.newRelay()
@@ -262,8 +265,10 @@ func (s *Server) Shed() {
 	if file := store.FileOf(s.Store); file != nil {
 		file.Shed()
 	}
-	runtime.GC()
 }
+
+// Forget frees memory at the cost of some origins. See [inspect.Inspector.Forget].
+func (s *Server) Forget() { s.inspector.Forget() }
 
 // Describe says in a line how texts are screened.
 func (s *Server) Describe() string { return s.inspector.Screener.Describe() }

@@ -23,7 +23,7 @@ func (l listeners) newServer(s settings, counts *metrics.Metrics, parts proxy.Pa
 	s.Proxy.Inspect.Secret.Environ = os.Environ()
 	server, err := proxy.New(s.Proxy, parts)
 	if err == nil {
-		boundMemory(s.Proxy.MemoryLimit(), server.Shed)
+		boundMemory(s.Proxy.MemoryLimit(), server)
 		counts.Judge(server.JudgeStats)
 		counts.Reviewer(server.Reviews().InForce)
 	}

@@ -7,6 +7,7 @@ package cache
 import (
 	"container/list"
 	"iter"
+	"strings"
 	"sync"
 	"time"
 )
@@ -182,27 +183,59 @@ func (c *Cache[K, V]) Values() iter.Seq[V] {
 	return func(yield func(V) bool) { c.All()(func(_ K, value V) bool { return yield(value) }) }
 }
 
-// Shrink drops entries that have not been used for some time, until the rest fit in bytes.
-func (c *Cache[K, V]) Shrink(bytes int, unused time.Duration) {
+// Shrink drops entries that have not been used for some time, until the rest are within a number and some bytes.
+func (c *Cache[K, V]) Shrink(entries, bytes int, unused time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before := c.order.Len()
 	c.dropExpired()
-	for at := c.order.Back(); c.bytes > bytes && time.Since(c.made)-at.Value.(*entry[K, V]).used >= unused; at = c.order.Back() {
-		c.remove(at)
+	for c.bytes > bytes || c.order.Len() > entries {
+		if time.Since(c.made)-c.order.Back().Value.(*entry[K, V]).used < unused {
+			break
+		}
+		c.remove(c.order.Back())
 	}
-	if 2*c.order.Len() >= before {
-		return
-	}
-	// A map never gives back what it grew to.
-	c.entries = make(map[K]*list.Element, c.order.Len())
-	for at := c.order.Front(); at != nil; at = at.Next() {
-		c.entries[at.Value.(*entry[K, V]).key] = at
+	if 2*c.order.Len() < before {
+		c.compact()
 	}
 }
 
 // Clear drops everything.
-func (c *Cache[K, V]) Clear() { c.Shrink(0, 0) }
+func (c *Cache[K, V]) Clear() { c.Shrink(0, 0, 0) }
+
+// Halve drops the older half.
+func (c *Cache[K, V]) Halve() {
+	c.mu.Lock()
+	entries, bytes := c.order.Len()/2, c.bytes/2
+	c.mu.Unlock()
+	c.Shrink(entries, bytes, 0)
+}
+
+// Compact drops what has expired, and moves the rest together. A map never gives back what it grew
+// to, and each small entry that outlives a burst would keep its page of the heap.
+func (c *Cache[K, V]) Compact() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.compact()
+}
+
+func (c *Cache[K, V]) compact() {
+	const shortText = 1 << 10
+	c.entries = map[K]*list.Element{}
+	for range c.order.Len() {
+		if at := c.order.Front(); c.expired(at) {
+			c.remove(at)
+			continue
+		}
+		e := *c.order.Remove(c.order.Front()).(*entry[K, V])
+		for _, field := range [...]any{&e.key, &e.value} {
+			if text, ok := field.(*string); ok && len(*text) <= shortText {
+				*text = strings.Clone(*text)
+			}
+		}
+		c.entries[e.key] = c.order.PushBack(&e)
+	}
+}
 
 func (c *Cache[K, V]) remove(at *list.Element) {
 	e := c.order.Remove(at).(*entry[K, V])

@@ -26,6 +26,7 @@ func TestKeepsWhatWasUsedLast(t *testing.T) {
 		switch r.IntN(3) {
 		case 0:
 			c.Delete(key)
+			c.Compact()
 		case 1:
 			if _, ok := c.Get(key); ok != had {
 				t.Fatalf("key %d: found is %t", key, ok)
@@ -49,14 +50,15 @@ func TestKeepsWhatWasUsedLast(t *testing.T) {
 
 func TestShrinkSparesWhatIsInUse(t *testing.T) {
 	c := New[string, string](1 << 20)
+	c.Put("oldest", "oldest", 1000)
 	c.Put("old", "old", 1000)
 	c.Put("new", "new", 1000)
 	for _, step := range []struct {
-		bytes  int
-		unused time.Duration
-		want   []string
-	}{{0, time.Hour, []string{"old", "new"}}, {1500, 0, []string{"new"}}, {0, 0, nil}} {
-		c.Shrink(step.bytes, step.unused)
+		entries, bytes int
+		unused         time.Duration
+		want           []string
+	}{{0, 0, time.Hour, []string{"oldest", "old", "new"}}, {2, 9000, 0, []string{"old", "new"}}, {2, 1500, 0, []string{"new"}}, {2, 0, 0, nil}} {
+		c.Shrink(step.entries, step.bytes, step.unused)
 		if got := slices.Collect(c.Values()); !slices.Equal(got, step.want) {
 			t.Errorf("%+v: got %v", step, got)
 		}

@@ -70,6 +70,13 @@ func New(cfg Config, s store.Store, log *decision.Log) (*Service, error) {
 // Close abandons the questions that are under way.
 func (s *Service) Close() { s.stop() }
 
+// Shed forgets the answers that have not been used for some minutes.
+func (s *Service) Shed() {
+	if s.answers != nil {
+		s.answers.Shrink(0, 0, 5*time.Minute)
+	}
+}
+
 // Borrows reports whether the agent's own model is to review.
 func (s *Service) Borrows() bool { return s.cfg.Mode == Auto && s.named == nil }
 

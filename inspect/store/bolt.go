@@ -98,7 +98,7 @@ func (b *Bolt) Report(report func(error)) { b.db.report.Store(&report) }
 func (b *Bolt) Damage() error { return b.db.guard(func() error { return nil }) }
 
 // Shed frees the memory that reading the file took.
-func (b *Bolt) Shed() { b.db.releasePages() }
+func (b *Bolt) Shed() { b.db.shed() }
 
 func checkFormat(tx *bbolt.Tx) error {
 	meta, err := tx.CreateBucketIfNotExists([]byte(metaBucket))

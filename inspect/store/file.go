@@ -23,7 +23,13 @@ type file struct {
 	// failing means that the last write failed.
 	failing atomic.Bool
 	report  atomic.Pointer[func(error)]
+	// searches counts those since the file's pages were last released.
+	searches atomic.Int64
 }
+
+// Each search of the file may add 64 KiB of it to the resident set, and the system would leave them
+// there until memory ran out. So the pages of a large file are released every so many searches.
+const largeFile, searchesKept = 8 << 20, 192
 
 func openFile(path string) (*file, error) {
 	f := &file{path: path}
@@ -45,7 +51,7 @@ func openFile(path string) (*file, error) {
 	if err := f.View(f.check); err != nil {
 		return nil, errors.Join(err, f.db.Close())
 	}
-	f.releasePages()
+	f.shed()
 	return f, nil
 }
 
@@ -56,18 +62,48 @@ func (f *file) check(tx *bbolt.Tx) error {
 	}
 	var visit func([]byte, *bbolt.Bucket) error
 	visit = func(_ []byte, b *bbolt.Bucket) error {
+		defer releasePages(tx)
 		return b.ForEachBucket(func(name []byte) error { return visit(name, b.Bucket(name)) })
 	}
 	return tx.ForEach(visit)
 }
 
 func (f *file) View(read func(*bbolt.Tx) error) error {
-	return f.guard(func() error { return f.db.View(read) })
+	return f.guard(func() error {
+		return f.db.View(func(tx *bbolt.Tx) error {
+			defer f.countSearches(tx)
+			return read(tx)
+		})
+	})
+}
+
+func (f *file) countSearches(tx *bbolt.Tx) {
+	if stats := tx.Stats(); tx.Size() > largeFile && f.searches.Add(stats.GetCursorCount()) > searchesKept {
+		f.searches.Store(0)
+		releasePages(tx)
+	}
+}
+
+// shed takes all of the file out of the resident set.
+func (f *file) shed() {
+	_ = f.View(func(tx *bbolt.Tx) error {
+		releasePages(tx)
+		return nil
+	})
 }
 
 // Update reports a failure to write when it is the first in a row.
 func (f *file) Update(change func(*bbolt.Tx) error) error {
-	err := f.guard(func() error { return f.db.Update(change) })
+	large := false
+	err := f.guard(func() error {
+		return f.db.Update(func(tx *bbolt.Tx) error {
+			large = tx.Size() > largeFile
+			return change(tx)
+		})
+	})
+	if large {
+		f.shed() // which costs little beside the wait for the disk
+	}
 	if !errors.Is(err, errStale) && !errors.Is(err, ErrDamaged) && f.failing.Swap(err != nil) != (err != nil) && err != nil {
 		f.say(fmt.Errorf("the store %s cannot be written: %w", f.path, err))
 	}

@@ -6,10 +6,7 @@ import (
 )
 
 // releasePages takes the file's pages out of the resident set. They stay in the system's cache.
-func (f *file) releasePages() {
-	// The mapping cannot move during a transaction.
-	_ = f.View(func(tx *bbolt.Tx) error {
-		_, _, _ = unix.Syscall(unix.SYS_MADVISE, f.db.Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED) // only advice
-		return nil
-	})
+// The mapping cannot move during a transaction that only reads.
+func releasePages(tx *bbolt.Tx) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, tx.DB().Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED) // only advice
 }

@@ -2,4 +2,6 @@
 
 package store
 
-func (*file) releasePages() {}
+import "go.etcd.io/bbolt"
+
+func releasePages(*bbolt.Tx) {}

@@ -27,7 +27,7 @@ const openFor = 5 * time.Minute
 const maxPrompts = 64
 
 // openTable has each open call as JSON, and a closed one as null.
-var openTable = store.Table{Name: "open-calls.v1", TTL: openFor, Bytes: 64 << 20, Logged: true}
+var openTable = store.Table{Name: "open-calls.v1", TTL: openFor, Bytes: 32 << 20, Logged: true}
 
 // An openCall is a proposal that has no result yet. It takes about a kilobyte, and
 // only names its conversation.
@@ -115,7 +115,7 @@ func (tr *Tracker) addOpen(ctx context.Context, o *openCall) {
 	tr.restore()
 	tr.open.mu.Lock()
 	defer tr.open.mu.Unlock()
-	tr.open.calls.Shrink(0, openFor)
+	tr.open.calls.Shrink(0, 0, openFor)
 	if tr.open.calls.Put(o.Key, o, tr.saveOpen(ctx, o)) {
 		tr.open.crowded = tr.now()
 	}

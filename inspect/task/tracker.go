@@ -79,17 +79,24 @@ func New(s store.Store, marks ...Mark) *Tracker {
 // Shed drops what can be worked out again, and what has expired. Of the texts that have
 // not been used since their calls closed, it keeps the origins of the latest.
 func (tr *Tracker) Shed() {
-	const latest = 1 << 20
+	const few, latest = 128, 1 << 20
 	tr.layouts.Clear()
 	tr.lastTurns.Clear()
 	tr.prompts.Clear()
-	tr.open.calls.Shrink(0, openFor)
-	tr.results.Shrink(latest, openFor)
-	tr.conversations.Shrink(2*latest, openFor)
-	tr.responses.Shrink(latest, openFor)
-	tr.writers.Shrink(latest/4, openFor)
-	tr.answers.Shrink(latest/4, openFor)
-	tr.answered.Shrink(latest/4, openFor)
+	tr.open.calls.Shrink(0, 0, openFor)
+	tr.results.Shrink(few, latest, openFor)
+	tr.conversations.Shrink(few/4, 2*latest, openFor)
+	tr.responses.Shrink(few/4, latest, openFor)
+	tr.writers.Shrink(8*few, latest, openFor)
+	tr.answers.Shrink(8*few, latest, openFor)
+	tr.answered.Shrink(8*few, latest, openFor)
+}
+
+// Forget drops the origins of the older half of the texts, for when memory is running out.
+func (tr *Tracker) Forget() {
+	tr.results.Halve()
+	tr.conversations.Halve()
+	tr.responses.Halve()
 }
 
 // A textKey names a prompt in this process.
