@@ -114,10 +114,23 @@ func (q *Queue) Preview(ctx context.Context, id string, by decision.Person, t Te
 	if err != nil {
 		return Grant{}, err
 	}
-	pending, err := Find(ctx, []*Queue{q}, Query{Class: g.Class})
-	for _, other := range pending.Holds {
+	pending, err := Find(ctx, []*Queue{q}, Query{Class: g.Class, Bare: true})
+	if err != nil {
+		return g, err
+	}
+	// Targets are in the evidence, which is read only for the holds that are alike in all else.
+	var alike []*Hold
+	anyTarget := g
+	anyTarget.AnyTarget = true
+	for i, other := range pending.Holds {
 		// A hold of format 1 does not say what its amount or target is.
-		if other.ID != id && other.Format > 1 && g.covers(other, []string{other.Scope}) {
+		if other.ID != id && other.Format > 1 && anyTarget.covers(other, []string{other.Scope}) {
+			alike = append(alike, &pending.Holds[i])
+		}
+	}
+	err = q.addEvidence(ctx, alike...)
+	for _, other := range alike {
+		if g.coversTargets(other.Evidence.Targets) {
 			g.Frees = append(g.Frees, other.ID)
 		}
 	}
