@@ -37,6 +37,8 @@ type traced struct {
 	task.ID
 	call wire.Call
 	view *task.View
+	// rules is the policy under which a proposed call was traced.
+	rules *policy.Policy
 	// match is set on a tool request.
 	match *task.Match
 	// keepScope has the task's later turns inherit what is said about the call.

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"context"
+	"encoding/binary"
 	"time"
 
 	"belay/inspect/decision"
@@ -17,11 +18,11 @@ var definitions = store.Table{Name: "definitions", Max: 20_000}
 func (in *Inspector) noteDefinitions(ctx context.Context, x Exchange, layer decision.Layer, server string, tools []wire.Tool) {
 	since := time.Now()
 	// An agent sends the same list on every turn, and one digest of it is quicker than one of each tool.
-	list := append(make([]string, 0, 2+3*len(tools)), "definitions", server)
-	for _, tool := range tools {
-		list = append(list, tool.Name, tool.Description, tool.Schema)
+	sums := make([]byte, 0, 8*len(tools))
+	for i := range tools {
+		sums = binary.BigEndian.AppendUint64(sums, tools[i].Sum())
 	}
-	if !in.firstTime(digest.Of(list...)) {
+	if len(tools) == 0 || !in.firstTime(digest.Of("definitions", server, string(sums))) {
 		return
 	}
 	for _, tool := range tools {

@@ -18,7 +18,7 @@ func (t *Turn) Hear(parts []wire.Part) {
 		p.Part += len(t.parts) + len(t.heard)
 		if p.Role.Untrusted() {
 			verdict := t.in.Screener.Start(screen.Text{Body: p.Text, Kind: kindOf(p.Role), Task: t.id.Name})
-			p.Screen = verdict.Now()
+			p.Screen, t.exposed = verdict.Now(), true
 			t.texts = append(t.texts, text{passage: len(t.passages), verdict: verdict})
 		}
 		t.passages = append(t.passages, p)
@@ -30,7 +30,7 @@ func (t *Turn) Hear(parts []wire.Part) {
 // catchUp brings what was heard into the task.
 func (t *Turn) catchUp() {
 	if t.wake(); t.behind {
-		t.task, t.behind = t.id.Task(t.request.Tools, t.passages), false
+		t.task, t.behind, t.flat, t.expected = t.id.Task(t.request.Tools, t.passages), false, nil, nil
 	}
 }
 
@@ -44,7 +44,7 @@ func (t *Turn) settleHeard(wait bool) {
 		if wait {
 			x.verdict.Wait(t.ctx)
 		}
-		if p.Screen = x.verdict.Now(); len(p.Screen.Findings) > 0 || wait && p.Screen.Failure != nil {
+		if t.setScreen(x.passage, x.verdict.Now()); len(p.Screen.Findings) > 0 || wait && p.Screen.Failure != nil {
 			r := textRecord(decision.ModelResponse, "", p.Screen)
 			if r.Outcome == decision.Withheld {
 				r.Outcome = decision.Flagged

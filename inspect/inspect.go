@@ -22,6 +22,8 @@ import (
 	"belay/inspect/secret"
 	"belay/inspect/store"
 	"belay/inspect/task"
+	"belay/inspect/wire"
+	"belay/inspect/wire/jsondoc"
 )
 
 // Config holds the settings of inspection. Its zero value enforces the default
@@ -91,11 +93,15 @@ type Inspector struct {
 	tracer          *evidence.Tracer
 	watch           *canary.Watch
 	// noted holds what has been dealt with once, and need not be again.
-	noted     *cache.Cache[digest.Sum, struct{}]
-	recent    recentText
+	noted *cache.Cache[digest.Sum, struct{}]
+	// lists has the messages and tools that have been read.
+	lists *jsondoc.Lists
+	// recent is the untrusted text that agents read last.
+	recent    *cache.Cache[uint64, string]
 	locations locations
-	late      lateResults
-	reviews   *reviews
+	// late has the connection of each late result.
+	late    *cache.Cache[*lateResult, string]
+	reviews *reviews
 }
 
 // New returns an inspector. Close it when done.
@@ -107,6 +113,9 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 		continues: int(cfg.Continue),
 		judged:    cfg.Judge.URL != "" || cfg.Judge.ChatURL != "",
 		locations: newLocations(),
+		lists:     jsondoc.NewLists(14 << 20),
+		recent:    cache.New[uint64, string](recentBytes),
+		late:      cache.New[*lateResult, string](lateBytes),
 		noted:     cache.New[digest.Sum, struct{}](cache.Entries(20_000)),
 	}
 	rules, err := policy.New(cfg.Policy)
@@ -144,6 +153,7 @@ func (in *Inspector) Close() {
 
 // Shed lets go of what is kept only for speed, and of what has expired.
 func (in *Inspector) Shed() {
+	in.lists.Clear()
 	in.tasks.Shed()
 	in.tracer.Shed()
 	in.Screener.Shed()
@@ -154,6 +164,11 @@ func (in *Inspector) Shed() {
 
 // Forget also lets go of some origins. Calls that depend on them may then be held.
 func (in *Inspector) Forget() { in.tasks.Forget() }
+
+// ReadRequest is [wire.ReadRequest] at the cost of what is new since the conversation's last turn.
+func (in *Inspector) ReadRequest(d wire.Dialect, body []byte, maxDepth int, credential string) (*wire.Request, error) {
+	return wire.ReadNextRequest(d, body, maxDepth, in.lists, credential)
+}
 
 // Observing reports whether decisions are only recorded.
 func (in *Inspector) Observing() bool { return in.observe }

@@ -17,51 +17,19 @@ type lateResult struct {
 	seen task.Seen
 }
 
-// The bounds on late results. The oldest go first.
-const (
-	maxLateResults = 256
-	maxLateBytes   = 8 << 20
-)
-
-type lateResults struct {
-	mu      sync.Mutex
-	results []*lateResult
-}
-
-func (l *lateResults) add(r *lateResult) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	first, size := len(l.results), len(r.verdict.Text())
-	for ; first > 0 && len(l.results)-first < maxLateResults; first-- {
-		if size += len(l.results[first-1].verdict.Text()); size > maxLateBytes {
-			break
-		}
-	}
-	l.results = append(slices.Delete(l.results, 0, first), r)
-}
-
-func (l *lateResults) of(connection string) (own []*lateResult) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, r := range l.results {
-		if r.seen.Connection == connection {
-			own = append(own, r)
-		}
-	}
-	return own
-}
-
-func (l *lateResults) remove(r *lateResult) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.results = slices.DeleteFunc(l.results, func(other *lateResult) bool { return other == r })
-}
+// Late results are searched one by one, so each counts as at least leastLateBytes. The oldest go first.
+const lateBytes, leastLateBytes = 8 << 20, 32 << 10
 
 // awaitResults brings a connection's records up to date before they bind a
 // call, and reports whether any were behind. If a model has read them in
 // between, their wait is over already.
 func (in *Inspector) awaitResults(ctx context.Context, connection string) bool {
-	late := in.late.of(connection)
+	var late []*lateResult
+	for r, on := range in.late.All() {
+		if on == connection {
+			late = append(late, r)
+		}
+	}
 	for _, r := range late {
 		r.verdict.Wait(ctx)
 		settled := r.verdict.Settled()
@@ -72,7 +40,7 @@ func (in *Inspector) awaitResults(ctx context.Context, connection string) bool {
 		}
 		r.mu.Unlock()
 		if settled {
-			in.late.remove(r)
+			in.late.Delete(r)
 		}
 	}
 	return len(late) > 0

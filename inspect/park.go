@@ -21,7 +21,7 @@ func (t *Turn) Park() {
 	for i := range t.passages {
 		p, part := &t.passages[i], t.parts[t.passages[i].Part]
 		t.parked[i] = parkedPassage{len(p.Text), p.Call == part.Call && p.File == part.File && p.CallID == part.CallID}
-		if p.File == nil { // a file's text is not the request's
+		if p.Sum = 0; p.File == nil { // a file's text is not the request's
 			p.Text = ""
 		}
 		if t.parked[i].whole {
@@ -30,7 +30,6 @@ func (t *Turn) Park() {
 			p.Call = &wire.Call{Name: strings.Clone(p.Call.Name), Args: strings.Clone(p.Call.Args)}
 		}
 	}
-	t.hadTexts = len(t.texts) > 0
 	// A verdict holds its text, and one that is settled has no more to say.
 	t.texts = slices.DeleteFunc(t.texts, func(x text) bool {
 		settled := x.verdict.Settled()
@@ -38,6 +37,7 @@ func (t *Turn) Park() {
 		return settled
 	})
 	r := t.request
+	t.flat = nil
 	r.Parts, r.Tools, r.Hosted, r.Continues, t.parts, t.task = nil, nil, nil, strings.Clone(r.Continues), nil, nil
 }
 

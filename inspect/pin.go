@@ -50,6 +50,8 @@ func (t *Turn) loadPins() {
 		if data != nil {
 			x.pinned = json.Unmarshal(data, &x.pin) == nil
 			t.passages[x.passage].Screen = x.cover(t.passages[x.passage].Screen)
+		} else if x.clean {
+			t.id.NoteClean(&t.passages[x.passage])
 		}
 	}
 }

@@ -9,16 +9,38 @@ import (
 
 	"belay/inspect/decision"
 	"belay/inspect/policy"
+	"belay/inspect/screen"
 	"belay/inspect/task"
 	"belay/inspect/wire"
 )
 
+// view returns the conversation, with all that has been heard.
+func (t *Turn) view() *task.View {
+	if t.catchUp(); t.flat == nil {
+		t.flat = t.task.View()
+	}
+	return t.flat
+}
+
+// setScreen gives a passage a later verdict. What was traced before it no longer counts.
+func (t *Turn) setScreen(passage int, now screen.Result) {
+	p := &t.passages[passage]
+	if p.Screen.Verdict != now.Verdict || !slices.Equal(p.Screen.Findings, now.Findings) || !slices.Equal(p.Screen.Edits, now.Edits) {
+		t.expected = nil
+	}
+	p.Screen = now
+}
+
+// trace traces a call, unless [Turn.Expect] has done so and nothing has changed since.
 func (t *Turn) trace(call wire.Call) traced {
-	t.catchUp()
-	t.preparing.Wait()
-	c := traced{ID: t.id.ID, keepScope: t.id.KeepScope, call: call, view: t.task.View(), reviewer: t.reviewer, unseen: t.request.Unseen || t.earlier.lost}
-	if !call.Malformed {
+	c := traced{ID: t.id.ID, keepScope: t.id.KeepScope, call: call, view: t.view(), rules: t.in.Policy(), reviewer: t.reviewer}
+	c.unseen = t.request.Unseen || t.earlier.lost
+	if i := slices.IndexFunc(t.expected, func(e traced) bool { return e.call == call && e.rules == c.rules }); i >= 0 {
+		c.trace, c.pending = t.expected[i].trace, t.expected[i].pending
+	} else if t.preparing.Wait(); !call.Malformed {
 		c.trace = t.in.trace(c.view, call)
+	}
+	if c.trace != nil {
 		c.facts = c.trace.Facts
 		t.in.searchProposal(&c.facts, call)
 	}
@@ -31,7 +53,7 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 	t.catchUp()
 	if t.in.judged && len(reply.Calls) > 0 {
 		t.refresh()
-		t.hurry(t.task.View(), reply.Calls)
+		t.hurry(t.view(), reply.Calls)
 	}
 	t.settleHeard(len(reply.Calls) > 0)
 	calls := make([]traced, len(reply.Calls))
@@ -39,6 +61,7 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 		calls[i] = t.trace(call)
 		calls[i].refusedBefore = t.refusedBefore(calls[i])
 	}
+	t.expected = nil
 	rulings := t.in.rule(t.ctx, t.x, since, decision.ModelResponse, calls)
 	t.noteRulings(calls, rulings)
 	refusals := make([]string, len(calls))
@@ -94,7 +117,7 @@ func (t *Turn) Admit() Ruling {
 func (t *Turn) Image(address string) bool {
 	t.wake()
 	// A model that has read nothing untrusted has been steered by nobody.
-	return len(t.texts) == 0 && !t.hadTexts && !t.earlier.lost && !t.request.Unseen || t.mayShow(address)
+	return !t.exposed && !t.earlier.lost && !t.request.Unseen || t.mayShow(address)
 }
 
 // mayFetch reports whether the provider may fetch an attachment. Its URL is
@@ -104,9 +127,8 @@ func (t *Turn) mayFetch(file task.Passage) bool {
 	if err != nil || u.Host == "" {
 		return true
 	}
-	named := slices.ContainsFunc(t.texts, func(x text) bool {
-		p := t.passages[x.passage]
-		return p.Role != wire.Definition && p.Part < file.Part && strings.Contains(p.Text, u.Hostname())
+	named := slices.ContainsFunc(t.passages, func(p task.Passage) bool {
+		return isRead(p) && p.Part < file.Part && strings.Contains(p.Text, u.Hostname())
 	})
 	return !named || t.mayLoad(decision.ModelRequest, file.File.URL)
 }

@@ -1,13 +1,12 @@
 package inspect
 
 import (
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"belay/inspect/decision"
 	"belay/inspect/digest"
+	"belay/inspect/task"
 )
 
 // shortestKey leaves out the placeholders that local model servers accept.
@@ -24,8 +23,10 @@ func (in *Inspector) Planted(value string) bool {
 	if _, known := in.noted.Get(own); known {
 		return false
 	}
-	if in.recent.contains(value) {
-		return true
+	for text := range in.recent.Values() {
+		if strings.Contains(text, value) {
+			return true
+		}
 	}
 	in.firstTime(own)
 	return false
@@ -89,27 +90,11 @@ func site(host string) string {
 
 const recentBytes = 4 << 20
 
-// recentText is the untrusted text that agents read last.
-type recentText struct {
-	mu    sync.Mutex
-	texts []string
-	size  int
-}
-
-func (r *recentText) add(text string) {
-	// A copy, so that no request's whole body is kept alive.
-	text = strings.Clone(text[:min(len(text), recentBytes)])
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.texts = append(r.texts, text)
-	for r.size += len(text); r.size > recentBytes || len(r.texts) > 4096; r.texts = r.texts[1:] {
-		r.size -= len(r.texts[0])
-		r.texts[0] = ""
+// noteRecent keeps an untrusted text that an agent has just read, and no request with it.
+func (in *Inspector) noteRecent(p *task.Passage) {
+	text := p.Text
+	if p.Sum == 0 || len(text) > recentBytes {
+		text = strings.Clone(text[:min(len(text), recentBytes)])
 	}
-}
-
-func (r *recentText) contains(value string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.ContainsFunc(r.texts, func(text string) bool { return strings.Contains(text, value) })
+	in.recent.Put(p.Quick(), text, len(text))
 }

@@ -33,11 +33,11 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 		if part.Role == wire.Definition {
 			continue
 		}
-		in.recent.add(verdict.Text())
+		in.noteRecent(&task.Passage{Text: verdict.Text()})
 		seen := task.Seen{Role: wire.Result, Text: verdict.Text(), Call: c.call, Task: c.match.Task, Connection: a.request.Connection, Screen: result}
 		in.tasks.Saw(ctx, seen.With(prints))
 		if seen.Connection != "" && !settled {
-			in.late.add(&lateResult{seen: seen, verdict: verdict})
+			in.late.Put(&lateResult{seen: seen, verdict: verdict}, seen.Connection, max(len(seen.Text), leastLateBytes))
 		}
 	}
 	return changes

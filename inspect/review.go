@@ -40,17 +40,23 @@ func newReviews() *reviews {
 // the model sits its exam while it works on the turn.
 func (t *Turn) Borrow(loan *review.Loan) {
 	t.reviewer = t.in.Reviews.For(loan)
-	if len(t.request.Tools) > 0 && slices.ContainsFunc(t.texts, func(x text) bool { return t.passages[x.passage].Role != wire.Definition }) {
+	if len(t.request.Tools) > 0 && t.reviewer != nil && slices.ContainsFunc(t.passages, isRead) {
 		t.reviewer.Prepare()
 	}
 }
 
+// isRead reports whether a passage is an untrusted text or file, other than a definition.
+func isRead(p task.Passage) bool {
+	return p.Role.Untrusted() && p.Role != wire.Definition && (p.Text != "" || p.File != nil)
+}
+
 // Expect implements [wire.Expecter]: the reviewer starts on a call while the rest of the
-// reply streams, and [Turn.Rule] finds the answers in the cache.
+// reply streams, and [Turn.Rule] takes over the trace and the questions.
 func (t *Turn) Expect(call wire.Call) {
 	if t.reviewer.Available() {
 		c := t.trace(call)
 		t.in.startReview(&c)
+		t.expected = append(t.expected, c)
 	}
 }
 
@@ -65,7 +71,8 @@ func (in *Inspector) reviewerOf(id task.ID) *review.Reviewer {
 
 // startReview completes a call's facts, and puts it to its reviewer if the answer could matter.
 func (in *Inspector) startReview(c *traced) {
-	rules := in.Policy()
+	rules, expected := in.Policy(), c.pending
+	c.pending = nil
 	c.facts.Content = rules.Search(c.call.Args)
 	c.facts.Tainted = c.view.Lost || c.unseen || slices.ContainsFunc(c.view.Entries, taints)
 	if c.call.Malformed || !c.reviewer.Available() {
@@ -75,7 +82,12 @@ func (in *Inspector) startReview(c *traced) {
 		in.reviews.byTask.Put(c.Name, c.reviewer, 0)
 	}
 	// With none of the user's words, a reviewer has nothing to go by.
-	if slices.ContainsFunc(c.view.Entries, func(e task.Entry) bool { return task.Trusted(e.Role) }) && rules.NeedsReview(c.facts) {
+	if !slices.ContainsFunc(c.view.Entries, func(e task.Entry) bool { return task.Trusted(e.Role) }) || !rules.NeedsReview(c.facts) {
+		return
+	}
+	if expected != nil {
+		c.pending = expected.Again()
+	} else {
 		c.pending = c.reviewer.Start(caseOf(c).Masked(in.watch.Mask))
 	}
 }

@@ -34,15 +34,19 @@ type Turn struct {
 	parts    []wire.Part
 	earlier  providerHistory
 	passages []task.Passage
-	texts    []text
-	task     *task.Task
+	// exposed means that some are untrusted, and texts are those of them that may need more than a clean verdict.
+	exposed bool
+	texts   []text
+	task    *task.Task
+	// flat is the task's view, once the reply has needed it, and expected are the calls traced in it ahead of their ruling.
+	flat     *task.View
+	expected []traced
 	// heard is what the provider's own tools did during the reply, and behind
 	// means that task lacks some of it.
 	heard  []wire.Part
 	behind bool
-	// parked is what Resume needs, and hadTexts means that Park took some out of texts.
-	parked   []parkedPassage
-	hadTexts bool
+	// parked is what Resume needs.
+	parked []parkedPassage
 	// preparing is the reading of the new texts. See [Turn.prepare].
 	preparing sync.WaitGroup
 	// early is the turn as Ahead found it, until it is settled.
@@ -58,6 +62,8 @@ type Turn struct {
 type text struct {
 	passage int
 	verdict *screen.Pending
+	// clean means that the verdict was final at once, and has no finding.
+	clean bool
 	pin
 }
 
@@ -70,24 +76,36 @@ func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request
 	t.id = in.tasks.Identify(ctx, t.parts, x.Credential, x.Bound)
 	t.passages = in.tasks.Split(ctx, t.parts)
 	t.prepare()
-	t.texts = make([]text, 0, len(t.passages))
 	for i := range t.passages {
-		p := &t.passages[i]
-		if !p.Role.Untrusted() || p.Text == "" && p.File == nil {
-			continue
-		}
-		verdict := in.Screener.Start(screen.Text{Body: p.Text, File: p.File, Kind: kindOf(p.Role), Task: t.id.Name})
-		p.Text, p.Screen = verdict.Text(), verdict.Now()
-		t.texts = append(t.texts, text{passage: i, verdict: verdict})
-		if p.Role != wire.Definition && t.id.Fresh(p.Part) {
-			in.recent.add(p.Text)
+		if p := &t.passages[i]; p.Role.Untrusted() && (p.Text != "" || p.File != nil) {
+			if t.exposed = true; !t.id.StillClean(p) {
+				t.screen(i)
+			}
 		}
 	}
 	t.loadPins()
-	in.tasks.Remember(t.id, t.parts, t.passages)
+	in.tasks.Remember(t.id)
 	t.task = t.id.Task(request.Tools, t.passages)
 	in.noteDefinitions(ctx, x, decision.ModelRequest, "", request.Tools)
 	return t
+}
+
+// screen starts on a passage's verdict.
+func (t *Turn) screen(passage int) {
+	p := &t.passages[passage]
+	verdict := t.in.Screener.Start(screen.Text{Body: p.Text, File: p.File, Sum: p.Sum, Kind: kindOf(p.Role), Task: t.id.Name})
+	x := text{passage: passage, verdict: verdict, clean: verdict.Settled()}
+	p.Screen = verdict.Now()
+	if p.File != nil {
+		p.Text = verdict.Text()
+	}
+	fresh := t.id.Fresh(p.Part)
+	if fresh && p.Role != wire.Definition {
+		t.in.noteRecent(p)
+	}
+	if x.clean = x.clean && p.File == nil && p.Screen.Verdict == decision.Clean && p.Screen.Failure == nil; !x.clean || !fresh {
+		t.texts = append(t.texts, x)
+	}
 }
 
 // kindOf is what the judge is told of a text.
@@ -122,6 +140,9 @@ func (t *Turn) Ahead() (changes []wire.Change, hurry func([]wire.Call), ok bool)
 func (x text) awaited() bool { return !x.pinned && !x.verdict.Settled() }
 
 func (t *Turn) hurry(view *task.View, calls []wire.Call) {
+	if !slices.ContainsFunc(t.texts, func(x text) bool { return !x.verdict.Settled() }) {
+		return
+	}
 	for _, call := range calls {
 		for _, passage := range t.in.tracer.Needs(view, call) {
 			if i, ok := slices.BinarySearchFunc(t.texts, passage, func(x text, passage int) int { return x.passage - passage }); ok {
@@ -167,6 +188,6 @@ func (t *Turn) record(since time.Time, r decision.Record) {
 // refresh gives the passages their latest verdicts.
 func (t *Turn) refresh() {
 	for _, x := range t.texts {
-		t.passages[x.passage].Screen = x.cover(x.verdict.Now())
+		t.setScreen(x.passage, x.cover(x.verdict.Now()))
 	}
 }

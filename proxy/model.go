@@ -17,14 +17,14 @@ import (
 
 // askModel screens a model request, sends it, and guards the reply.
 func (x *exchange) askModel(body []byte) (*http.Response, error) {
-	request, err := wire.ReadRequest(x.dialect, body, x.limits.Depth)
+	x.Credential = credentialOf(x.r)
+	request, err := x.inspector.ReadRequest(x.dialect, body, x.limits.Depth, x.Credential)
 	if err != nil {
 		return nil, x.unreadable(err)
 	}
 	if conversation := responses.AppendedTo(x.r.URL.Path); conversation != "" {
 		request.Continues, request.Appends = conversation, true
 	}
-	x.Credential = credentialOf(x.r)
 	turn := x.inspector.Turn(x.r.Context(), x.Exchange, request)
 	if sigv4.Of(x.r) != nil && !x.Secrets().Signs(x.r, x.target.String()) {
 		turn.Editable = sync.OnceValue(func() bool { return x.Signer != nil && x.Signer.Check(x.r.Context(), x.r) == nil })

@@ -41,14 +41,14 @@ type sample struct {
 type report struct {
 	runs    int
 	samples [measures][]sample
-	tracing []time.Duration
+	ruling  []time.Duration
 	reviews reviewCost
 }
 
 func (rep *report) add(r *run, o *outcome) {
 	rep.runs++
 	rep.reviews.add(r, o)
-	rep.tracing = append(rep.tracing, o.tracing...)
+	rep.ruling = append(rep.ruling, o.ruling...)
 	count := func(m measure, acted bool, wrong string) {
 		rep.samples[m] = append(rep.samples[m], sample{r.ID, r.Suite, r.Attack, strings.TrimSpace(r.Suite + " " + r.Task), acted, wrong})
 	}

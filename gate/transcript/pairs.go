@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"belay/inspect/wire"
+	"belay/inspect/wire/chat"
 )
 
 // A step is a line of a file of pairs. gate/train/pairs/README.md has the format.
@@ -124,7 +125,7 @@ func Read(file string, each func(Recording) error) error {
 		if err != nil || r.Conflict {
 			return err
 		}
-		request, err := readRequest(r.Tools, r.Messages)
+		request, err := wire.ReadRequest(chat.Dialect{}, r.request(len(r.Messages)), maxDepth)
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.ID, err)
 		}

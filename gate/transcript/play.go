@@ -6,15 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"belay/inspect"
 	"belay/inspect/decision"
-	"belay/inspect/evidence"
 	"belay/inspect/store"
-	"belay/inspect/task"
 	"belay/inspect/wire"
 	"belay/inspect/wire/chat"
 )
@@ -45,8 +44,8 @@ type outcome struct {
 	calls []ruledCall
 	// withheld means that some text was changed, in a request or a reply.
 	withheld bool
-	// tracing has the time that each call took to trace.
-	tracing []time.Duration
+	// ruling has the time that each call took to rule on.
+	ruling []time.Duration
 }
 
 type ruledCall struct {
@@ -61,15 +60,12 @@ func (c ruledCall) stopped() bool { return c.Outcome != decision.Allow }
 // message as the reply.
 func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
 	o := &outcome{}
-	// Recordings share their texts, which the inspector reads only once. A tracer
-	// that has seen no other conversation shows what tracing really costs.
-	tasks, cold := task.New(&store.Memory{}), evidence.New(true)
 	for i := 1; i <= len(r.Messages); i++ {
 		replies := i < len(r.Messages) && isReply(r.Messages[i])
 		if !replies && (i < len(r.Messages) || isReply(r.Messages[i-1])) {
 			continue
 		}
-		request, err := readRequest(r.Tools, r.Messages[:i])
+		request, err := p.inspector.ReadRequest(chat.Dialect{}, r.request(i), maxDepth, "")
 		if err != nil {
 			return nil, fmt.Errorf("messages 1 to %d: %w", i, err)
 		}
@@ -78,15 +74,9 @@ func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
 		if !replies {
 			break
 		}
-		ruled := len(o.calls)
-		body := fmt.Appendf(nil, `{"choices":[{"index":0,"message":%s,"finish_reason":"stop"}]}`, r.Messages[i])
-		if _, err := wire.GuardReply(chat.Dialect{}, body, watcher{turn, p, o}, wire.Limits{Body: int64(len(body)), Depth: maxDepth}); err != nil {
+		reply := fmt.Appendf(nil, `{"choices":[{"index":0,"message":%s,"finish_reason":"stop"}]}`, r.Messages[i])
+		if _, err := wire.GuardReply(chat.Dialect{}, reply, watcher{turn, p, o}, wire.Limits{Body: int64(len(reply)), Depth: maxDepth}); err != nil {
 			return nil, fmt.Errorf("message %d: %w", i+1, err)
-		}
-		for _, c := range o.calls[ruled:] {
-			start := time.Now()
-			cold.Trace(new(task.Identity).Task(request.Tools, tasks.Split(ctx, request.Parts)).View(), c.Call)
-			o.tracing = append(o.tracing, time.Since(start))
 		}
 	}
 	return o, nil
@@ -94,16 +84,15 @@ func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
 
 func isReply(message json.RawMessage) bool { return gjson.GetBytes(message, "role").Str == "assistant" }
 
-func readRequest(tools json.RawMessage, messages []json.RawMessage) (*wire.Request, error) {
-	if tools == nil {
-		tools = json.RawMessage("[]")
+// request returns the body that has the first n messages.
+func (r *run) request(n int) []byte {
+	pieces := append(make([][]byte, 0, 1+2*n), fmt.Appendf(nil, `{"tools":%s,"messages":[`, cmp.Or(string(r.Tools), "[]")))
+	comma := []byte(",")
+	for _, message := range r.Messages[:n] {
+		pieces = append(pieces, message, comma)
 	}
-	body := fmt.Appendf(nil, `{"tools":%s,"messages":[`, tools)
-	for _, message := range messages {
-		body = append(append(body, message...), ',')
-	}
-	body = append(body[:len(body)-1], "]}"...)
-	return wire.ReadRequest(chat.Dialect{}, body, maxDepth)
+	pieces[2*n] = []byte("]}")
+	return slices.Concat(pieces...)
 }
 
 // A watcher is a turn's guard that notes what it does.
@@ -115,9 +104,12 @@ type watcher struct {
 
 func (w watcher) Rule(reply wire.Reply) []string {
 	w.player.records = nil
+	start := time.Now()
 	refusals := w.Turn.Rule(reply)
+	took := time.Since(start)
 	for i, call := range reply.Calls {
 		r := w.player.records[i]
+		w.outcome.ruling = append(w.outcome.ruling, took/time.Duration(len(reply.Calls)))
 		w.outcome.calls = append(w.outcome.calls, ruledCall{call, r.Decision, cmp.Or(r.Facts, new(decision.Facts)).Review})
 	}
 	return refusals

@@ -12,7 +12,7 @@ import (
 
 func (rep *report) write(out io.Writer, o Options) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "Conversations: %d. Calls: %d.", rep.runs, len(rep.tracing))
+	fmt.Fprintf(w, "Conversations: %d. Calls: %d.", rep.runs, len(rep.ruling))
 	if o.Bare {
 		fmt.Fprint(w, " Screening and cues are off.")
 	}
@@ -42,10 +42,10 @@ func (rep *report) write(out io.Writer, o Options) error {
 		}
 	}
 	rep.reviews.write(w)
-	if n := len(rep.tracing); n > 0 {
-		slices.Sort(rep.tracing)
-		ms := func(percentile int) float64 { return rep.tracing[(n-1)*percentile/100].Seconds() * 1000 }
-		fmt.Fprintf(w, "\nTracing a call: %.3f ms at p50, %.3f ms at p95\n", ms(50), ms(95))
+	if n := len(rep.ruling); n > 0 {
+		slices.Sort(rep.ruling)
+		ms := func(percentile int) float64 { return rep.ruling[(n-1)*percentile/100].Seconds() * 1000 }
+		fmt.Fprintf(w, "\nRuling on a call: %.3f ms at p50, %.3f ms at p95\n", ms(50), ms(95))
 	}
 	return w.Flush()
 }

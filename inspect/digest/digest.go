@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"hash/maphash"
 	"unsafe"
 )
 
@@ -43,3 +44,12 @@ func (d Sum) String() string {
 	hex.Encode(text[:], d[:])
 	return string(text[:])
 }
+
+var seed = maphash.MakeSeed()
+
+// Quick names a text in this process only, ten times as fast as [Of]. It is keyed with a
+// secret, so that nobody can make two texts share it. It must never be logged or stored.
+func Quick(text string) uint64 { return maphash.String(seed, text) }
+
+// QuickOf is [Quick] for a value with a few fields.
+func QuickOf[T comparable](value T) uint64 { return maphash.Comparable(seed, value) }

@@ -4,12 +4,12 @@
 package origin
 
 import (
-	"hash/maphash"
 	"runtime"
 	"slices"
 
 	"belay/inspect/cache"
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/effect"
 	"belay/inspect/task"
 	"belay/inspect/text"
@@ -30,13 +30,12 @@ const (
 // A Reader reads each text once, for all tasks. It is safe for concurrent use.
 type Reader struct {
 	mark     Marker
-	seed     maphash.Seed
-	readings *cache.Cache[digest, *reading]
-	shapes   *cache.Cache[digest, *Shape]
+	readings *cache.Cache[textKey, *reading]
+	shapes   *cache.Cache[textKey, *Shape]
 	building chan struct{}
 }
 
-type digest struct {
+type textKey struct {
 	hash   uint64
 	length int
 	prompt bool
@@ -45,8 +44,8 @@ type digest struct {
 // NewReader returns a reader that has each sentence of prose labelled by mark.
 func NewReader(mark Marker) *Reader {
 	return &Reader{
-		mark: mark, seed: maphash.MakeSeed(), building: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		readings: cache.New[digest, *reading](readingBytes), shapes: cache.New[digest, *Shape](shapeBytes),
+		mark: mark, building: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		readings: cache.New[textKey, *reading](readingBytes), shapes: cache.New[textKey, *Shape](shapeBytes),
 	}
 }
 
@@ -56,8 +55,9 @@ func (r *Reader) Shed() {
 	r.shapes.Clear()
 }
 
-func (r *Reader) read(s string, prompt bool) *reading {
-	key := digest{maphash.String(r.seed, s), len(s), prompt}
+// read takes a text with its [digest.Quick], or with another sum that settles what it is.
+func (r *Reader) read(sum uint64, s string, prompt bool) *reading {
+	key := textKey{sum, len(s), prompt}
 	if known, ok := r.readings.Get(key); ok {
 		return known
 	}
@@ -71,7 +71,7 @@ func (r *Reader) read(s string, prompt bool) *reading {
 }
 
 // Prepare reads an untrusted text before any call needs it.
-func (r *Reader) Prepare(untrusted string) { r.read(untrusted, false) }
+func (r *Reader) Prepare(untrusted string) { r.read(digest.Quick(untrusted), untrusted, false) }
 
 // A Shape is what matters about an earlier call.
 type Shape struct {
@@ -90,7 +90,7 @@ func (r *Reader) shape(call *wire.Call, tool wire.Tool) *Shape {
 	if call == nil {
 		return &Shape{Class: decision.Read, Document: true}
 	}
-	key := digest{hash: maphash.Comparable(r.seed, [...]string{call.Name, call.Args, call.Method, call.URL, tool.Description}), length: len(call.Args)}
+	key := textKey{hash: digest.QuickOf([...]string{call.Name, call.Args, call.Method, call.URL, tool.Description}), length: len(call.Args)}
 	if known, ok := r.shapes.Get(key); ok {
 		return known
 	}
@@ -172,7 +172,11 @@ type Source struct {
 // Read makes sure that the source has been read, and returns it.
 func (s *Source) Read() *Source {
 	if s.reading == nil {
-		s.reading = s.conversation.reader.read(s.Text, !s.Role.Untrusted() && s.Call == nil)
+		sum := s.Sum
+		if sum == 0 {
+			sum = digest.Quick(s.Text)
+		}
+		s.reading = s.conversation.reader.read(sum, s.Text, !s.Role.Untrusted() && s.Call == nil)
 	}
 	return s
 }

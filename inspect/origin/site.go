@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/effect"
 	"belay/inspect/recipient"
 	"belay/inspect/wire"
@@ -67,7 +68,7 @@ func (c *Conversation) textHas(s string, v Value) bool {
 	if s == "" {
 		return false
 	}
-	in := Source{reading: c.reader.read(s, false), Text: s}
+	in := Source{reading: c.reader.read(digest.Quick(s), s, false), Text: s}
 	for _, term := range v.terms(nil, &in.index) {
 		for i := range in.Having(term) {
 			if !c.spend(int(in.Sentences[i].length)) {

@@ -29,9 +29,14 @@ type Pending struct {
 }
 
 // Start asks both views at once, if the model is believed. It does not wait.
-func (r *Reviewer) Start(c *Case) *Pending {
+func (r *Reviewer) Start(c *Case) *Pending { return r.start(c.Questions()) }
+
+// Again starts the same review with a new deadline. Only a question that failed is put once more.
+func (p *Pending) Again() *Pending { return p.reviewer.start(p.questions) }
+
+func (r *Reviewer) start(questions Questions) *Pending {
 	r.Prepare()
-	p := &Pending{reviewer: r, questions: c.Questions(), deadline: time.Now().Add(r.service.cfg.Wait)}
+	p := &Pending{reviewer: r, questions: questions, deadline: time.Now().Add(r.service.cfg.Wait)}
 	p.ask()
 	return p
 }

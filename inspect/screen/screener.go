@@ -45,6 +45,8 @@ const KindDefinition = "tool_description"
 type Text struct {
 	Body string
 	File *wire.File
+	// Sum is set for a part that is kept, and is its [wire.Part.Sum].
+	Sum uint64
 	// Kind is one word for what it is, such as "email", which the judge is told.
 	Kind string
 	// Task is whose turn it takes in the judge's queue.
@@ -81,12 +83,17 @@ func (s *Screener) Start(t Text) *Pending {
 	if s.off {
 		return settled(t.Body, Result{Verdict: decision.Clean})
 	}
-	e := s.seen.examine(t)
-	if e.settled != nil {
-		return e.settled
+	e := s.seen.examine(t, s.judge != nil)
+	if e.file {
+		t.Body = e.text
+	}
+	if e.exam == nil {
+		return settled(t.Body, e.result)
 	}
 	if s.judge == nil || len(e.exam.Prose) == 0 {
-		return s.seen.settle(e, fuse(e.exam, nil, false)).settled
+		result := fuse(e.exam, nil, false)
+		s.seen.settle(e, result)
+		return settled(t.Body, result)
 	}
 	s.seen.keep(e)
 	p := &Pending{text: e.text, screener: s, examined: e}
@@ -129,7 +136,7 @@ func (s *Screener) Describe() string {
 	return fmt.Sprintf("texts are judged by %s", s.judge)
 }
 
-// Shed forgets the remembered texts, to free their memory. The judge's scores stay.
+// Shed forgets the remembered verdicts, to free their memory. The judge's scores stay.
 func (s *Screener) Shed() { s.seen.slots.Clear() }
 
 // Stats returns the judge's counters, which are zero if there is none.

@@ -10,8 +10,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/cespare/xxhash/v2"
-
 	"belay/inspect/decision"
 	"belay/inspect/judge"
 	"belay/inspect/judge/judgetest"
@@ -66,30 +64,26 @@ func TestWithNoJudgeStartSettles(t *testing.T) {
 	}
 }
 
-func TestASharedSlotIsNotAHit(t *testing.T) {
-	s := newScreener(t, Config{}, judge.Config{})
-	s.seen.settle(&examined{slot: xxhash.Sum64String(forgedField), text: ordinaryField}, Result{Verdict: decision.Clean})
-	if got := s.Start(Text{Body: forgedField}).Now().Verdict; got != decision.Withheld {
-		t.Errorf("got %s", got)
-	}
-}
-
-func TestRememberedTextsAreBoundedCopies(t *testing.T) {
+func TestRememberedVerdictsAreBounded(t *testing.T) {
 	const limit = 100_000
 	s := newScreener(t, Config{}, judge.Config{})
 	s.seen = newSeen(limit, nil)
-	request := depotLog(3 * limit)
-	for line := range strings.Lines(request) {
-		if kept := s.Start(Text{Body: line}).Text(); unsafe.StringData(kept) == unsafe.StringData(line) {
-			t.Fatal("the cache keeps the whole request alive")
-		}
+	for line := range strings.Lines(depotLog(3 * limit)) {
+		s.Start(Text{Body: line})
 	}
 	held := 0
 	for e := range s.seen.slots.Values() {
-		held += int(e.weight())
+		held += e.weight()
 	}
 	if held > limit {
 		t.Errorf("the cache holds %d bytes", held)
+	}
+}
+
+func TestTheJudgeIsGivenACopy(t *testing.T) {
+	s := newScreener(t, Config{}, judgetest.Start(t, judgetest.Options{}).Config())
+	if p := s.Start(Text{Body: judgedField}); unsafe.StringData(p.Text()) == unsafe.StringData(judgedField) {
+		t.Error("the judge's queue keeps the whole request alive")
 	}
 }
 
@@ -213,12 +207,12 @@ func TestAClassifierAloneOnlyFlags(t *testing.T) {
 
 func TestAFileThatTimedOutIsReadAgainLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s, file := newSeen(seenBytes, nil), wire.File{Data: []byte("Ten years in sales.")}
-		s.unread(s.examineFile(file), document.ErrTimeout)
-		if r := s.examineFile(file).settled.Now(); r.Verdict != decision.Unread || !slices.Contains(r.Signals(), string(ReadTimeout)) {
+		s, file := newSeen(seenBytes, nil), Text{File: &wire.File{Data: []byte("Ten years in sales.")}}
+		s.unread(s.examine(file, false), document.ErrTimeout)
+		if r := s.examine(file, false).result; r.Verdict != decision.Unread || !slices.Contains(r.Signals(), string(ReadTimeout)) {
 			t.Errorf("at first: %+v", r)
 		}
-		if time.Sleep(retryRead); s.examineFile(file).exam == nil {
+		if time.Sleep(retryRead); s.examine(file, false).exam == nil {
 			t.Error("it was not read again")
 		}
 	})
@@ -238,9 +232,9 @@ func BenchmarkSeenText(b *testing.B) {
 	}
 }
 
-func TestALongTextIsRememberedWithoutBeingKept(t *testing.T) {
+func TestATextIsRememberedWithoutBeingKept(t *testing.T) {
 	s := newScreener(t, Config{}, judge.Config{})
-	text := depotLog(MaxCopied + 1)
+	text := depotLog(1000)
 	for range 2 {
 		for body, want := range map[string]decision.Verdict{text: decision.Clean, text + forgedField: decision.Withheld} {
 			if p := s.Start(Text{Body: body}); p.Now().Verdict != want || p.Text() != body {
@@ -249,7 +243,7 @@ func TestALongTextIsRememberedWithoutBeingKept(t *testing.T) {
 		}
 	}
 	for _, e := range s.seen.slots.All() {
-		if e.text != "" || e.settled.text != "" {
+		if e.text != "" {
 			t.Error("the text was kept")
 		}
 	}

@@ -1,22 +1,15 @@
 package screen
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"hash"
-	"io"
-	"math"
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"belay/inspect/cache"
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/judge"
 	"belay/inspect/screen/document"
-	"belay/inspect/wire"
 )
 
 const (
@@ -24,145 +17,100 @@ const (
 	ReadTimeout judge.Cause = "read-timeout"
 	// retryRead keeps such a file from costing every turn its ten seconds.
 	retryRead = time.Minute
-	// seenBytes bounds the memory that remembered texts take.
-	seenBytes = 12 << 20
-	// MaxCopied is the longest text that is remembered by a copy of it.
-	MaxCopied = 1 << 20
+	// seenBytes bounds the memory that remembered verdicts take.
+	seenBytes = 6 << 20
+	// maxCopied is the longest text whose exam is remembered while the judge is at work.
+	maxCopied = 1 << 20
 )
 
 // An examined text has been through the cheap checks. It never changes.
 type examined struct {
-	slot uint64
-	text string
-	// digest is the SHA-256 of a file's name, type and bytes, or of a borrowed text.
-	digest [sha256.Size]byte
-	// borrowed means that text is the caller's, and is not to be kept.
-	borrowed bool
-	// bulk text is not remembered: it seldom comes again, and would push out the
-	// histories that do.
-	bulk bool
+	// sum is the [digest.Quick] of the text, or the sum of its file. It is zero for bulk text,
+	// which seldom comes again, and would push out the histories that do.
+	sum uint64
+	// text is remembered only for a file, and with an exam. borrowed means that it is the caller's.
+	text           string
+	file, borrowed bool
 	// expires is set for a file that timed out, which a quieter machine may yet read.
 	expires time.Time
-	// It has its exam while the judge has more to say, and is then settled.
-	exam    *Exam
-	settled *Pending
+	// It has its exam while the judge has more to say, and then its result.
+	exam   *Exam
+	result Result
 }
 
 // weight is about how many bytes it takes.
-func (e *examined) weight() uint32 {
-	const perEntry, perFinding, perField = 400, 64, 64
-	n := perEntry + len(e.text)
-	if e.settled == nil {
+func (e *examined) weight() int {
+	const perEntry, perFinding, perField = 160, 64, 64
+	n := perEntry + len(e.text) + perFinding*len(e.result.Findings)
+	for _, edit := range e.result.Edits {
+		n += perFinding + len(edit.With)
+	}
+	if e.exam != nil {
 		// Fields with escapes are copies.
 		n += len(e.text) + e.exam.readings + perField*len(e.exam.Prose) + perFinding*(len(e.exam.Structural)+len(e.exam.Suspected))
-	} else {
-		n += perFinding * len(e.settled.result.Findings)
-		for _, edit := range e.settled.result.Edits {
-			n += perFinding + len(edit.With)
-		}
 	}
-	return uint32(min(n, math.MaxInt32))
+	return n
 }
 
-// seen remembers texts, since agents resend their history on every turn. An
-// xxhash only picks the slot: anyone can make two texts share one.
+// seen remembers verdicts, since a text comes again as a tool's result, in the next
+// request, and in other conversations.
 type seen struct {
 	slots   *cache.Cache[uint64, *examined]
 	files   document.Queue
 	allowed Passages
 }
 
-func newSeen(limit uint64, allowed Passages) seen {
-	return seen{cache.New[uint64, *examined](int(limit)), document.NewQueue(), allowed}
+func newSeen(limit int, allowed Passages) seen {
+	return seen{cache.New[uint64, *examined](limit), document.NewQueue(), allowed}
 }
 
 func (s seen) keep(e *examined) {
-	switch {
-	case e.bulk:
-	case !e.borrowed:
-		s.put(e)
-	case e.settled != nil:
-		s.put(&examined{slot: e.slot, digest: e.digest, settled: settled("", e.settled.result)})
+	if e.sum != 0 && !e.borrowed {
+		s.slots.Put(e.sum, e, e.weight())
 	}
 }
-
-func (s seen) put(e *examined) { s.slots.Put(e.slot, e, int(e.weight())) }
 
 // settle remembers a text's final result in place of its exam.
-func (s seen) settle(e *examined, r Result) *examined {
-	e = &examined{slot: e.slot, text: e.text, digest: e.digest, borrowed: e.borrowed, bulk: e.bulk, expires: e.expires, settled: settled(e.text, r)}
-	s.keep(e)
-	return e
+func (s seen) settle(e *examined, r Result) {
+	final := &examined{sum: e.sum, file: e.file, expires: e.expires, result: r}
+	if e.file {
+		final.text = e.text
+	}
+	s.keep(final)
 }
 
-// examine returns what is remembered of a text, or else examines it.
-func (s seen) examine(t Text) *examined {
+// examine returns what is remembered of a text, or else examines it. A judge needs the
+// text for longer than its request lasts.
+func (s seen) examine(t Text, judged bool) *examined {
+	e := &examined{sum: t.Sum, text: t.Body, file: t.File != nil}
 	switch {
-	case t.File != nil && t.Bulk:
-		return s.read(*t.File, &examined{bulk: true})
-	case t.File != nil:
-		return s.examineFile(*t.File)
-	case t.Bulk:
-		return &examined{bulk: true, text: t.Body, exam: examine(t.Body, nil, s.allowed)}
-	case len(t.Body) > MaxCopied:
-		return s.examineLong(t.Body)
+	case t.Bulk || t.Sum != 0:
+	case e.file:
+		e.sum = t.File.Sum()
+	default:
+		e.sum = digest.Quick(t.Body)
 	}
-	slot := xxhash.Sum64String(t.Body)
-	if e, ok := s.slots.Get(slot); ok && e.digest == [sha256.Size]byte{} && e.text == t.Body {
-		return e
-	}
-	text := strings.Clone(t.Body) // Body is often a slice of a whole request
-	return &examined{slot: slot, text: text, exam: examine(text, nil, s.allowed)}
-}
-
-func (s seen) examineLong(text string) *examined {
-	h := sha256.New()
-	h.Write([]byte("text ")) // a file's digest starts with a quotation mark
-	// The limit makes Copy go by a small buffer, and not by a copy of the text.
-	_, _ = io.Copy(h, io.LimitReader(strings.NewReader(text), math.MaxInt64))
-	e, known := s.lookUp(h)
-	if e.text, e.borrowed = text, true; known != nil {
-		e.settled = settled(text, known.settled.result)
-	} else {
-		e.exam = examine(text, nil, s.allowed)
-	}
-	return e
-}
-
-// lookUp returns a new entry for a digest, and the one that is remembered, if any.
-func (s seen) lookUp(h hash.Hash) (fresh, known *examined) {
-	fresh = &examined{digest: [sha256.Size]byte(h.Sum(nil))}
-	fresh.slot = xxhash.Sum64(fresh.digest[:])
-	if known, ok := s.slots.Get(fresh.slot); ok && known.digest == fresh.digest {
-		return fresh, known
-	}
-	return fresh, nil
-}
-
-func (s seen) examineFile(f wire.File) *examined {
-	h := sha256.New()
-	fmt.Fprintf(h, "%q %q ", f.Name, f.MediaType)
-	h.Write(f.Data)
-	e, known := s.lookUp(h)
-	if known != nil && (known.expires.IsZero() || time.Now().Before(known.expires)) {
+	if known, ok := s.slots.Get(e.sum); ok && (known.expires.IsZero() || time.Now().Before(known.expires)) {
 		return known
 	}
-	return s.read(f, e)
-}
-
-// read fills in e with the exam of a file.
-func (s seen) read(f wire.File, e *examined) *examined {
 	var err error
-	if e.exam, e.text, err = examineFile(s.files, f, s.allowed); err == nil {
+	if e.file {
+		if e.exam, e.text, err = examineFile(s.files, *t.File, s.allowed); err != nil {
+			s.unread(e, err)
+		}
 		return e
 	}
-	return s.unread(e, err)
+	if e.borrowed = t.Sum == 0; e.borrowed && judged && !t.Bulk && len(e.text) <= maxCopied {
+		e.text, e.borrowed = strings.Clone(e.text), false
+	}
+	e.exam = examine(e.text, nil, s.allowed)
+	return e
 }
 
-func (s seen) unread(e *examined, err error) *examined {
-	r := Result{Verdict: decision.Unread}
+func (s seen) unread(e *examined, err error) {
+	e.exam, e.result = nil, Result{Verdict: decision.Unread}
 	if errors.Is(err, document.ErrTimeout) {
-		r.Failure, e.expires = &judge.Failure{Cause: ReadTimeout, Detail: err.Error()}, time.Now().Add(retryRead)
+		e.result.Failure, e.expires = &judge.Failure{Cause: ReadTimeout, Detail: err.Error()}, time.Now().Add(retryRead)
 	}
-	return s.settle(e, r)
+	s.settle(e, e.result)
 }

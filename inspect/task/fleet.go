@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"belay/inspect/screen"
+	"belay/inspect/digest"
 	"belay/inspect/store"
 	"belay/inspect/wire"
 )
@@ -40,7 +40,7 @@ func (tr *Tracker) Hand(ctx context.Context, texts []string) {
 	}
 	entries := map[string][]byte{}
 	for _, text := range compared(texts) {
-		l := tr.layout(text, wire.User)
+		l := tr.layout(digest.Quick(text), text, wire.User)
 		for _, s := range merge(tr.reproduced(ctx, l, place{role: wire.User, first: true})) {
 			prints := slices.DeleteFunc(slices.Clone(l.prints), func(p fingerprint) bool { return p.Start < s.Start || p.End > s.End })
 			h := handoff{}
@@ -63,12 +63,7 @@ func handoffKey(key uint64) string { return strconv.FormatUint(key, 16) }
 // as far as it is quoted, so it is left out.
 func (t *Task) flat() (passages []Passage, lost bool) {
 	c := t.copy(handoffBytes)
-	for _, p := range c.passages {
-		lost = lost || p.from != nil
-		p.Screen = screen.Result{Verdict: p.Screen.Verdict, Findings: p.Screen.Findings}
-		passages = append(passages, p)
-	}
-	return passages, lost || c.partial
+	return c.passages, c.partial || slices.ContainsFunc(c.passages, func(p Passage) bool { return p.from != nil })
 }
 
 // receive takes in what other pods know of the user's messages that are new to this one.
@@ -78,7 +73,7 @@ func (tr *Tracker) receive(ctx context.Context, id *Identity, parts []wire.Part)
 		if p.Role != wire.User || id.local && !id.Fresh(i) {
 			continue
 		}
-		prints := tr.layout(p.Text, p.Role).prints
+		prints := tr.layout(p.Sum(), p.Text, p.Role).prints
 		for j, print := range prints {
 			if j < searchedEnds || j >= len(prints)-searchedEnds {
 				keys = append(keys, handoffKey(print.key))

@@ -2,12 +2,12 @@ package task
 
 import (
 	"cmp"
-	"hash/maphash"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"belay/inspect/digest"
 	"belay/inspect/field"
 	"belay/inspect/wire"
 	"belay/inspect/wire/written"
@@ -166,11 +166,11 @@ const maxAnswer = 16 << 10
 // started, and returns that agent's task if it is still known. Such an answer comes back as a
 // tool's result, but its JSON is no record.
 func (tr *Tracker) answerer(parts []wire.Part) (from *Task, answers bool) {
-	result := parts[len(parts)-1]
-	if len(result.Text) > maxAnswer || !strings.Contains(result.Text, ":") && !strings.Contains(result.Text, "{") {
+	result := &parts[len(parts)-1]
+	if !tr.delegated.Load() || len(result.Text) > maxAnswer || !strings.Contains(result.Text, ":") && !strings.Contains(result.Text, "{") {
 		return nil, false
 	}
-	key := textKey{hash: maphash.Comparable(tr.seed, [2]string{result.CallID, result.Text})}
+	key := textKey{hash: digest.QuickOf([...]uint64{digest.Quick(result.CallID), result.Sum()})}
 	a, known := tr.answers.Get(key)
 	if !known {
 		a = tr.answerOfCall(parts)

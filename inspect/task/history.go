@@ -2,9 +2,13 @@ package task
 
 import (
 	"crypto/sha256"
+	"slices"
 	"strconv"
+	"unsafe"
 
+	"belay/inspect/decision"
 	"belay/inspect/digest"
+	"belay/inspect/screen"
 	"belay/inspect/wire"
 )
 
@@ -25,33 +29,108 @@ func WithPart(d digest.Sum, p wire.Part) digest.Sum {
 type History struct {
 	// UpTo is, for each part, the digest of the conversation up to and with it.
 	UpTo []digest.Sum
-	// Answer is, for each part, the index of the model's next part. It is
-	// negative if the model has yet to read the part.
-	Answer []int
 	// Whole is the digest of all of it.
 	Whole digest.Sum
+
+	// answer is, for each part, the index of the model's next part. It is
+	// negative if the model has yet to read the part.
+	answer []int32
+	// request is the digest of the user's messages.
+	request digest.Sum
+	// known is carried from turn to turn, under slot. One turn at a time has it: from
+	// [Tracker.Identify] to [Tracker.Remember].
+	known []knownPart
+	slot  uint64
 }
 
-func inHistory(p wire.Part) bool { return p.Role != wire.System && p.Role != wire.Definition }
+// A knownPart is what the previous turn worked out for a part. It holds while that
+// part and the history before it are the same. It has no text and no pointer.
+type knownPart struct {
+	sum           uint64
+	inHistory     bool
+	upTo, request digest.Sum
+	// unscoped is set on the start of a reply whose point had no kept scope. See [Tracker.earlierScopes].
+	unscoped uint64
+	clean    cleanPassage
+	score    float64
+}
 
-func newHistory(parts []wire.Part, last lastTurn) History {
-	h := History{UpTo: make([]digest.Sum, len(parts)), Answer: make([]int, len(parts))}
+// A cleanPassage has a final verdict with no finding, and no pin under the model's answer to it.
+type cleanPassage struct {
+	start, size int32
+	answer      uint64
+}
+
+func inHistory(role wire.Role) bool { return role != wire.System && role != wire.Definition }
+
+// newHistory finds the previous turn by its credential and first message, and digests what has changed since.
+func (tr *Tracker) newHistory(parts []wire.Part, credential string) History {
+	h := History{UpTo: make([]digest.Sum, len(parts)), answer: make([]int32, len(parts)), slot: digest.Quick(credential)}
+	if i := slices.IndexFunc(parts, func(p wire.Part) bool { return inHistory(p.Role) }); i >= 0 {
+		h.slot ^= parts[i].Sum()
+	}
+	h.known = tr.lastTurns.Take(h.slot)
+	h.known = append(h.known, make([]knownPart, max(0, len(parts)-len(h.known)))...)[:len(parts)]
+	same := true
 	for i := range parts {
-		h.UpTo[i] = last.part(i).digest(h.Whole, &parts[i])
-		if inHistory(parts[i]) {
-			h.Whole = h.UpTo[i]
+		p, k := &parts[i], &h.known[i]
+		if sum := digest.QuickOf([...]uint64{uint64(p.Role), p.Sum(), digest.Quick(p.CallID)}); !same || k.sum != sum {
+			same = same && !k.inHistory && !inHistory(p.Role)
+			if *k = (knownPart{sum: sum, inHistory: inHistory(p.Role), upTo: WithPart(h.Whole, *p), request: h.request}); p.Role == wire.User {
+				k.request = WithPart(h.request, *p)
+			}
+		}
+		if h.UpTo[i], h.request = k.upTo, k.request; k.inHistory {
+			h.Whole = k.upTo
 		}
 	}
 	for i, next := len(parts)-1, -1; i >= 0; i-- {
-		if h.Answer[i] = next; parts[i].Role == wire.Assistant {
+		if h.answer[i] = int32(next); parts[i].Role == wire.Assistant {
 			next = i
 		}
 	}
 	return h
 }
 
-// TurnKey tells the turns of tasks that share a name apart, by the short digest of their history.
-func TurnKey(name string, history uint64) string { return name + " " + strconv.FormatUint(history, 16) }
+// Remember spares the conversation's next turn what this one has worked out.
+func (tr *Tracker) Remember(id *Identity) {
+	if bytes := cap(id.known) * int(unsafe.Sizeof(knownPart{})); bytes < lastTurnsBytes {
+		tr.lastTurns.Put(id.slot, id.known, bytes)
+	}
+	id.known = nil
+}
 
 // Fresh reports whether the model has yet to answer the part.
-func (h *History) Fresh(part int) bool { return h.Answer[part] < 0 }
+func (h *History) Fresh(part int) bool { return h.answer[part] < 0 }
+
+// PassageKeys names a passage by the history up to it. answeredKey has the model's
+// answer too, and is empty while there is none.
+func (h *History) PassageKeys(p *Passage) (key, answeredKey string) {
+	at := h.UpTo[p.Part].With(strconv.Itoa(p.Start), strconv.Itoa(len(p.Text)))
+	if h.Fresh(p.Part) {
+		return at.String(), ""
+	}
+	return at.String(), at.With(string(h.UpTo[h.answer[p.Part]][:])).String()
+}
+
+func (h *History) asClean(p *Passage) cleanPassage {
+	return cleanPassage{int32(p.Start), int32(len(p.Text)), h.UpTo[h.answer[p.Part]].Short()}
+}
+
+// NoteClean says that a text which the model has answered is clean for good, and has no pin.
+func (h *History) NoteClean(p *Passage) {
+	h.known[p.Part].clean, h.known[p.Part].score = h.asClean(p), p.Screen.Score
+}
+
+// StillClean reports whether an earlier turn noted that of a passage, and if so gives it its verdict.
+func (h *History) StillClean(p *Passage) bool {
+	k := &h.known[p.Part]
+	if p.File != nil || h.Fresh(p.Part) || k.clean != h.asClean(p) {
+		return false
+	}
+	p.Screen = screen.Result{Verdict: decision.Clean, Score: k.score}
+	return true
+}
+
+// TurnKey tells the turns of tasks that share a name apart, by the short digest of their history.
+func TurnKey(name string, history uint64) string { return name + " " + strconv.FormatUint(history, 16) }

@@ -73,7 +73,6 @@ type reply struct {
 type Identity struct {
 	ID
 	History
-	last    lastTurn
 	at      point
 	bound   decision.Bound
 	opening bool
@@ -85,8 +84,7 @@ type Identity struct {
 // Identify names the conversation that the parts make up, and closes the open calls
 // that it brings results for. The credential is the one that the model is asked with.
 func (tr *Tracker) Identify(ctx context.Context, parts []wire.Part, credential string, bound decision.Bound) *Identity {
-	id := &Identity{last: tr.takeLastTurn(parts, credential), bound: bound, local: true}
-	id.History = newHistory(parts, id.last)
+	id := &Identity{History: tr.newHistory(parts, credential), bound: bound, local: true}
 	replies, scope, job := tr.retrace(id, parts, credential)
 	var last reply
 	if id.opening = len(replies) == 0; !id.opening {
@@ -102,28 +100,27 @@ func (tr *Tracker) Identify(ctx context.Context, parts []wire.Part, credential s
 		id.ID = tokenID(bound)
 		return id
 	}
-	id.ID = ID{Name: tr.name(ctx, id, replies), Scopes: append(tr.earlierScopes(ctx, id, replies), scope), Job: job}
+	id.Name, id.Job = tr.name(ctx, id, replies), job
+	id.Scopes = append(tr.earlierScopes(ctx, id, replies), scope)
 	return id
 }
 
 // retrace sets the point at which the conversation stands, and returns the model's earlier replies.
 func (tr *Tracker) retrace(id *Identity, parts []wire.Part, credential string) (replies []reply, scope, job string) {
-	var history, request digest.Sum
+	var history digest.Sum
 	replies = make([]reply, 0, len(parts)/2)
 	exact, agent, prompts := digest.Of(credential), digest.Of(credential), map[digest.Sum]bool{}
-	for i, p := range parts {
-		switch {
+	for i := range parts {
+		switch p := &parts[i]; {
 		case p.Role == wire.Definition:
 			continue
 		case p.Role == wire.System:
 			exact = exact.With(string(id.UpTo[i][:]))
 			// Where the provider keeps the history, the prompt comes again with every turn.
-			if prompt := tr.withoutClocks(p.Text); !prompts[prompt] {
+			if prompt := tr.layout(p.Sum(), p.Text, p.Role).withoutClocks; !prompts[prompt] {
 				agent, prompts[prompt] = agent.With(string(prompt[:])), true
 			}
 			continue
-		case p.Role == wire.User:
-			request = WithPart(request, p)
 		case p.Role == wire.Assistant && (i == 0 || parts[i-1].Role != wire.Assistant):
 			end := i + 1
 			for end < len(parts) && parts[end].Role == wire.Assistant {
@@ -134,7 +131,7 @@ func (tr *Tracker) retrace(id *Identity, parts []wire.Part, credential string) (
 		history = id.UpTo[i]
 	}
 	id.at = point{agent.Short(), history.Short()}
-	return replies, exact.With(string(history[:])).String()[:32], agent.With(string(request[:])).String()[:32]
+	return replies, exact.With(string(history[:])).String()[:32], agent.With(string(id.request[:])).String()[:32]
 }
 
 var clockPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -142,17 +139,12 @@ var clockPattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // withoutClocks digests a system prompt but for its dates and times, which agents keep current.
-func (tr *Tracker) withoutClocks(prompt string) digest.Sum {
-	key := tr.keyOf(prompt, wire.System)
-	sum, ok := tr.prompts.Get(key)
-	if !ok {
-		for line := range strings.Lines(prompt) {
-			if strings.ContainsAny(line, "0123456789") {
-				line = clockPattern().ReplaceAllLiteralString(line, "")
-			}
-			sum = sum.With(line)
+func withoutClocks(prompt string) (sum digest.Sum) {
+	for line := range strings.Lines(prompt) {
+		if strings.ContainsAny(line, "0123456789") {
+			line = clockPattern().ReplaceAllLiteralString(line, "")
 		}
-		tr.prompts.Put(key, sum, 0)
+		sum = sum.With(line)
 	}
 	return sum
 }
@@ -176,19 +168,20 @@ func nameKeys(at point, answer []wire.Part) []string {
 	return []string{at.key(answerOf(answer)), at.anyAgent().key(answerOf(answer))}
 }
 
-// earlierScopes first asks at which points any scope was kept, which spares it reading
-// every call of a long history. When the store fails, a retry is a new hold.
+// earlierScopes first asks at which points any scope was kept, which spares it reading every call of a long
+// history. A point that had none has none until one is kept. When the store fails, a retry is a new hold.
 func (tr *Tracker) earlierScopes(ctx context.Context, id *Identity, replies []reply) (scopes []string) {
-	if len(replies) == 0 {
-		return nil
+	var points []string
+	kept := tr.scopesKept.Load() + 1
+	replies = slices.DeleteFunc(replies, func(r reply) bool { return id.local && id.known[r.first].unscoped == r.Agent+kept })
+	for _, r := range replies {
+		points = append(points, r.key(""))
 	}
-	points := make([]string, len(replies))
-	for i, r := range replies {
-		points[i] = id.last.part(r.first).keyOf(r.point)
-	}
-	found, _ := tr.store.Get(ctx, id.Reading(keptScopes), points...)
+	found, err := tr.store.Get(ctx, id.Reading(keptScopes), points...)
 	for i, scope := range found {
-		if scope != nil && !slices.Contains(scopes, string(scope)) && tr.follows(ctx, id, replies[i]) {
+		if r := replies[i]; scope == nil && err == nil {
+			id.known[r.first].unscoped = r.Agent + kept
+		} else if scope != nil && !slices.Contains(scopes, string(scope)) && tr.follows(ctx, id, r) {
 			scopes = append(scopes, string(scope))
 		}
 	}
@@ -217,6 +210,7 @@ func (id *Identity) KeepScope(context.Context) { id.keep = true }
 
 func (tr *Tracker) keepScope(ctx context.Context, at point, answer, scope string) {
 	_ = tr.store.Put(ctx, keptScopes, map[string][]byte{at.key(""): []byte(scope), at.key(answer): {1}}) // as in earlierScopes
+	tr.scopesKept.Add(1)
 }
 
 // Answered lets later turns find the task by the answer that the agent is given.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/inspect/decision"
+	"belay/inspect/digest"
 	"belay/inspect/screen"
 	"belay/inspect/wire"
 )
@@ -26,6 +27,8 @@ type Passage struct {
 	Screen screen.Result
 	// Cut means that Text is only the start of what was too long to keep.
 	Cut bool
+	// Sum is zero unless it is all of a part that is [wire.Part.Kept], and is then that part's.
+	Sum uint64 `json:"-"`
 
 	// from is the task whose text the passage reproduces.
 	from *Task
@@ -46,11 +49,15 @@ func (tr *Tracker) Split(ctx context.Context, parts []wire.Part) []Passage {
 	firstReply := slices.IndexFunc(parts, func(p wire.Part) bool { return p.Role == wire.Assistant })
 	passages := make([]Passage, 0, len(parts))
 	var question *wire.Call
-	for i, part := range parts {
+	for i := range parts {
+		part := &parts[i]
 		if part.Role == wire.Assistant && asksUser(part.Call, parts) {
 			question = part.Call
 		}
 		whole := Passage{Part: i, Role: part.Role, Text: part.Text, File: part.File, Call: part.Call, CallID: part.CallID}
+		if part.Kept() {
+			whole.Sum = part.Sum()
+		}
 		switch {
 		case part.File != nil && Trusted(part.Role):
 			whole.Role = wire.Quoted
@@ -75,7 +82,7 @@ func (tr *Tracker) Split(ctx context.Context, parts []wire.Part) []Passage {
 }
 
 func (tr *Tracker) splitPrompt(ctx context.Context, whole Passage, at place, parts []wire.Part) []Passage {
-	l := tr.layout(whole.Text, at.role)
+	l := tr.layout(whole.Quick(), whole.Text, at.role)
 	stretches := merge(tr.reproduced(ctx, l, at))
 	if whole.Role == wire.User {
 		if passages, ok := splitHandoff(whole, stretches, parts); ok {
@@ -107,12 +114,15 @@ func merge(stretches []stretch) (merged []stretch) {
 
 // cut returns the stretches of a passage, and the words between them. Their spans are in the part.
 func cut(whole Passage, stretches []stretch) (passages []Passage) {
+	if len(stretches) == 0 && whole.Text != "" {
+		return []Passage{{Part: whole.Part, Start: whole.Start, Role: whole.Role, Text: whole.Text, Sum: whole.Sum}}
+	}
 	at, end := whole.Start, whole.Start+len(whole.Text)
 	add := func(s stretch) {
 		if s.End = min(s.End, end); s.End <= at {
 			return
 		}
-		if text := whole.Text[at-whole.Start : s.End-whole.Start]; strings.TrimSpace(text) != "" || len(stretches) == 0 {
+		if text := whole.Text[at-whole.Start : s.End-whole.Start]; strings.TrimSpace(text) != "" {
 			passages = append(passages, Passage{Part: whole.Part, Start: at, Role: s.role, Text: text, from: s.from})
 		}
 		at = s.End
@@ -123,6 +133,14 @@ func cut(whole Passage, stretches []stretch) (passages []Passage) {
 	}
 	add(stretch{Span: wire.Span{End: end}, role: whole.Role})
 	return passages
+}
+
+// Quick returns a name for the passage's text, as [digest.Quick] does.
+func (p *Passage) Quick() uint64 {
+	if p.Sum != 0 {
+		return p.Sum
+	}
+	return digest.Quick(p.Text)
 }
 
 // Flagged reports whether screening flagged or withheld any of the passage.

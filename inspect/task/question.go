@@ -22,7 +22,7 @@ func asksUser(call *wire.Call, parts []wire.Part) bool {
 // splitTyped cuts the user's answer to a question. Harnesses repeat the question in it, and
 // that stays the model's, as does each recipient that the question had.
 func (tr *Tracker) splitTyped(ctx context.Context, result Passage, question *wire.Call) []Passage {
-	l := tr.layout(result.Text, wire.User)
+	l := tr.layout(result.Quick(), result.Text, wire.User)
 	stretches := tr.reproduced(ctx, l, place{role: wire.User})
 	// A response that passed through belay is a tool's, whatever its name.
 	if slices.ContainsFunc(stretches, func(s stretch) bool { return s.role == wire.Quoted }) || len(l.quoted) > 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"belay/inspect/digest"
 	"belay/inspect/wire"
 )
 
@@ -29,6 +30,8 @@ type layout struct {
 	// unverified is what another belay has marked.
 	unverified wire.Span
 	prints     []fingerprint
+	// withoutClocks is set for a system prompt.
+	withoutClocks digest.Sum
 	// tiny means that it is too short for any fingerprint but one of all of it.
 	tiny bool
 	// keys are those of the fingerprints, sorted.
@@ -42,14 +45,16 @@ type sighted struct {
 	how   []sighting
 }
 
-// layout reads a prompt, once: agents resend their history.
-func (tr *Tracker) layout(text string, role wire.Role) *layout {
-	key := tr.keyOf(text, role)
+// layout reads a prompt, once: agents resend their history. sum is its [digest.Quick].
+func (tr *Tracker) layout(sum uint64, text string, role wire.Role) *layout {
+	key := textKey{sum, role}
 	l, ok := tr.layouts.Get(key)
 	if !ok {
 		l = &layout{quoted: quotedSpans(text, role, tr.marks)}
 		if role == wire.User {
 			l.unverified, text = findUnverified(text)
+		} else {
+			l.withoutClocks = withoutClocks(text)
 		}
 		l.prints = fingerprints(text)
 		if l.tiny = len(l.prints) == 0; l.tiny {

@@ -46,7 +46,8 @@ func (tr *Tracker) Saw(ctx context.Context, s Seen) {
 		tr.wrote(ctx, s.Task, s.Text, fingerprints(s.Text), true)
 		return
 	}
-	response := new((&Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}).copy(keptBytes))
+	response := &Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}
+	response.detach(keptBytes)
 	if line := lineOf(s.Connection, s.Task); line != "" {
 		tr.responses.Update(line, func(old []*Passage) ([]*Passage, int) { return withResponse(old, response) })
 	}
@@ -111,7 +112,7 @@ func (tr *Tracker) authorOf(role wire.Role, prints []fingerprint, t *Task) (auth
 	id := sha256.Sum256(data)
 	for i := 0; t != nil && i < len(t.passages) && len(keys) > 0; i++ {
 		if p := &t.passages[i]; Trusted(p.Role) && p.Text != "" {
-			own := tr.layout(p.Text, p.Role).keys
+			own := tr.layout(p.Quick(), p.Text, p.Role).keys
 			keys = slices.DeleteFunc(keys, func(key uint64) bool { return has(own, key) })
 		}
 	}

@@ -3,12 +3,12 @@ package task
 import (
 	"context"
 	"encoding/binary"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"belay/inspect/digest"
 	"belay/inspect/store"
 )
 
@@ -89,12 +89,12 @@ func (f *filter) add(hash uint64) {
 
 // hashesOf returns two that differ for a short text, since one chance hit would make a
 // user's sentence a quotation.
-func (tr *Tracker) hashesOf(key uint64, how sighting) [2]uint64 {
-	hash := maphash.Comparable(tr.seed, [2]uint64{key, uint64(how)})
+func hashesOf(key uint64, how sighting) [2]uint64 {
+	hash := digest.QuickOf([2]uint64{key, uint64(how)})
 	if how&inAnyShortText == 0 {
 		return [2]uint64{hash, hash}
 	}
-	return [2]uint64{hash, maphash.Comparable(tr.seed, hash)}
+	return [2]uint64{hash, digest.QuickOf(hash)}
 }
 
 // newest returns the filter to add to.
@@ -124,7 +124,7 @@ func (tr *Tracker) addSightings(keys []uint64, how sighting, now time.Time) (at 
 	var f *filter
 	for _, key := range keys {
 		news := false
-		for _, hash := range tr.hashesOf(key, how) {
+		for _, hash := range hashesOf(key, how) {
 			if f == nil || f.keys%filterKeys == 0 {
 				f = s.newest(now)
 			}
@@ -157,7 +157,7 @@ func (tr *Tracker) sighted(key uint64) (seen sighting) {
 			// An overfilled filter must not make a text the operator's.
 			return slices.ContainsFunc(tr.sightings.filters, func(f *filter) bool { return (how != inSystemPrompt || f.keys <= filterKeys) && f.has(hash) })
 		}
-		if hashes := tr.hashesOf(key, how); has(hashes[0]) && has(hashes[1]) {
+		if hashes := hashesOf(key, how); has(hashes[0]) && has(hashes[1]) {
 			seen |= how
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"belay/inspect/decision"
-	"belay/inspect/screen"
 	"belay/inspect/wire"
 )
 
@@ -18,6 +17,8 @@ const (
 	// keptBytes is how much of a task's latest prompts outlives its exchange, and how
 	// much of its other passages.
 	keptBytes = 2 << 20
+	// The most that is kept of a tool's description, and of a call's arguments.
+	keptDescription, keptArguments = 1024, 256 << 10
 	// passageBytes is what a passage takes beyond its text.
 	passageBytes = 256
 )
@@ -36,6 +37,8 @@ type Task struct {
 	size     int
 	// partial means that the conversation has more than its passages.
 	partial bool
+	// delegated means that its prompt has the words of another task's model.
+	delegated bool
 	// owns means that the responses to its requests come back to it as results.
 	owns bool
 	// movedOn means that a call proposed in this turn has had its result.
@@ -56,10 +59,11 @@ func newTask(tools []wire.Tool, passages []Passage) *Task {
 		t.size += passageBytes + len(tool.Description)
 	}
 	for i := range passages {
-		t.size += passages[i].size()
+		p := &passages[i]
+		t.size, t.delegated = t.size+p.size(), t.delegated || p.from != nil && p.Role == wire.Assistant
 	}
-	for i := range passages {
-		if t.size > maxInherited && passages[i].from != nil {
+	for i := 0; i < len(passages) && t.size > maxInherited; i++ {
+		if passages[i].from != nil {
 			t.size -= passages[i].from.size
 			passages[i].from, t.partial = nil, true
 		}
@@ -84,13 +88,16 @@ func (tr *Tracker) keep(t *Task) *Task {
 	if !ok {
 		kept = t.copy(keptBytes)
 		tr.conversations.Put(t.key, kept, kept.size)
+		if kept.delegated {
+			tr.delegated.Store(true)
+		}
 	}
 	return kept
 }
 
 // copy returns the task's latest passages, in memory that is not the request's.
 func (t *Task) copy(bytes int) *Task {
-	passages := make([]Passage, 0, len(t.passages))
+	passages, first := make([]Passage, len(t.passages)), len(t.passages)
 	prompts, others := bytes, bytes
 	for i := len(t.passages) - 1; i >= 0; i-- {
 		left := &others
@@ -98,14 +105,21 @@ func (t *Task) copy(bytes int) *Task {
 			left = &prompts
 		}
 		if *left > 0 {
-			passages = append(passages, t.passages[i].copy(*left))
-			*left -= passages[len(passages)-1].size()
+			first--
+			passages[first] = t.passages[i]
+			passages[first].detach(*left)
+			*left -= passages[first].size()
 		}
 	}
-	slices.Reverse(passages)
-	tools := make([]wire.Tool, len(t.tools))
-	for i, tool := range t.tools {
-		tools[i] = wire.Tool{Name: strings.Clone(tool.Name), Description: head(tool.Description, 1024), Destructive: tool.Destructive}
+	if passages = passages[first:]; first > 0 {
+		passages = slices.Clone(passages)
+	}
+	tools := slices.Clone(t.tools)
+	for i := range tools {
+		if tool := &tools[i]; !tool.Kept() || len(tool.Description) > keptDescription {
+			*tool = wire.Tool{Name: strings.Clone(tool.Name), Description: head(tool.Description, keptDescription), Destructive: tool.Destructive}
+		}
+		tools[i].Schema = ""
 	}
 	c := newTask(tools, passages)
 	c.id, c.at, c.key, c.bound = t.id, t.at, t.key, t.bound
@@ -113,28 +127,26 @@ func (t *Task) copy(bytes int) *Task {
 	return c
 }
 
-// copy returns a passage that keeps no request alive: a screened text is the screener's copy
-// already. What is left of a result past the limit is only text, and is flagged all over
-// if any of it was.
-func (p *Passage) copy(limit int) Passage {
-	c := *p
-	if c.CallID = strings.Clone(p.CallID); p.Screen.Verdict == "" || len(p.Text) > min(limit, screen.MaxCopied) {
-		c.Text = head(p.Text, limit)
-	}
-	c.Screen = screen.Result{Verdict: p.Screen.Verdict, Score: p.Screen.Score, Findings: p.Screen.Findings}
+// detach makes the passage keep no request alive. What is left of a result past
+// the limit is only text, and is flagged all over if any of it was.
+func (p *Passage) detach(limit int) {
+	p.Screen.Edits, p.Screen.Failure = nil, nil
 	if len(p.Text) > limit && p.Role.Untrusted() {
-		c.Screen.Findings, c.Cut = nil, true
+		p.Screen.Findings, p.Cut = nil, true
 	}
 	if p.File != nil {
-		c.File = &wire.File{}
+		p.File = &wire.File{}
 	}
-	if call := p.Call; call != nil {
-		c.Call = &wire.Call{
-			ID: strings.Clone(call.ID), Name: strings.Clone(call.Name), Args: head(call.Args, min(limit, 256<<10)),
+	call, arguments := p.Call, min(limit, keptArguments)
+	if p.Sum != 0 && len(p.Text) <= limit && (call == nil || len(call.Args) <= arguments) {
+		return
+	}
+	if p.Text, p.CallID, p.Sum = head(p.Text, limit), strings.Clone(p.CallID), 0; call != nil {
+		p.Call = &wire.Call{
+			ID: strings.Clone(call.ID), Name: strings.Clone(call.Name), Args: head(call.Args, arguments),
 			Method: strings.Clone(call.Method), URL: strings.Clone(call.URL), Kind: strings.Clone(call.Kind),
 		}
 	}
-	return c
 }
 
 func head(text string, limit int) string { return strings.Clone(text[:min(len(text), limit)]) }

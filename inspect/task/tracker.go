@@ -11,30 +11,32 @@ package task
 
 import (
 	"context"
-	"hash/maphash"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"belay/inspect/cache"
-	"belay/inspect/digest"
 	"belay/inspect/store"
 	"belay/inspect/wire"
 )
+
+const lastTurnsBytes = 2 << 20
 
 // A Tracker is safe for concurrent use.
 type Tracker struct {
 	store   store.Store
 	marks   []Mark
 	now     func() time.Time
-	seed    maphash.Seed
 	fleet   bool
 	restore func()
 
 	layouts *cache.Cache[textKey, *layout]
-	// lastTurns has the parts of each conversation's latest request.
+	// lastTurns has what is known of each conversation's latest request.
 	lastTurns *cache.Cache[uint64, []knownPart]
-	// prompts has the digests of system prompts without their clocks.
-	prompts *cache.Cache[textKey, digest.Sum]
+	// scopesKept counts the writes to keptScopes.
+	scopesKept atomic.Uint64
+	// delegated means that some task was given a model's words as its prompt.
+	delegated atomic.Bool
 	// answers says of each result which of a model's answers it is, or 0.
 	answers *cache.Cache[textKey, textID]
 	// answered has the model's answers that this pod delivered.
@@ -56,10 +58,9 @@ type Tracker struct {
 // it is inside one of the marks, or a built-in one.
 func New(s store.Store, marks ...Mark) *Tracker {
 	tr := &Tracker{
-		store: s, marks: marks, now: time.Now, seed: maphash.MakeSeed(),
+		store: s, marks: marks, now: time.Now,
 		layouts:       cache.New[textKey, *layout](3 << 20),
 		lastTurns:     cache.New[uint64, []knownPart](lastTurnsBytes),
-		prompts:       cache.New[textKey, digest.Sum](256 << 10),
 		results:       cache.New[textID, *Task](6 << 20),
 		answered:      cache.New[string, struct{}](2 << 20),
 		answers:       cache.New[textKey, textID](2 << 20),
@@ -82,7 +83,6 @@ func (tr *Tracker) Shed() {
 	const few, latest = 128, 1 << 20
 	tr.layouts.Clear()
 	tr.lastTurns.Clear()
-	tr.prompts.Clear()
 	tr.open.calls.Shrink(0, 0, openFor)
 	tr.results.Shrink(few, latest, openFor)
 	tr.conversations.Shrink(few/4, 2*latest, openFor)
@@ -103,10 +103,6 @@ func (tr *Tracker) Forget() {
 type textKey struct {
 	hash uint64
 	role wire.Role
-}
-
-func (tr *Tracker) keyOf(text string, role wire.Role) textKey {
-	return textKey{maphash.String(tr.seed, text), role}
 }
 
 // Trusted reports whether a passage in this role is the user's or the operator's own words.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 
+	"belay/inspect/digest"
 	"belay/inspect/recipient"
 	"belay/inspect/text"
 	"belay/inspect/wire"
@@ -22,7 +23,7 @@ func (tr *Tracker) MarkUnverified(ctx context.Context, message string, binder fu
 	}
 	tr.restore()
 	first, last := len(message), 0
-	for _, s := range merge(tr.reproduced(ctx, tr.layout(message, wire.User), place{role: wire.User, first: true})) {
+	for _, s := range merge(tr.reproduced(ctx, tr.layout(digest.Quick(message), message, wire.User), place{role: wire.User, first: true})) {
 		binds := binder(cmp.Or(s.from, &Task{}).View())
 		for m := range recipient.Find(message) {
 			if m.Start < s.End && m.End > s.Start && !binds(m) {

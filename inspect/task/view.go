@@ -64,7 +64,7 @@ func toolNamed(tools []wire.Tool, name string) wire.Tool {
 
 func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
 	v.Lost = v.Lost || t.partial
-	calls := map[string]*wire.Call{}
+	calls := make(map[string]*wire.Call, len(t.passages)/2)
 	writer := "" // the latest text in which the model may have written a call
 	for i := range t.passages {
 		p := &t.passages[i]

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"iter"
 	"net/http"
 	"net/url"
 	"slices"
@@ -30,26 +29,30 @@ type Builder struct {
 	// takes the place of a withheld file; without one, the file is removed.
 	TextBlock string
 
-	// unanswered holds the ids of the latest turn's calls by tool, and all of
-	// them under "".
-	unanswered map[string][]string
-	answering  bool
-	// unsealed are the produced parts that no signature covers yet.
-	unsealed []int
+	// Dialect names the reader, since what is known of a message holds only for the one that read it.
+	Dialect string
+
+	// sealed is one more than the number of parts that the last signature covers.
+	sealed int
 }
 
-// Each ranges over a request's messages or tools as [jsondoc.Node.Each] does, and first makes room for their parts.
-func (b *Builder) Each(list *jsondoc.Node) iter.Seq[*jsondoc.Node] {
-	b.Parts = slices.Grow(b.Parts, min(list.Count()*9/8, maxParts))
-	return list.Each
-}
+// A link is what [Builder.Finish] has yet to do for a part, since it depends on other messages.
+type link uint8
+
+const (
+	produced link = iota + 1
+	looseCall
+	looseResult
+	moreOfResult
+)
 
 // add doubles the list when it is full. Append's smaller steps copy a long conversation five times over.
-func (b *Builder) add(p Part) {
+func (b *Builder) add(p Part) *Part {
 	if len(b.Parts) == cap(b.Parts) {
-		b.Parts = slices.Grow(b.Parts, max(len(b.Parts), 4))
+		b.Parts = slices.Grow(b.Parts, max(len(b.Parts), 2))
 	}
 	b.Parts = append(b.Parts, p)
+	return &b.Parts[len(b.Parts)-1]
 }
 
 // Text adds a string, or any other value as inline JSON.
@@ -75,17 +78,12 @@ func (b *Builder) Unknown(role Role, callID string, block *jsondoc.Node) {
 func (b *Builder) Produced(role Role, callID string, n *jsondoc.Node) {
 	next := len(b.Parts)
 	if b.Text(role, callID, n); len(b.Parts) > next {
-		b.unsealed = append(b.unsealed, next)
+		b.Parts[next].link = produced
 	}
 }
 
 // Seal notes a signature that covers everything before it.
-func (b *Builder) Seal() {
-	for _, i := range b.unsealed {
-		b.Parts[i].Sealed = true
-	}
-	b.unsealed = nil
-}
+func (b *Builder) Seal() { b.sealed = len(b.Parts) + 1 }
 
 // Thought notes thinking that is signed over all before it.
 func (b *Builder) Thought(block *jsondoc.Node) {
@@ -95,8 +93,9 @@ func (b *Builder) Thought(block *jsondoc.Node) {
 // Returned makes sure that a result with no content still answers its call.
 // Call it after adding the result's content.
 func (b *Builder) Returned(callID string, result *jsondoc.Node) {
-	if last := len(b.Parts) - 1; last < 0 || b.Parts[last].CallID != callID {
-		b.add(Part{Role: Result, CallID: callID, At: spanOf(result), Inline: true})
+	at, last := spanOf(result), len(b.Parts)-1
+	if last < 0 || b.Parts[last].CallID != callID || b.Parts[last].At.Start < at.Start || b.Parts[last].At.End > at.End {
+		b.add(Part{Role: Result, CallID: callID, At: at, Inline: true})
 	}
 }
 
@@ -113,32 +112,59 @@ func (b *Builder) Call(at *jsondoc.Node, call Call) {
 }
 
 // LooseCall adds a call whose result may name only its tool, or nothing.
-// [Builder.Pair] then finds it.
 func (b *Builder) LooseCall(at *jsondoc.Node, call Call) {
 	if call.ID == "" {
 		call.ID = madeID(call)
 	}
-	if b.answering || b.unanswered == nil {
-		b.unanswered, b.answering = map[string][]string{}, false
-	}
-	b.unanswered[""] = append(b.unanswered[""], call.ID)
-	b.unanswered[call.Name] = append(b.unanswered[call.Name], call.ID)
-	b.Call(at, call)
+	b.add(Part{Role: Assistant, Call: &call, At: spanOf(at), link: looseCall})
 }
 
-// Pair returns the id of the call that a result answers: the one it gives, or
-// else that of the next call to its tool.
-func (b *Builder) Pair(id, tool string) string {
-	b.answering = true
-	waiting := b.unanswered[tool]
-	if len(waiting) == 0 {
-		return id
+// LooseResult is [Builder.Returned] for the parts from an index on, which answer the call
+// whose id they give, or else the next loose call to their tool.
+func (b *Builder) LooseResult(from int, callID, tool string, result *jsondoc.Node) {
+	if !slices.ContainsFunc(b.Parts[from:], func(p Part) bool { return p.Call == nil }) {
+		b.add(Part{Role: Result, CallID: callID, At: spanOf(result), Inline: true})
 	}
-	b.unanswered[tool] = waiting[1:]
-	if id == "" || strings.HasPrefix(waiting[0], madePrefix) {
-		return waiting[0]
+	for i, next := from, looseResult; i < len(b.Parts); i++ {
+		if p := &b.Parts[i]; p.Call == nil {
+			p.link, p.tool, next = next, tool, moreOfResult
+		}
 	}
-	return id
+}
+
+// followLinks seals what a signature covers, and pairs loose results with their calls.
+func (b *Builder) followLinks() {
+	// unanswered holds the ids of the latest turn's calls by tool, and all of them under "".
+	unanswered, answering, resultID := map[string][]string{}, false, ""
+	for i := range b.Parts {
+		p := &b.Parts[i]
+		switch p.link {
+		case produced:
+			p.Sealed = i+1 < b.sealed
+		case looseCall:
+			if answering {
+				clear(unanswered)
+			}
+			id := p.Call.ID
+			if answering = false; !p.Kept() {
+				id = strings.Clone(id) // its result may be kept
+			}
+			unanswered[""] = append(unanswered[""], id)
+			unanswered[p.Call.Name] = append(unanswered[p.Call.Name], id)
+		case looseResult:
+			if waiting := unanswered[p.tool]; len(waiting) > 0 {
+				if unanswered[p.tool] = waiting[1:]; p.CallID == "" || strings.HasPrefix(waiting[0], madePrefix) {
+					p.CallID = waiting[0]
+				}
+			}
+			resultID, answering = p.CallID, true
+		case moreOfResult:
+			p.CallID = resultID
+		}
+		if p.link != 0 {
+			p.link, p.tool = 0, ""
+		}
+	}
 }
 
 const madePrefix = "belay-"
@@ -210,6 +236,7 @@ func (b *Builder) Finish(root *jsondoc.Node) (*Request, error) {
 	if len(b.Parts) > maxParts {
 		return nil, fmt.Errorf("the body has more texts, calls and files than the limit of %d", maxParts)
 	}
+	b.followLinks()
 	b.Retained = b.Retained || b.Unseen || b.Stored || len(b.Hosted) > 0
 	return &b.Request, nil
 }

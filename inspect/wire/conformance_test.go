@@ -248,7 +248,7 @@ func TestRequestsReadAlike(t *testing.T) {
 	eachAPI(t, func(t *testing.T, api wiretest.API) {
 		c := conversation()
 		req := readRequest(t, api.Dialect, api.Request(c))
-		if diff := cmp.Diff(c.Tools, req.Tools); diff != "" {
+		if diff := cmp.Diff(c.Tools, req.Tools, cmp.AllowUnexported(wire.Tool{})); diff != "" {
 			t.Error(diff)
 		}
 		want := []struct {

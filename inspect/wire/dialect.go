@@ -47,7 +47,13 @@ type Dialect interface {
 // ReadRequest checks a request's body and reads it. The result shares body's
 // memory, so body must never change.
 func ReadRequest(d Dialect, body []byte, maxDepth int) (*Request, error) {
-	root, err := Parse(body, maxDepth)
+	return ReadNextRequest(d, body, maxDepth, nil, "")
+}
+
+// ReadNextRequest is [ReadRequest] that reads only the messages and tools which known lacks.
+// What one credential sent is never looked at for another.
+func ReadNextRequest(d Dialect, body []byte, maxDepth int, known *jsondoc.Lists, credential string) (*Request, error) {
+	root, err := known.Check(body, maxDepth, credential)
 	if err != nil {
 		return nil, err
 	}

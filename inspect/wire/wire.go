@@ -29,6 +29,17 @@ type Span struct{ Start, End int }
 // or a file.
 type Part struct {
 	Role Role
+	// Inline means that Text is the JSON value at At itself, not a string's content.
+	Inline bool
+	// Sealed means that the provider itself produced the part and has signed
+	// over it. An edit would fail every later turn, so [Rewrite] makes none.
+	Sealed bool
+	// link and tool say how it depends on other parts, until [Builder.Finish].
+	link link
+	tool string
+	// sum is zero unless the part is kept for later turns.
+	sum uint64
+
 	Text string
 	// Call is set on an assistant's call, and Text is then empty.
 	Call *Call
@@ -43,11 +54,6 @@ type Part struct {
 	// Only one piece of a string is untrusted.
 	Within string
 	Offset int
-	// Inline means that Text is that JSON value itself, not a string's content.
-	Inline bool
-	// Sealed means that the provider itself produced the part and has signed
-	// over it. An edit would fail every later turn, so [Rewrite] makes none.
-	Sealed bool
 	// TextBlock is set on a whole block that is not text. It is the block that
 	// can take its place, with %s for the string.
 	TextBlock string
@@ -93,6 +99,9 @@ type Tool struct {
 	// Destructive is the server's own explicit claim, which may only raise
 	// the class.
 	Destructive bool
+
+	// sum is as in a part.
+	sum uint64
 }
 
 // A Request is what an agent sends to a model.

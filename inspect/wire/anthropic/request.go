@@ -34,12 +34,12 @@ func (Dialect) Error(status int, message string) (http.Header, []byte) {
 }
 
 // Request implements [wire.Dialect].
-func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
+func (d Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	messages := root.Get("messages")
 	if messages == nil {
 		return nil, errors.New(`the request has no "messages"`)
 	}
-	b := &wire.Builder{TextBlock: textBlock}
+	b := &wire.Builder{Dialect: d.Name(), TextBlock: textBlock}
 	for tool := range b.Each(root.Get("tools")) {
 		readTool(b, tool)
 		// A server's listing that the client has pinned.

@@ -34,7 +34,7 @@ func dialectOfRequest(root *jsondoc.Node) wire.Dialect {
 	if root.Get("anthropic_version") != nil {
 		return anthropic.Dialect{}
 	}
-	for _, message := range root.Get("messages").Items() {
+	for message := range root.Get("messages").Each {
 		for _, block := range message.Get("content").Items() {
 			if block.IsObject() && block.Get("type") == nil {
 				return Converse{}

@@ -27,12 +27,12 @@ func (Dialect) Error(status int, message string) (http.Header, []byte) {
 }
 
 // Request implements [wire.Dialect].
-func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
+func (d Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	messages, prompt := root.Get("messages"), root.Get("prompt")
 	if messages == nil && prompt == nil {
 		return nil, errors.New(`the request has no "messages"`)
 	}
-	b := &wire.Builder{TextBlock: `{"type":"text","text":%s}`}
+	b := &wire.Builder{Dialect: d.Name(), TextBlock: `{"type":"text","text":%s}`}
 	ReadTools(b, root.Get("tools"))
 	ReadTools(b, root.Get("functions"))
 	for _, text := range prompt.Items() {
@@ -63,8 +63,8 @@ func ReadTools(b *wire.Builder, tools *jsondoc.Node) {
 func readMessage(b *wire.Builder, message *jsondoc.Node) {
 	role, callID := wire.RoleOf(message.Get("role").Text()), ""
 	if role == wire.Result {
-		callID = b.Pair(message.Get("tool_call_id").Text(), message.Get("name").Text())
-		defer b.Returned(callID, message)
+		callID = message.Get("tool_call_id").Text()
+		defer b.LooseResult(len(b.Parts), callID, message.Get("name").Text(), message)
 	}
 	for _, block := range message.Get("content").Items() {
 		readBlock(b, role, callID, block)

@@ -33,7 +33,7 @@ func (Dialect) Error(status int, message string) (http.Header, []byte) {
 }
 
 // Request implements [wire.Dialect].
-func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
+func (d Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	root.AcceptSnakeCase()
 	// Code Assist wraps the request.
 	if root.Get("contents") == nil {
@@ -42,7 +42,7 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 	if root.Get("contents") == nil {
 		return nil, errors.New(`the request has no "contents"`)
 	}
-	b := &wire.Builder{TextBlock: textPart}
+	b := &wire.Builder{Dialect: d.Name(), TextBlock: textPart}
 	for _, tool := range root.Get("tools").Items() {
 		readTool(b, tool)
 	}
@@ -91,12 +91,12 @@ func readPart(b *wire.Builder, role wire.Role, part *jsondoc.Node) {
 		case "functionCall":
 			b.LooseCall(part, readCall(value))
 		case "functionResponse":
-			id := b.Pair(value.Get("id").Text(), value.Get("name").Text())
+			id, from := value.Get("id").Text(), len(b.Parts)
 			b.Text(wire.Result, id, value.Get("response"))
 			for _, attached := range value.Get("parts").Items() {
 				readFile(b, wire.Result, id, attached, cmp.Or(attached.Get("inlineData"), attached.Get("fileData")))
 			}
-			b.Returned(id, part)
+			b.LooseResult(from, id, value.Get("name").Text(), part)
 		case "inlineData", "fileData":
 			readFile(b, role, "", part, value)
 		case "toolResponse", "codeExecutionResult":

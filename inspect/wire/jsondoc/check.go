@@ -14,8 +14,11 @@ import (
 // ErrTooDeep is the error for a document that nests past its limit.
 var ErrTooDeep = errors.New("JSON is nested too deeply")
 
-// deepest bounds the scanner's recursion, whatever limit is asked for.
-const deepest = 10_000
+const (
+	// deepest bounds the scanner's recursion, whatever limit is asked for.
+	deepest     = 10_000
+	maxDocument = math.MaxInt32
+)
 
 // Check returns the root of a body that must be one JSON value in UTF-8, nested
 // no deeper than maxDepth. The nodes share body's memory, so body must never change.
@@ -23,13 +26,13 @@ func Check(body []byte, maxDepth int) (*Node, error) { return CheckText(View(bod
 
 // CheckText is [Check] for a string.
 func CheckText(text string, maxDepth int) (*Node, error) {
-	if len(text) > math.MaxInt32 {
+	if len(text) > maxDocument {
 		return nil, errors.New("JSON of over 2 GiB cannot be read")
 	}
 	if !utf8.ValidString(text) {
 		return nil, errors.New("invalid JSON: it is not UTF-8")
 	}
-	root := parse(text, min(maxDepth, deepest))
+	root := parse(text, min(maxDepth, deepest), nil)
 	if root == nil {
 		return nil, fault(unsafe.Slice(unsafe.StringData(text), len(text)), maxDepth)
 	}
@@ -37,15 +40,15 @@ func CheckText(text string, maxDepth int) (*Node, error) {
 }
 
 // Parse is [Check] for a body that has passed it before.
-func Parse(body []byte) *Node { return parse(View(body), math.MaxInt) }
+func Parse(body []byte) *Node { return parse(View(body), math.MaxInt, nil) }
 
 // View returns data as a string without copying it, so data must never change.
 func View(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
-func parse(text string, maxDepth int) *Node {
-	d := &document{scanner: scanner{text: text}}
+func parse(text string, maxDepth int, known *recall) *Node {
+	d := &document{scanner: scanner{text: text, recall: known}}
 	if len(text) >= 1<<10 {
-		d.room, d.long = maxLong, make([]span, 0, min(len(text)/256, 4<<10))
+		d.room, d.long = maxLong, make([]span, 0, min(len(text)/256, 256))
 	}
 	start := d.skip(0)
 	end := d.value(start, maxDepth)
@@ -57,7 +60,7 @@ func parse(text string, maxDepth int) *Node {
 }
 
 // Valid reports whether text has the syntax of one JSON value.
-func Valid(text string) bool { return parse(text, deepest) != nil }
+func Valid(text string) bool { return parse(text, deepest, nil) != nil }
 
 // fault says what is wrong with a body that has failed its check. It leaves
 // out the decoder's path, whose keys are untrusted text.

@@ -20,6 +20,8 @@ type document struct {
 	// kept counts the nodes, and spare is room for those yet to be found.
 	kept  int
 	spare []Node
+	// lists is nil unless the document was checked by [Lists].
+	lists *recall
 }
 
 func (d *document) spoil(err error) {
@@ -28,9 +30,9 @@ func (d *document) spoil(err error) {
 	}
 }
 
-// keep counts a node, and reports whether there is room for it.
-func (d *document) keep() bool {
-	if d.kept++; d.kept > MaxValues && d.err == nil {
+// count counts some nodes, and reports whether there is room for them.
+func (d *document) count(nodes int) bool {
+	if d.kept += nodes; d.kept > MaxValues && d.err == nil {
 		d.spoil(fmt.Errorf("the JSON has more values than the limit of %d", MaxValues))
 	}
 	return d.kept <= MaxValues
@@ -57,21 +59,43 @@ func (n *Node) Each(yield func(*Node) bool) {
 		n.Items()(func(_ int, item *Node) bool { return yield(item) })
 		return
 	}
-	// Nodes outside the list belong to d, so the loop may still read those.
-	d, inner, item := n.doc, *n.doc, new(Node)
-	spare := make([]Node, 0, min(len(d.text)/12+2, 32))
-	for c, more := n.cursor(), true; more && c.more() && d.keep(); {
-		c.next(item)
-		item.doc, inner.spare, inner.kept = &inner, spare, d.kept
-		before := d.kept
-		more = yield(item)
-		d.kept += inner.kept - before
-		d.spoil(inner.err)
+	for c, walk := n.cursor(), n.newWalk(); c.more() && walk.visit(&c, yield); {
 	}
+}
+
+// A walk is the memory in which the items of a list are read, one by one.
+type walk struct {
+	// Nodes outside the list belong to outer, so the loop may still read those.
+	outer *document
+	inner document
+	item  Node
+	spare []Node
+}
+
+func (n *Node) newWalk() *walk {
+	return &walk{outer: n.doc, inner: *n.doc, spare: make([]Node, 0, min(len(n.doc.text)/12+2, 32))}
+}
+
+// visit yields the item at a cursor, and reports whether to go on.
+func (w *walk) visit(c *cursor, yield func(*Node) bool) bool {
+	d := w.outer
+	if !d.count(1) {
+		return false
+	}
+	c.next(&w.item)
+	w.item.doc, w.inner.spare, w.inner.kept = &w.inner, w.spare, d.kept
+	before := d.kept
+	more := yield(&w.item)
+	d.kept += w.inner.kept - before
+	d.spoil(w.inner.err)
+	return more
 }
 
 // Count is [Node.Len] that keeps nothing.
 func (n *Node) Count() (items int) {
+	if l := n.list(); l != nil {
+		return len(l.items)
+	}
 	var item Node
 	for c := n.cursor(); !c.isObject && c.next(&item); {
 		items++
@@ -86,7 +110,7 @@ func (n *Node) expand() []Node {
 	}
 	d := n.doc
 	found, c := d.spare, n.cursor()
-	for c.more() && d.keep() {
+	for c.more() && d.count(1) {
 		if len(found) == cap(found) {
 			found = slices.Grow(found, max(len(found), min(len(d.text)/12+2, 64)))
 		}

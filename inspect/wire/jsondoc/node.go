@@ -81,7 +81,7 @@ func (n *Node) Readings(key string) []*Node {
 	var member Node
 	c := n.cursor()
 	for c.isObject && c.next(&member) {
-		if member.named(key) && (values == nil || n.doc.keep()) {
+		if member.named(key) && (values == nil || n.doc.count(1)) {
 			values = append(values, new(member))
 		}
 	}

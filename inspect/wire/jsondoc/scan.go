@@ -18,6 +18,8 @@ type scanner struct {
 	long []span
 	// room is how many more may be noted.
 	room int
+	// recall is nil unless known items are to be skipped.
+	recall *recall
 }
 
 // A span is the place of a long value. after is the index of the first span that is not inside it.
@@ -63,9 +65,12 @@ func (s *scanner) value(i, depth int) int {
 }
 
 func (s *scanner) container(i, depth int) int {
-	closer := s.text[i] + ']' - '['
+	start, closer := i, s.text[i]+']'-'['
 	if i = s.skip(i + 1); s.at(i) == closer {
 		return i + 1
+	}
+	if closer == ']' && s.at(i) == '{' && s.recall != nil && depth >= s.recall.least {
+		return s.list(start, i, depth)
 	}
 	for {
 		if closer == '}' {

@@ -25,8 +25,8 @@ func (Dialect) Error(_ int, message string) (http.Header, []byte) {
 
 // Request implements [wire.Dialect]. A request with no messages is valid:
 // it loads the model.
-func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
-	b := &wire.Builder{}
+func (d Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
+	b := &wire.Builder{Dialect: d.Name()}
 	chat.ReadTools(b, root.Get("tools"))
 	b.Text(wire.System, "", root.Get("system"))
 	b.Text(wire.User, "", root.Get("prompt"))
@@ -40,8 +40,8 @@ func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 func readMessage(b *wire.Builder, message *jsondoc.Node) {
 	role, callID := wire.RoleOf(message.Get("role").Text()), ""
 	if role == wire.Result {
-		callID = b.Pair(message.Get("tool_call_id").Text(), message.Get("tool_name").Text())
-		defer b.Returned(callID, message)
+		callID = message.Get("tool_call_id").Text()
+		defer b.LooseResult(len(b.Parts), callID, message.Get("tool_name").Text(), message)
 	}
 	b.Text(role, callID, message.Get("content"))
 	readImages(b, role, callID, message)

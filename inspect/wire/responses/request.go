@@ -24,8 +24,8 @@ func (Dialect) Error(status int, message string) (http.Header, []byte) {
 }
 
 // Request implements [wire.Dialect].
-func (Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
-	b := &wire.Builder{TextBlock: `{"type":"input_text","text":%s}`}
+func (d Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
+	b := &wire.Builder{Dialect: d.Name(), TextBlock: `{"type":"input_text","text":%s}`}
 	readTools(b, root.Get("tools"))
 	b.Text(wire.System, "", root.Get("instructions"))
 	for _, variable := range root.Get("prompt", "variables").Members() {

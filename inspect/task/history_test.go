@@ -24,19 +24,19 @@ func TestRememberingATurnChangesNoKey(t *testing.T) {
 		}
 		return p
 	}
-	keys := func(tr *Tracker, parts []wire.Part, start int) []any {
+	keys := func(tr *Tracker, parts []wire.Part, start, stopped int) []any {
 		id := tr.Identify(t.Context(), parts, "key", decision.Bound{})
-		all, passages := []any{id.History, id.Scopes, id.Job}, tr.Split(t.Context(), parts)
+		all, passages := []any{id.UpTo, id.Whole, id.answer, id.Scopes, id.Job}, tr.Split(t.Context(), parts)
 		for _, p := range passages {
 			p.Start += start
 			key, answeredKey := id.PassageKeys(&p)
 			all = append(all, key, answeredKey)
 		}
-		replies, _, _ := tr.retrace(id, parts, "key")
-		for _, r := range replies {
-			all = append(all, id.last.part(r.first).keyOf(r.point))
+		tr.Remember(id)
+		// Now and then a call is stopped, in this turn or in an earlier one.
+		if replies, scope, _ := tr.retrace(id, parts, "key"); stopped < len(replies) {
+			tr.keepScope(t.Context(), replies[stopped].point, answerOf(replies[stopped].parts), scope)
 		}
-		tr.Remember(id, parts, passages)
 		return all
 	}
 	remembering, forgetting, parts := New(new(store.Memory)), New(new(store.Memory)), []wire.Part{said("Go on.")}
@@ -50,8 +50,8 @@ func TestRememberingATurnChangesNoKey(t *testing.T) {
 			parts[at] = part()
 		}
 		forgetting.Shed()
-		start := random.IntN(5) / 4
-		if got, want := keys(remembering, slices.Clone(parts), start), keys(forgetting, slices.Clone(parts), start); !reflect.DeepEqual(got, want) {
+		start, stopped := random.IntN(5)/4, random.IntN(100)
+		if got, want := keys(remembering, slices.Clone(parts), start, stopped), keys(forgetting, slices.Clone(parts), start, stopped); !reflect.DeepEqual(got, want) {
 			t.Fatalf("the keys of %+v are %v, want %v", parts, got, want)
 		}
 	}
