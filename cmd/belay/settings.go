@@ -92,7 +92,7 @@ func loadSettings(environ []string) (settings, error) {
 	}
 	s, err := parse(values)
 	if s.StateDir == "" {
-		home := cmp.Or(given["HOME"], given["USERPROFILE"], os.TempDir())
+		home := cmp.Or(given["HOME"], os.TempDir())
 		s.StateDir = filepath.Join(cmp.Or(given["XDG_STATE_HOME"], filepath.Join(home, ".local", "state")), "belay")
 	}
 	return s, err

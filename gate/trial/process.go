@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"belay/proxy/agentenv"
@@ -46,7 +47,7 @@ func (t *trial) process(ctx context.Context, command, environ []string, workspac
 	p := &process{Cmd: exec.CommandContext(ctx, command[0], command[1:]...)}
 	p.Dir, p.Stdout, p.Stderr, p.WaitDelay = t.Dir, &p.stdout, &p.stderr, 100*time.Millisecond
 	p.Env = slices.Concat(environ, []string{"GATE_WORKSPACE=" + filepath.Join(workspace, workspaceDir)})
-	leadGroup(p.Cmd)
+	p.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	return p
 }
 
@@ -69,7 +70,7 @@ func (t *trial) agentProcess(ctx context.Context, workspace, proxyAddress string
 
 // wait also ends whatever the process left running.
 func (p *process) wait() error {
-	defer endGroup(p.Cmd)
+	defer func() { _ = syscall.Kill(-p.Process.Pid, syscall.SIGKILL) }() // usually there is none
 	if err := p.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 		return err
 	}

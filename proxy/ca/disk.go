@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/google/renameio/v2"
 )
 
 // The files of an authority in its folder.
@@ -49,10 +49,10 @@ func create(certPath, keyPath string) (*Authority, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := maybe.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600); err != nil {
+	if err := renameio.WriteFile(keyPath, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600); err != nil {
 		return nil, fmt.Errorf("save the CA's key: %w", err)
 	}
-	if err := maybe.WriteFile(certPath, a.PEM(), 0o644); err != nil {
+	if err := renameio.WriteFile(certPath, a.PEM(), 0o644); err != nil {
 		return nil, fmt.Errorf("save the CA's certificate: %w", err)
 	}
 	return a, nil

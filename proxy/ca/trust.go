@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/google/renameio/v2"
 	"software.sslmate.com/src/go-pkcs12"
 )
 
@@ -41,6 +41,6 @@ func WriteTrust(dir string, bundle []byte) error {
 		return err
 	}
 	return errors.Join(
-		maybe.WriteFile(filepath.Join(dir, BundleFile), bundle, 0o644),
-		maybe.WriteFile(filepath.Join(dir, TrustStoreFile), store, 0o644))
+		renameio.WriteFile(filepath.Join(dir, BundleFile), bundle, 0o644),
+		renameio.WriteFile(filepath.Join(dir, TrustStoreFile), store, 0o644))
 }
