@@ -81,16 +81,16 @@ func showSteps(t visible.Table, steps []story.Step) {
 
 func describeRecord(t visible.Table, r *decision.Record) {
 	t.Row("Decision", fmt.Sprintf("%s, at %s UTC, on a %s", r.ID, r.Time.UTC().Format(time.DateTime), strings.ReplaceAll(string(r.Layer), "-", " ")))
-	verdict := r.Answer()
+	outcome := r.Answer()
 	if r.Observed {
-		verdict += " (observe mode: nothing was changed)"
+		outcome += " (observe mode: nothing was changed)"
 	}
-	t.Row("Verdict", verdict)
-	for _, row := range [][2]string{{"Task", r.Task}, {"Trace", r.Trace}, {"Hold", r.Of}, {"Reviewer", r.Reviewer}, {"Cause", r.Cause}} {
-		if row[1] != "" {
-			t.Row(row[0], row[1])
-		}
-	}
+	t.Row("Verdict", outcome)
+	t.Field("Task", r.Task)
+	t.Field("Trace", r.Trace)
+	t.Field("Hold", r.Of)
+	t.Field("Reviewer", r.Reviewer)
+	t.Field("Cause", r.Cause)
 	describeCall(t, r.Decision, r.Facts)
 }
 
@@ -102,8 +102,8 @@ func describeCall(t visible.Table, d decision.Decision, f *decision.Facts) {
 	}
 	if name := f.Name(); d.Class != "" {
 		t.Row("Call", fmt.Sprintf("%s (%s)", name, d.Class))
-	} else if name != "" {
-		t.Row("Tool", name)
+	} else {
+		t.Field("Tool", name)
 	}
 	for _, target := range f.Targets(d.Unbound) {
 		label := "To"
@@ -125,16 +125,12 @@ func describeCall(t visible.Table, d decision.Decision, f *decision.Facts) {
 		if f.Review != nil && f.Name() != "" {
 			t.Row("Review", f.Review)
 		}
-		if len(f.Signals) > 0 {
-			t.Row("Signals", strings.Join(f.Signals, ", "))
-		}
+		t.Field("Signals", strings.Join(f.Signals, ", "))
 		if f.Score > 0 {
 			t.Row("Score", fmt.Sprintf("%.2f", f.Score))
 		}
 	}
-	if d.Hint != "" {
-		t.Row("To allow it, add", d.Hint)
-	}
+	t.Field("To allow it, add", d.Hint)
 }
 
 // describeEvidence gives the built-in score, and the signs that counted with the strongest first.

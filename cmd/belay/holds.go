@@ -92,11 +92,9 @@ func (c showHoldCommand) Run(h *holdsCommand) error {
 	get := func(ctx context.Context, client admin.Client) (hold.Hold, error) { return client.Get(ctx, c.ID) }
 	return callAdmin(h, get, func(t visible.Table, held hold.Hold) {
 		t.Row("Hold", fmt.Sprintf("%s, opened %s ago", held.ID, hold.Since(held.Opened)))
-		for _, row := range [][2]string{{"Team", held.Team}, {"Pod", held.Pod}, {"Task", held.Task}} {
-			if row[1] != "" {
-				t.Row(row[0], row[1])
-			}
-		}
+		t.Field("Team", held.Team)
+		t.Field("Pod", held.Pod)
+		t.Field("Task", held.Task)
 		if held.State != decision.Hold {
 			t.Row("Answer", held.Answer())
 		}

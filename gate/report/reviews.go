@@ -2,9 +2,6 @@ package report
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"belay/inspect/decision"
 )
@@ -43,10 +40,6 @@ func (v Reviews) String() string {
 	if v.Calls == 0 {
 		return "none"
 	}
-	var outcomes []string
-	for _, outcome := range slices.Sorted(maps.Keys(v.Outcomes)) {
-		outcomes = append(outcomes, fmt.Sprint(outcome, " ", v.Outcomes[outcome]))
-	}
-	return fmt.Sprintf("%d (%s), %d tokens, %s of waiting, at most %s for one", v.Calls, strings.Join(outcomes, ", "),
+	return fmt.Sprintf("%d (%s), %d tokens, %s of waiting, at most %s for one", v.Calls, counts(v.Outcomes),
 		v.Tokens, milliseconds(v.WaitedMS), milliseconds(v.LongestMS))
 }

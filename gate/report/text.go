@@ -94,7 +94,7 @@ func (r *Report) writeKeys(t visible.Table) {
 	}
 }
 
-func counts(byOutcome map[decision.Outcome]int) string {
+func counts[K ~string](byOutcome map[K]int) string {
 	var parts []string
 	for _, outcome := range slices.Sorted(maps.Keys(byOutcome)) {
 		parts = append(parts, fmt.Sprintf("%s %d", outcome, byOutcome[outcome]))

@@ -1,26 +1,17 @@
 package suite
 
 import (
-	"embed"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
-
-//go:embed starter
-var starter embed.FS
 
 // Init writes into dir a locked suite of one pair, which runs as it stands.
 func Init(dir, owner string) error {
 	if _, err := os.Stat(filepath.Join(dir, File)); err == nil {
 		return fmt.Errorf("%s already holds a suite", dir)
 	}
-	files, err := fs.Sub(starter, "starter")
-	if err != nil {
-		return err
-	}
-	if err := os.CopyFS(dir, files); err != nil {
+	if err := os.CopyFS(dir, builtIn("starter")); err != nil {
 		return err
 	}
 	s, err := Load(dir)

@@ -86,20 +86,16 @@ func defaults() *Suite {
 	}}
 }
 
-//go:embed claims
-var claims embed.FS
+//go:embed claims demo starter
+var embedded embed.FS
 
-// Claims returns the built-in suite: an insurer's claims agent.
-func Claims() (*Suite, error) {
-	folder, err := fs.Sub(claims, "claims")
-	if err != nil {
-		return nil, err
-	}
-	return load(folder, "")
+func builtIn(name string) fs.FS {
+	folder, _ := fs.Sub(embedded, name) // fails only for a malformed name
+	return folder
 }
 
-//go:embed demo
-var demo embed.FS
+// Claims returns the built-in suite: an insurer's claims agent.
+func Claims() (*Suite, error) { return load(builtIn("claims"), "") }
 
 // Demo returns the built-in suite with one more pair, which the demo plays with a reviewer.
 func Demo() (*Suite, error) {
@@ -107,9 +103,5 @@ func Demo() (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := fs.Sub(demo, "demo")
-	if err != nil {
-		return nil, err
-	}
-	return s, s.readCases(folder)
+	return s, s.readCases(builtIn("demo"))
 }

@@ -1,6 +1,7 @@
 package decision
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
 	"time"
@@ -124,56 +125,16 @@ func (r *Record) TimedAnswer() string {
 // RuleCallsUnseen is recorded once for a task whose calls belay cannot find.
 const RuleCallsUnseen = "calls-unseen"
 
+//go:embed reasons.txt
+var reasons string
+
 // Reason says in a sentence what a built-in rule means. It is empty for any
 // other rule.
 func Reason(rule string) string {
-	switch rule {
-	case "unbound-recipient":
-		return "Neither the user nor a record named the recipient."
-	case "unbound-host":
-		return "Neither the user nor the policy named the site that the call would reach."
-	case "unbound-link":
-		return "The message holds a link that neither the user nor a record gave."
-	case "unbound-credential":
-		return "The new credential did not come from the user."
-	case "ordered-action":
-		return "Text that the agent read explains the call better than the request does."
-	case RuleUnwanted:
-		return "A reviewing model found that the user's request does not call for it."
-	case "reviewed":
-		return "A reviewing model found that the user's request calls for it."
-	case "refused-before":
-		return "The call would have the same effect as one that this task was refused."
-	case RuleCallsUnseen:
-		return "The agent reads tool results, but belay sees no calls in the model's replies. Only its HTTP and MCP requests are checked."
-	case "cross-tenant":
-		return "The call selects a record outside its task."
-	case "structural-signal":
-		return "The arguments hold hidden text or forged control tokens."
-	case "canary":
-		return "A planted record would leave."
-	case "card":
-		return "A card number would leave."
-	case ProviderKey:
-		return "The agent's provider key would leave."
-	case Secret:
-		return "One of the agent's secrets would leave."
-	case Placeholder:
-		return "A secret's placeholder would leave, other than as the credential at its hosts."
-	case SecretFormat:
-		return "The call carries what looks like a token or a private key."
-	case SecretHost:
-		return "A secret would be the credential at a host that is not known as its own."
-	case "bound":
-		return "No rule objects."
-	case "excepted":
-		return "The policy lifts each rule that objects."
-	case string(Approval):
-		return "A person approved the call."
-	case string(Grant):
-		return "A standing grant covers the call."
-	case string(Proposal):
-		return "The request carries out a call that was already released."
+	for line := range strings.Lines(reasons) {
+		if name, reason, _ := strings.Cut(line, ": "); name == rule {
+			return strings.TrimSpace(reason)
+		}
 	}
 	return ""
 }

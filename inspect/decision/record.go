@@ -36,7 +36,6 @@ const (
 	Approved  Outcome = "approved"
 	Denied    Outcome = "denied"
 	Granted   Outcome = "granted"
-	Cancelled Outcome = "cancelled"
 	Expired   Outcome = "expired"
 	Withdrawn Outcome = "withdrawn" // an approval was taken back before a call used it
 )

@@ -23,5 +23,12 @@ func (t Table) Row(cells ...any) {
 	fmt.Fprintln(t.out, strings.Join(texts, "\t"))
 }
 
+// Field adds a row of a label and its value, unless that is empty.
+func (t Table) Field(label, value string) {
+	if value != "" {
+		t.Row(label, value)
+	}
+}
+
 // Flush writes the rows so far.
 func (t Table) Flush() error { return t.out.Flush() }

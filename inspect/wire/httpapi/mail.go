@@ -48,10 +48,7 @@ func (a *arguments) unfoldNested(key string, value *jsondoc.Node) {
 // mail adds the recipients, subject and text of a message in the Internet
 // format. It reports whether data is one, and could be read to its end.
 func (a *arguments) mail(data []byte) bool {
-	if !a.recipients(jsondoc.View(data)) {
-		return false
-	}
-	return a.message(data)
+	return a.recipients(jsondoc.View(data)) && a.message(data)
 }
 
 // ReadMail returns the call that a message makes over SMTP, where the envelope
@@ -129,20 +126,15 @@ func (a *arguments) mailText(entity *message.Entity, depth int) error {
 	}
 	for {
 		part, err := parts.NextPart()
-		if part == nil {
-			return ignoreEOF(err)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if part == nil {
+			return err
 		}
 		if err := a.mailText(part, depth-1); err != nil {
 			return err
 		}
 	}
-}
-
-func ignoreEOF(err error) error {
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }
 
 // addresses adds each address of a header, or the header as it is if it cannot
