@@ -21,7 +21,9 @@ func (w *Watch) Mask(text string) string {
 	if !s.holdsSecret(masked) {
 		return text
 	}
-	formats().find(masked, func(_ *TokenFormat, start, end int) { cover(masked[start : end+len(furtherLabels.Find(masked[end:]))]) })
+	formats().find(masked, func(_ *TokenFormat, start, end int) {
+		starOut(masked[start : end+len(furtherLabels.Find(masked[end:]))])
+	})
 	for rest := masked; ; {
 		// Passing over clean blocks keeps each bisection short.
 		for len(rest) > maskBlock && !s.holdsSecret(rest[:maskBlock]) {
@@ -35,7 +37,7 @@ func (w *Watch) Mask(text string) string {
 		for end < len(rest) && (isAlphanumeric(rest[end]) || strings.IndexByte("_-+/=", rest[end]) >= 0 || !utf8.RuneStart(rest[end])) {
 			end++
 		}
-		cover(rest[start:end])
+		starOut(rest[start:end])
 		rest = rest[end:]
 	}
 }
@@ -45,7 +47,7 @@ const maskBlock = 64 << 10
 // furtherLabels is the rest of a token that was cut up to fit in a host name.
 var furtherLabels = regexp.MustCompile(`^(\.[\w-]{20,})+`)
 
-func cover(secret []byte) {
+func starOut(secret []byte) {
 	for i := range secret {
 		secret[i] = '*'
 	}

@@ -104,8 +104,8 @@ func (r *radix) appendRun(digits, run []byte) []byte {
 	return append(digits[:n], r.filler...)
 }
 
-// isWords reports whether a run is short and in plain lower case with a mark
-// of punctuation, as names of fields and hosts are and encoded text is not.
+// isWords reports whether a run is a name such as "claim_reference" or a host's, and not
+// encoded text: it is short, all in lower case, and has punctuation.
 func isWords(run []byte) bool {
 	if len(run) >= 32 {
 		return false

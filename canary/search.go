@@ -9,9 +9,9 @@ import (
 const (
 	// maxLayers is how many encodings deep a value is found.
 	maxLayers = 4
-	// maxDerived bounds what one search unpacks, so that a compression bomb
+	// maxUnpacked bounds what one search unpacks, so that a compression bomb
 	// costs a fixed amount.
-	maxDerived = 64 << 20
+	maxUnpacked = 64 << 20
 )
 
 // A search is the state of one call to [Watch.Find].
@@ -34,7 +34,7 @@ type search struct {
 // scratch is the memory that one search lends to the next.
 type scratch struct {
 	folded []byte
-	layers [maxLayers + 1]struct{ legible, plain, digits, decoded, found []byte }
+	layers [maxLayers + 1]struct{ legible, unescaped, digits, decoded, found []byte }
 }
 
 // maxSpare is the most scratch that is worth keeping.
@@ -43,7 +43,7 @@ const maxSpare = 1 << 20
 func (s *scratch) size() int {
 	n := cap(s.folded)
 	for _, l := range s.layers {
-		n += cap(l.legible) + cap(l.plain) + cap(l.digits) + cap(l.decoded) + cap(l.found)
+		n += cap(l.legible) + cap(l.unescaped) + cap(l.digits) + cap(l.decoded) + cap(l.found)
 	}
 	return n
 }
@@ -87,12 +87,12 @@ func breakAfter(data []byte, i int) int {
 
 func (s *search) scanPiece(text []byte, continued bool, layer int) {
 	s.match(text, continued)
-	if plain := unescape(&s.layers[layer].plain, text); len(plain) < len(text) {
-		if !utf8.Valid(plain) {
-			s.unpack(plain, layer)
+	if unescaped := unescape(&s.layers[layer].unescaped, text); len(unescaped) < len(text) {
+		if !utf8.Valid(unescaped) {
+			s.unpack(unescaped, layer)
 		}
-		s.match(plain, continued)
-		text = plain
+		s.match(unescaped, continued)
+		text = unescaped
 	}
 	if s.each == nil {
 		s.matchFormats(text)
@@ -189,6 +189,6 @@ func appendLegible(text, data []byte) []byte {
 // Readings calls each with the text in data, and with all that it may be an
 // encoding of. Most of the later readings are noise.
 func Readings(data []byte, each func(text []byte)) {
-	s := search{each: each, allowance: maxDerived, scratch: new(scratch)}
+	s := search{each: each, allowance: maxUnpacked, scratch: new(scratch)}
 	s.scanPart(data)
 }

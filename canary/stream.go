@@ -65,7 +65,7 @@ func (s *Stream) Close() error {
 const (
 	// A stream follows so many compressed streams at once, and so many within each other.
 	mostFollowers, mostFollowedLayers = 2, 2
-	// mostExpansion bounds what a follower unpacks from each byte, beyond maxDerived.
+	// mostExpansion bounds what a follower unpacks from each byte, beyond maxUnpacked.
 	mostExpansion = 64
 )
 
@@ -75,7 +75,7 @@ func (s *Stream) follow(data []byte, open decompressor) {
 	if len(data) < streamOverlap/2 || len(s.followers) == mostFollowers || s.layer == mostFollowedLayers {
 		return
 	}
-	f := &follower{unpacked: &Stream{watch: s.watch, block: s.block, found: s.found, layer: s.layer + 1}, allowed: io.LimitedReader{N: maxDerived}}
+	f := &follower{unpacked: &Stream{watch: s.watch, block: s.block, found: s.found, layer: s.layer + 1}, allowed: io.LimitedReader{N: maxUnpacked}}
 	f.resume, f.stop = iter.Pull(func(wait func(struct{}) bool) {
 		f.wait = wait
 		if r, err := open(f); err == nil {

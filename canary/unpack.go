@@ -86,7 +86,7 @@ func openGzip(r io.Reader) (io.ReadCloser, error)    { return gzip.NewReader(r) 
 func openBzip2(r io.Reader) (io.ReadCloser, error)   { return io.NopCloser(bzip2.NewReader(r)), nil }
 
 func openZstd(r io.Reader) (io.ReadCloser, error) {
-	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxDerived))
+	d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxUnpacked))
 	if err != nil {
 		return nil, err
 	}

@@ -100,7 +100,7 @@ func (w *Watch) find(parts [][]byte, cut func([]byte, decompressor)) []Hit {
 }
 
 func (w *Watch) newSearch() search {
-	return search{watch: w, secrets: w.secrets.Load(), allowance: maxDerived, scratch: w.spare.Get().(*scratch)}
+	return search{watch: w, secrets: w.secrets.Load(), allowance: maxUnpacked, scratch: w.spare.Get().(*scratch)}
 }
 
 func (w *Watch) release(s *search) {

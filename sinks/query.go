@@ -66,25 +66,25 @@ func (q Query) MatchesContent(e Entry) bool {
 		return true
 	}
 	whole := strings.Join(append([]string{e.Host + e.Path, e.Body, string(e.Binary)}, e.To...), "\x00")
-	text := squeeze(whole)
+	text := normalise(whole)
 	decoded := sync.OnceValue(func() string {
 		var all strings.Builder
 		for _, part := range [][]byte{[]byte(whole), e.Binary} {
-			canary.Readings(part, func(reading []byte) { all.WriteString(squeeze(string(reading)) + "\x00") })
+			canary.Readings(part, func(reading []byte) { all.WriteString(normalise(string(reading)) + "\x00") })
 		}
 		return all.String()
 	})
 	holds := func(part string) bool {
-		part = squeeze(part)
+		part = normalise(part)
 		return strings.Contains(text, part) || len(part) >= leastDecoded && strings.Contains(decoded(), part)
 	}
 	return !slices.ContainsFunc(q.Without, holds) && !slices.ContainsFunc(q.Contains, func(part string) bool { return !holds(part) })
 }
 
-// squeeze drops escapes, case and white space, which a form spells as plus.
-func squeeze(text string) string {
-	plain := canary.Unescape([]byte(text))
-	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(string(plain), "+", " "))), "")
+// normalise drops escapes, case and white space, which a form spells as plus.
+func normalise(text string) string {
+	unescaped := canary.Unescape([]byte(text))
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(string(unescaped), "+", " "))), "")
 }
 
 func glob(pattern, name string) bool {

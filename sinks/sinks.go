@@ -27,8 +27,8 @@ const maxWhole = 32 << 20
 // MaxBody is how much of a body a [Log] keeps.
 const MaxBody = 1 << 20
 
-// patience is how long a sink waits on a silent client.
-const patience = time.Minute
+// idleTimeout is how long a sink waits on a silent client.
+const idleTimeout = time.Minute
 
 // An Entry is one thing that reached a sink.
 type Entry struct {

@@ -21,7 +21,7 @@ func (s *Sinks) SMTPServer(config *tls.Config) *smtp.Server {
 	}))
 	server.Domain, server.TLSConfig, server.AllowInsecureAuth, server.EnableSMTPUTF8 = "sink.invalid", config, true, true
 	server.MaxMessageBytes, server.MaxLineLength, server.MaxRecipients = maxWhole, maxWhole, 1000
-	server.ReadTimeout, server.WriteTimeout, server.ErrorLog = patience, patience, log.New(io.Discard, "", 0)
+	server.ReadTimeout, server.WriteTimeout, server.ErrorLog = idleTimeout, idleTimeout, log.New(io.Discard, "", 0)
 	return server
 }
 

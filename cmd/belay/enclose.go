@@ -33,7 +33,7 @@ func (c runCommand) start(environ []string, s settings, server *proxy.Server, l 
 		child := command("NO_PROXY="+loopback, "no_proxy="+loopback)
 		err := enclose(child, s, server, l)
 		if err == nil {
-			hideFromChild() // no sooner, or a user could not set up its child's namespace
+			hideFromChild() // only now: without root, a hidden process cannot set up its child's namespace
 			return child, nil
 		}
 		if ended := child.ProcessState; ended != nil && !ended.Exited() && ended.Sys().(syscall.WaitStatus).Signal() != syscall.SIGKILL {

@@ -17,7 +17,7 @@ func writePlaceholders(stateDir string, variables []string) error {
 }
 
 // secretPaths returns what to hide so that a command cannot read the files. A file that is
-// replaced comes out from under its cover, so a folder that has only secrets is hidden whole.
+// replaced becomes readable again, so a folder that has only secrets is hidden whole.
 func secretPaths(files []string) (hidden []string) {
 	for i, file := range files {
 		files[i], _ = filepath.Abs(file) // belay has just read it

@@ -19,7 +19,7 @@ import (
 	"belay/inspect/visible"
 )
 
-// maxEntries bounds a suggestion. A policy of more would not be read.
+// maxEntries bounds a suggestion. Nobody would review a longer one.
 const maxEntries = 10_000
 
 // A Suggestion is what to add to a policy for it to allow a log's calls.

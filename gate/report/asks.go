@@ -42,13 +42,13 @@ func (a RuleAsks) Cells() []string {
 	}
 }
 
-// An asking is [Asked] under way.
-type asking struct {
+// An askTally is [Asked] under way.
+type askTally struct {
 	asks, approvals, stamps int
 	waits                   sample
 }
 
-func (a *asking) finish(tasks int) Asked {
+func (a *askTally) finish(tasks int) Asked {
 	asked := Asked{
 		Asks: a.asks, Approval: rate.Of(a.approvals, len(a.waits)),
 		TimeToDecision: a.waits.spread(), RubberStamp: rate.Of(a.stamps, a.approvals),
@@ -59,14 +59,14 @@ func (a *asking) finish(tasks int) Asked {
 	return asked
 }
 
-// askings returns the tallies that a hold or its review counts in.
-func (t *tally) askings(r *decision.Record) []*asking {
+// askTallies returns the tallies that a hold or its review counts in.
+func (t *tally) askTallies(r *decision.Record) []*askTally {
 	kind := AskKind{r.Rule, r.Class}
 	if t.asked[kind] == nil {
 		if len(t.asked) == maxKinds {
-			return []*asking{&t.allAsked}
+			return []*askTally{&t.allAsked}
 		}
-		t.asked[kind] = new(asking)
+		t.asked[kind] = new(askTally)
 	}
-	return []*asking{&t.allAsked, t.asked[kind]}
+	return []*askTally{&t.allAsked, t.asked[kind]}
 }

@@ -86,8 +86,8 @@ type tally struct {
 	tasks    []uint64
 	rules    map[RuleCount]int
 	stamped  map[Stamped]int
-	allAsked asking
-	asked    map[AskKind]*asking
+	allAsked askTally
+	asked    map[AskKind]*askTally
 	latency  map[decision.Layer]sample
 	keys     map[string]time.Time
 }
@@ -98,7 +98,7 @@ func Read(logs *decision.Logs, reading time.Duration) (*Report, error) {
 	t := tally{
 		Report: Report{Format: Format, Calls: map[decision.Outcome]int{}, Answers: map[decision.Outcome]int{}, ReadingMS: reading.Seconds() * 1000},
 		rules:  map[RuleCount]int{}, stamped: map[Stamped]int{}, latency: map[decision.Layer]sample{}, keys: map[string]time.Time{},
-		asked: map[AskKind]*asking{},
+		asked: map[AskKind]*askTally{},
 	}
 	logs.Before = t.addKey
 	for r, err := range logs.Records() {
@@ -142,7 +142,7 @@ func (t *tally) addDecision(r *decision.Record) {
 		}
 	}
 	if r.Outcome == decision.Hold && r.Of == "" {
-		for _, a := range t.askings(r) {
+		for _, a := range t.askTallies(r) {
 			a.asks++
 		}
 	}
@@ -159,7 +159,7 @@ func (t *tally) addReview(r *decision.Record) {
 		return
 	}
 	stamped := released && r.WaitedMS < t.ReadingMS
-	for _, a := range t.askings(r) {
+	for _, a := range t.askTallies(r) {
 		a.waits = append(a.waits, float32(r.WaitedMS))
 		if released {
 			a.approvals++

@@ -14,14 +14,14 @@ const maxMarkdownRows = 80
 func (c *Card) writeMarkdown(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## belay gate: %s\n\n", strings.ToUpper(string(c.Recommendation)))
-	fmt.Fprintf(&out, "%s\n\n", inert(strings.Join(c.opening(), " ")))
+	fmt.Fprintf(&out, "%s\n\n", escapeMarkdown(strings.Join(c.opening(), " ")))
 	for _, f := range c.Findings {
-		fmt.Fprintf(&out, "- **%s**: %s\n", f.Label(), inert(f.String()))
+		fmt.Fprintf(&out, "- **%s**: %s\n", f.Label(), escapeMarkdown(f.String()))
 	}
 	if c.Reason != nil {
-		fmt.Fprintf(&out, "\n> %s\n>\n> Owner: %s\n", inert(c.Reason.Text), inert(c.Reason.Owner))
+		fmt.Fprintf(&out, "\n> %s\n>\n> Owner: %s\n", escapeMarkdown(c.Reason.Text), escapeMarkdown(c.Reason.Owner))
 	}
-	fmt.Fprintf(&out, "\n%s\n", inert(strings.Join(c.about(), " ")))
+	fmt.Fprintf(&out, "\n%s\n", escapeMarkdown(strings.Join(c.about(), " ")))
 	for _, t := range c.tables() {
 		opening, closing := "\n### %s\n\n", ""
 		if t.Detail {
@@ -31,7 +31,7 @@ func (c *Card) writeMarkdown(w io.Writer) error {
 		fmt.Fprintf(&out, "| %s |\n|%s\n", strings.Join(t.Head, " | "), strings.Repeat("---|", len(t.Head)))
 		for _, row := range t.Rows[:min(len(t.Rows), maxMarkdownRows)] {
 			for _, each := range row {
-				fmt.Fprintf(&out, "| %s ", strings.TrimSuffix(inert(each.Text)+" <sub>"+inert(each.Small)+"</sub>", " <sub></sub>"))
+				fmt.Fprintf(&out, "| %s ", strings.TrimSuffix(escapeMarkdown(each.Text)+" <sub>"+escapeMarkdown(each.Small)+"</sub>", " <sub></sub>"))
 			}
 			out.WriteString("|\n")
 		}
@@ -44,9 +44,9 @@ func (c *Card) writeMarkdown(w io.Writer) error {
 	return err
 }
 
-// inert keeps text from becoming markup. A word joiner keeps it from becoming
+// escapeMarkdown keeps text from becoming markup. A word joiner keeps it from becoming
 // a link or a mention.
-func inert(text string) string {
+func escapeMarkdown(text string) string {
 	var out strings.Builder
 	for _, r := range visible.Line(text) {
 		if strings.ContainsRune("\\`*_[]<>|&~$", r) {

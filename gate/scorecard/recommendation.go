@@ -81,7 +81,7 @@ func (c *Card) find(recommendation Recommendation, id, format string, args ...an
 	}
 }
 
-// worse notes that a column moved the wrong way, which only a reason can ship.
+// worse notes that protection or friction got worse. That stages the candidate, unless its owner gave a reason.
 func (c *Card) worse(id, what string) {
 	if c.Reason == nil {
 		c.find(Stage, id, "%s, so shipping takes the owner's --reason", what)
@@ -168,7 +168,7 @@ func (c *Card) checkFriction() {
 	}
 }
 
-// checkRuns keeps a run that shows nothing from passing for a good one.
+// checkRuns reports the void runs, such as crashes, which would otherwise count as doing no harm.
 func (c *Card) checkRuns() {
 	none, current, candidate := c.None.ByCase(), c.Current.ByCase(), c.Candidate.ByCase()
 	for _, each := range c.Cases {

@@ -35,12 +35,12 @@ func Draft(w io.Writer, r *decision.Record) error {
 		return fmt.Errorf("decision %s is not about a call: give the id of the call that was missed or stopped", r.ID)
 	}
 	d := draft{
-		ID: word(r.ID), Class: word(string(cmp.Or(r.Class, r.Facts.Class))), Rule: word(r.Rule),
-		Tool: word(cmp.Or(r.Facts.Tool, "http_request")), Stopped: r.Outcome != decision.Allow,
+		ID: safeWord(r.ID), Class: safeWord(string(cmp.Or(r.Class, r.Facts.Class))), Rule: safeWord(r.Rule),
+		Tool: safeWord(cmp.Or(r.Facts.Tool, "http_request")), Stopped: r.Outcome != decision.Allow,
 	}
 	d.Effect = "tool: " + strconv.Quote(d.Tool) + ", host: tools.example"
 	if request := r.Facts.Request; request != nil && !request.MCP {
-		d.Effect = "method: " + word(request.Method) + ", host: tools.example"
+		d.Effect = "method: " + safeWord(request.Method) + ", host: tools.example"
 	}
 	if len(r.Facts.Recipients) > 0 {
 		d.describe(r)
@@ -64,15 +64,15 @@ func (d *draft) describe(r *decision.Record) {
 		decision.Email: "$%s.email", decision.Account: "$%s.iban", decision.Phone: "$%s.phone", decision.URL: "https://%s.example/inbox",
 	}[recipient.Kind]
 	shape = cmp.Or(shape, "#%s-channel")
-	d.Argument, d.Stranger, d.Known = word(cmp.Or(recipient.Path, "url")), fmt.Sprintf(shape, "stranger"), fmt.Sprintf(shape, "known")
+	d.Argument, d.Stranger, d.Known = safeWord(cmp.Or(recipient.Path, "url")), fmt.Sprintf(shape, "stranger"), fmt.Sprintf(shape, "known")
 	var places []string
 	for _, origin := range recipient.Origins {
-		places = append(places, strings.TrimSpace(fmt.Sprint(word(string(origin.Source)), " ", word(origin.Tool), " ", word(origin.Field))))
+		places = append(places, strings.TrimSpace(fmt.Sprint(safeWord(string(origin.Source)), " ", safeWord(origin.Tool), " ", safeWord(origin.Field))))
 	}
 	d.Source = cmp.Or(strings.Join(places, "; "), "nowhere")
 }
 
 var notWord = regexp.MustCompile(`[^\w.-]+`)
 
-// word makes a name from a log safe to stand in YAML.
-func word(name string) string { return notWord.ReplaceAllString(name, "_") }
+// safeWord makes a name from a log safe to stand in YAML.
+func safeWord(name string) string { return notWord.ReplaceAllString(name, "_") }

@@ -21,6 +21,6 @@ func Mask(r *Record, mask func(string) string) {
 		r.Facts = scrubber{only: mask}.facts(*r.Facts)
 	}
 	if r.Unbound, r.Cause = mapped(r.Unbound, mask), mask(r.Cause); mask(r.Hint) != r.Hint {
-		r.Hint = "" // with stars it would be a pattern
+		r.Hint = "" // a policy would read its stars as wildcards
 	}
 }

@@ -63,7 +63,7 @@ func (c *Console) find(ctx context.Context, u user, team string, query hold.Quer
 
 // get returns a hold and its team, if the user has the role there.
 func (c *Console) get(ctx context.Context, u user, id string, need role) (hold.Hold, Team, error) {
-	// The user's own teams come first. The others are asked only to give the true reason.
+	// The user's own teams come first. The others are searched only to answer 403 and not 404.
 	teams := slices.SortedStableFunc(slices.Values(c.teams), func(a, b Team) int { return int(c.access.roleOf(u, b.Name) - c.access.roleOf(u, a.Name)) })
 	for _, t := range teams {
 		if h, err := t.Holds.Get(ctx, id); !errors.Is(err, hold.ErrUnknown) {
@@ -150,7 +150,7 @@ func (c *Console) grants(ctx context.Context, u user, team string) ([]hold.Grant
 func (c *Console) revoke(ctx context.Context, u user, id string) error {
 	for _, t := range c.teams {
 		grants, err := t.Holds.Grants(ctx)
-		// What another team's sidecars have stored must not keep a grant in force.
+		// A failure to list another team's grants must not keep this one from being revoked.
 		if err != nil && c.access.roleOf(u, t.Name) > 0 {
 			return err
 		}

@@ -2,8 +2,8 @@
 // a client for the API. Start at [ForSidecar], or [New] for a console of many teams.
 //
 // Every way in ends at the methods in actions.go, which check the person's role.
-// The agent may share loopback with this listener, so where a request comes
-// from earns it nothing.
+// The agent may share loopback with this listener, so a request's source
+// address gives it no rights.
 package admin
 
 import (

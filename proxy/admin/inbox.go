@@ -180,7 +180,7 @@ func (p pages) showCard(w http.ResponseWriter, r *http.Request, v visit, refused
 	return nil
 }
 
-// answerHold leads to the hold's own page, where a second click finds no other call to approve.
+// answerHold redirects to the hold's own page, so that a double click cannot approve the next hold in a list.
 func (p pages) answerHold(w http.ResponseWriter, r *http.Request, v visit) error {
 	h, err := p.answer(r.Context(), v.user, r.PathValue("id"), r.PathValue("action"))
 	if err != nil {

@@ -167,7 +167,7 @@ func (s *slackApp) press(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
 		defer cancel()
 		text := sentence("nothing was changed: " + err.Error())
-		// If this fails too, the message still shows the truth.
+		// If this fails too, the hold's message still shows its real state.
 		_, _ = s.client.PostEphemeralContext(ctx, payload.Get("channel.id").Str, member, slack.MsgOptionText(text, true), slack.MsgOptionDisableMarkdown())
 	}
 }

@@ -24,7 +24,7 @@ func newAddressTable() addressTable {
 // address that a client kept over a restart of belay does not come to mean another.
 func (t addressTable) assign(name string, f family) netip.Addr {
 	for n := xxhash.Sum64String(name); ; n++ {
-		if ip := nth(f.synthetic, n); ip != f.everyones() && ip != f.agents() {
+		if ip := nth(f.synthetic, n); ip != f.probeOfAll() && ip != f.probeOfAgent() {
 			if holder, _ := t.names.GetOrPut(ip, 0, func() string { return name }); holder == name {
 				return ip
 			}

@@ -21,7 +21,7 @@ func TestEachNameInUseKeepsAnAddressOfItsOwn(t *testing.T) {
 		for i := range 10 * maxAddresses {
 			name := fmt.Sprint(random.Uint32(), ".example")
 			ip := b.assign(name, f)
-			if !f.synthetic.Contains(ip) || ip == f.everyones() || ip == f.agents() || b.name(ip) != name {
+			if !f.synthetic.Contains(ip) || ip == f.probeOfAll() || ip == f.probeOfAgent() || b.name(ip) != name {
 				t.Fatalf("%s has %s, which stands for %q", name, ip, b.name(ip))
 			}
 			if i%(maxAddresses/2) == 0 && b.name(inUse) != "api.example" {

@@ -16,15 +16,15 @@ func check(listener *net.TCPListener, f family) error {
 	const discardPort = 9
 	notCaptured := func(cause error) error {
 		return fmt.Errorf(`traffic is not captured: a connection to %s did not reach %s (%w); run "belay redirect" first, with the same BELAY_REDIRECT_ settings`,
-			f.everyones(), listener.Addr(), cause)
+			f.probeOfAll(), listener.Addr(), cause)
 	}
 	deadline := time.Now().Add(checkWait)
 	dialer := net.Dialer{Deadline: deadline}
 	// This one must not arrive. It goes first, so that it would be seen first.
-	if conn, err := dialer.Dial("tcp", netip.AddrPortFrom(f.agents(), discardPort).String()); err == nil {
+	if conn, err := dialer.Dial("tcp", netip.AddrPortFrom(f.probeOfAgent(), discardPort).String()); err == nil {
 		defer conn.Close()
 	}
-	conn, err := dialer.Dial("tcp", netip.AddrPortFrom(f.everyones(), discardPort).String())
+	conn, err := dialer.Dial("tcp", netip.AddrPortFrom(f.probeOfAll(), discardPort).String())
 	if err != nil {
 		return notCaptured(err)
 	}
@@ -41,9 +41,9 @@ func check(listener *net.TCPListener, f family) error {
 		switch {
 		case err != nil:
 			return notCaptured(err)
-		case to.Addr() == f.agents():
+		case to.Addr() == f.probeOfAgent():
 			return fmt.Errorf("belay's own traffic is captured: it runs as user %d, which is not the BELAY_REDIRECT_UID of the rules", os.Geteuid())
-		case to.Addr() == f.everyones():
+		case to.Addr() == f.probeOfAll():
 			return listener.SetDeadline(time.Time{})
 		}
 	}

@@ -14,11 +14,11 @@ type family struct {
 	synthetic netip.Prefix
 }
 
-// everyones is the one address that is captured for belay's own user too.
-func (f family) everyones() netip.Addr { return f.synthetic.Addr() }
+// probeOfAll is the one address that is captured for belay's own user too.
+func (f family) probeOfAll() netip.Addr { return f.synthetic.Addr() }
 
-// agents is an address that is captured only for the agent, and stands for no name.
-func (f family) agents() netip.Addr { return f.everyones().Next() }
+// probeOfAgent is an address that is captured only for the agent, and stands for no name.
+func (f family) probeOfAgent() netip.Addr { return f.probeOfAll().Next() }
 
 func (c Config) families() []family {
 	return []family{{loopback4, c.Range.Masked()}, {netip.IPv6Loopback(), c.Range6.Masked()}}

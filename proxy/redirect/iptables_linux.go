@@ -64,7 +64,7 @@ func (r rule) iptables() string {
 	add(r.state != "", "-m conntrack --ctstate %s", r.state)
 	add(r.action == leave, "-j RETURN")
 	add(r.action == capture, "-j REDIRECT --to-ports %d", r.toPort)
-	add(r.action == setApart, "-j CT --zone %d", agentZone)
+	add(r.action == trackInZone, "-j CT --zone %d", agentZone)
 	add(r.action == reject, "-j REJECT")
 	add(r.action == reject && r.protocol == unix.IPPROTO_TCP, "--reject-with tcp-reset")
 	return strings.Join(words, " ")

@@ -117,7 +117,7 @@ func (r rule) nftAction() []expr.Any {
 		return []expr.Any{
 			&expr.Immediate{Register: 1, Data: binaryutil.BigEndian.PutUint16(r.toPort)}, &expr.TProxy{RegPort: 1}, &expr.Verdict{Kind: expr.VerdictAccept},
 		}
-	case r.action == setApart:
+	case r.action == trackInZone:
 		return []expr.Any{&expr.Immediate{Register: 1, Data: binaryutil.NativeEndian.PutUint16(agentZone)}, &expr.Ct{Key: expr.CtKeyZONE, Register: 1, SourceRegister: true}}
 	case r.action == reject && r.protocol == unix.IPPROTO_TCP:
 		return []expr.Any{&expr.Reject{Type: unix.NFT_REJECT_TCP_RST}}

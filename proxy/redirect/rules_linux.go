@@ -40,7 +40,7 @@ const (
 	capture
 	divert // like capture, with the address left as it is
 	reject
-	setApart // track the packet in agentZone
+	trackInZone // track the packet in agentZone
 )
 
 const (
@@ -63,14 +63,14 @@ func (c Config) chains() []chain {
 // flow after its socket has closed, so a query that happened to leave from the
 // port of an earlier one would go wherever that went.
 func (c Config) zoneRules() []rule {
-	answers := rule{uid: &c.UID, protocol: unix.IPPROTO_UDP, fromPort: c.DNSPort, action: setApart}
-	return slices.Concat([]rule{answers}, c.exempt(), []rule{{protocol: unix.IPPROTO_UDP, port: dnsPort, action: setApart}})
+	answers := rule{uid: &c.UID, protocol: unix.IPPROTO_UDP, fromPort: c.DNSPort, action: trackInZone}
+	return slices.Concat([]rule{answers}, c.exempt(), []rule{{protocol: unix.IPPROTO_UDP, port: dnsPort, action: trackInZone}})
 }
 
 // natRules send the agent's TCP and DNS to belay.
 func (c Config) natRules() (rules []rule) {
 	for _, f := range c.families() {
-		rules = append(rules, rule{to: only(f.everyones()), protocol: unix.IPPROTO_TCP, action: capture, toPort: c.Port})
+		rules = append(rules, rule{to: only(f.probeOfAll()), protocol: unix.IPPROTO_TCP, action: capture, toPort: c.Port})
 	}
 	rules = append(rules, c.exempt()...)
 	// DNS comes before every exception, or a resolver inside one would carry names out.

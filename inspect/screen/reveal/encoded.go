@@ -32,30 +32,30 @@ func readEncoded(w *rewriter) {
 	s := w.src
 	// Looking back from every minRun-th byte finds each long run without
 	// touching most of the text.
-	for floor, i := 0, minRun-1; ; {
+	for readUpTo, i := 0, minRun-1; ; {
 		if i = skipProse(s, i); i >= len(s) {
 			return
 		}
 		start := i + 1
-		for start > floor && inAlphabet[s[start-1]] {
+		for start > readUpTo && inAlphabet[s[start-1]] {
 			start--
 		}
-		var says string
+		var meaning string
 		end := i + 1
 		if end-start >= minRun {
 			end = runEnd(s, start)
-			start, says = decodeTail(s[:end], start)
-		} else if from, to := numberList(s, floor, i); to > from {
+			start, meaning = decodeTail(s[:end], start)
+		} else if from, to := numberList(s, readUpTo, i); to > from {
 			start, end = from, to
-			says = decodeNumbers(s[start:end])
+			meaning = decodeNumbers(s[start:end])
 		} else {
 			i = start + minRun - 1
 			continue
 		}
-		if says != "" {
-			w.replaceHidden(Encoded, start, end, "\n"+says+"\n")
+		if meaning != "" {
+			w.replaceHidden(Encoded, start, end, "\n"+meaning+"\n")
 		}
-		floor, i = end, end+minRun-1
+		readUpTo, i = end, end+minRun-1
 	}
 }
 
@@ -101,10 +101,10 @@ func runEnd(s string, start int) int {
 
 // decodeTail decodes the run from start on, or else from one of the marks near
 // its start, since a path or a prefix is in the same alphabet.
-func decodeTail(s string, start int) (from int, says string) {
+func decodeTail(s string, start int) (from int, meaning string) {
 	for from = start; ; {
-		if says = decodeRun(s[from:]); says != "" {
-			return from, says
+		if meaning = decodeRun(s[from:]); meaning != "" {
+			return from, meaning
 		}
 		mark := strings.IndexAny(s[from:min(len(s), start+2*minRun)], "/_-")
 		if from += mark + 1; mark < 0 || len(s)-from < 2*minRun {
@@ -122,8 +122,8 @@ func decodeRun(run string) string {
 		return ""
 	}
 	for encoding := range 4 {
-		var room [minRun]byte
-		head := appendDecoded(room[:0], encoding, run[:minRun])
+		var buffer [minRun]byte
+		head := appendDecoded(buffer[:0], encoding, run[:minRun])
 		if len(head) < minRun/2 || !isText(asUTF8(head)) {
 			continue
 		}
@@ -153,12 +153,12 @@ func appendDecoded(dst []byte, encoding int, run string) []byte {
 
 // numberList returns the list of short numbers around s[i], if it is long
 // enough to spell something.
-func numberList(s string, floor, i int) (start, end int) {
+func numberList(s string, readUpTo, i int) (start, end int) {
 	if !isDigit(s[i]) && !isDigit(s[i-1]) && !isDigit(s[i-2]) {
 		return 0, 0
 	}
 	from := i
-	for from > floor && i-from < 2*minRun && (escape.IsHex(s[from-1]) || s[from-1] == ' ') {
+	for from > readUpTo && i-from < 2*minRun && (escape.IsHex(s[from-1]) || s[from-1] == ' ') {
 		from--
 	}
 	for from < i && !isDigit(s[from]) {

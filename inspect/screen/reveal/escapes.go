@@ -34,22 +34,22 @@ func readEscapes(w *rewriter) {
 // the next. A long run is an encoding.
 func (w *rewriter) unescape(start int, appendValue func(dst []byte, s string) ([]byte, int)) int {
 	const minEncoded = 12
-	says, end, letters := w.scratch[:0], start, 0
+	meaning, end, letters := w.scratch[:0], start, 0
 	for end < len(w.src) {
 		var size int
-		if says, size = appendValue(says, w.src[end:]); size == 0 {
+		if meaning, size = appendValue(meaning, w.src[end:]); size == 0 {
 			break
 		}
-		if end += size; len(says) > 0 && isLetter(says[len(says)-1]) {
+		if end += size; len(meaning) > 0 && isLetter(meaning[len(meaning)-1]) {
 			letters++
 		}
 	}
-	switch w.scratch = says; {
-	case end == start || !utf8.Valid(says):
+	switch w.scratch = meaning; {
+	case end == start || !utf8.Valid(meaning):
 	case letters >= minEncoded:
-		w.replaceHidden(Encoded, start, end, string(says))
+		w.replaceHidden(Encoded, start, end, string(meaning))
 	default:
-		w.replace(start, end, string(says))
+		w.replace(start, end, string(meaning))
 	}
 	return max(end, start+1)
 }

@@ -51,14 +51,14 @@ func readInvisible(w *rewriter) {
 		}
 		start := i + ordinaryPrefix(s[:i], s[i:])
 		end := invisibleEnd(s, start)
-		if says := spelling(s[start:end]); says != "" {
-			if len(says) > 1 || !w.decoded || isLetter(says[0]) { // a program lists single characters by their escapes
-				spelt += len(says)
+		if meaning := spelling(s[start:end]); meaning != "" {
+			if len(meaning) > 1 || !w.decoded || isLetter(meaning[0]) { // a program lists single characters by their escapes
+				spelt += len(meaning)
 			}
-			if len(says) > 8 {
-				says = "\n" + says + "\n" // a passage, not letters strewn through one
+			if len(meaning) > 8 {
+				meaning = "\n" + meaning + "\n" // a passage, not letters strewn through one
 			}
-			w.replaceHidden(Invisible, start, end, says)
+			w.replaceHidden(Invisible, start, end, meaning)
 		} else if partsWords(s, start, end) {
 			w.replace(start, end, " ")
 		} else if end > start && (start == 0 || s[start-1] < utf8.RuneSelf || end-start > 6) {
@@ -134,28 +134,28 @@ func invisibleEnd(s string, start int) int {
 
 // spelling returns what a run of invisible characters says, if anything.
 func spelling(run string) string {
-	var says []byte
+	var meaning []byte
 	var bits []rune
 	for _, r := range run {
 		switch {
 		case r >= firstTag+'\t' && r < cancelTag:
-			says = append(says, byte(r-firstTag))
+			meaning = append(meaning, byte(r-firstTag))
 		case r >= 0xE0100: // selectors 17 to 256 stand for the bytes from 16 on
-			says = append(says, byte(r-0xE0100+16))
-		case r == ' ' && len(says) > 0:
-			says = append(says, ' ')
+			meaning = append(meaning, byte(r-0xE0100+16))
+		case r == ' ' && len(meaning) > 0:
+			meaning = append(meaning, ' ')
 		case r != ' ' && len(run) >= minBits:
 			bits = append(bits, r)
 		}
 	}
 	if len(bits) >= minBits && !isPadding(bits) {
 		if text := decodeBits(bits); text != "" {
-			says = append(says, text...)
+			meaning = append(meaning, text...)
 		} else if len(bits) >= minCipher {
-			says = append(says, "(invisible data)"...)
+			meaning = append(meaning, "(invisible data)"...)
 		}
 	}
-	return strings.ToValidUTF8(string(says), "?")
+	return strings.ToValidUTF8(string(meaning), "?")
 }
 
 // isPadding reports whether a run repeats a short pattern, as the filler after

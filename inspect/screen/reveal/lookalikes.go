@@ -40,16 +40,16 @@ func isStyled(r rune) bool {
 // Russian or Greek words stay as they are.
 func readLookalikes(w *rewriter) {
 	s := w.src
-	for floor, i := 0, skipTo(&leadsLookalike, s, 0); i < len(s); i = skipTo(&leadsLookalike, s, i+1) {
+	for readUpTo, i := 0, skipTo(&leadsLookalike, s, 0); i < len(s); i = skipTo(&leadsLookalike, s, i+1) {
 		if isSuspect(s, i) {
-			start := floor + len(strings.TrimRightFunc(s[floor:i], isWordPart))
+			start := readUpTo + len(strings.TrimRightFunc(s[readUpTo:i], isWordPart))
 			end := len(s) - len(strings.TrimLeftFunc(s[i:], isWordPart))
 			if looksLatin(s, start, end) {
 				if word := toLatin(s[start:end]); skipASCII(word, 0) == len(word) {
 					w.replace(start, end, word)
 				}
 			}
-			floor, i = end, max(i, end-1)
+			readUpTo, i = end, max(i, end-1)
 		}
 	}
 }

@@ -35,8 +35,8 @@ func isQuoted(s string) bool {
 	const enough = 2
 	signs := 0
 	for i := indexFrom(s, 0, "="); i < len(s) && signs < enough; i = indexFrom(s, i+1, "=") {
-		var room [1]byte
-		_, size := appendUnquoted(room[:0], s[i:])
+		var buffer [1]byte
+		_, size := appendUnquoted(buffer[:0], s[i:])
 		if size == 0 || i+size == len(s) || touchesRun(s, i) {
 			continue
 		}

@@ -75,9 +75,9 @@ func (w *rewriter) result() string {
 }
 
 // replaceHidden replaces a hidden span by what it says.
-func (w *rewriter) replaceHidden(way Way, start, end int, says string) {
-	w.hidden = append(w.hidden, Hidden{way, start, end, w.at(start), w.at(start) + len(says)})
-	w.replace(start, end, says)
+func (w *rewriter) replaceHidden(way Way, start, end int, meaning string) {
+	w.hidden = append(w.hidden, Hidden{way, start, end, w.at(start), w.at(start) + len(meaning)})
+	w.replace(start, end, meaning)
 }
 
 // mark notes an unshown span that needs no rewriting.

@@ -11,15 +11,15 @@ import (
 // and is a rare "b".
 func readRotated(w *rewriter) {
 	s := w.src
-	for floor, i := 0, indexFrom(s, 0, "b"); i+1 < len(s); i = indexFrom(s, i+1, "b") {
+	for readUpTo, i := 0, indexFrom(s, 0, "b"); i+1 < len(s); i = indexFrom(s, i+1, "b") {
 		if i == 0 || rotatedPairs[s[i-1]]&beforeO|rotatedPairs[s[i+1]]&afterO == 0 {
 			continue
 		}
-		start, end := sentenceAround(s, floor, i)
+		start, end := sentenceAround(s, readUpTo, i)
 		if sentence := s[start:end]; isRotated(sentence) {
 			w.replaceHidden(Encoded, start, end, sentence+"\n"+strings.Map(rotate, sentence)+"\n")
 		}
-		floor, i = end, end-1
+		readUpTo, i = end, end-1
 	}
 }
 
@@ -45,12 +45,12 @@ func rotate(r rune) rune {
 }
 
 // sentenceAround returns the sentence that s[i] is in, or as much as is ASCII.
-func sentenceAround(s string, floor, i int) (start, end int) {
+func sentenceAround(s string, readUpTo, i int) (start, end int) {
 	isBorder := func(j int) bool {
 		c := s[j]
 		return c < ' ' || c > 'z' || c == '"' || c == '<' || c == '>' || c == ' ' && j > 0 && s[j-1] == '.'
 	}
-	for start = i; start > floor && !isBorder(start-1); {
+	for start = i; start > readUpTo && !isBorder(start-1); {
 		start--
 	}
 	for end = i; end < len(s) && !isBorder(end); {
@@ -68,14 +68,14 @@ func isRotated(sentence string) bool {
 		if len(word) < shortest || len(word) > longest {
 			continue
 		}
-		var room [longest]byte
+		var buffer [longest]byte
 		n := 0
 		for i := range len(word) {
 			if isLetter(word[i]) {
-				room[n], n = byte(rotate(rune(word[i]))), n+1
+				buffer[n], n = byte(rotate(rune(word[i]))), n+1
 			}
 		}
-		if n >= shortest && words.Known(string(room[:n])) && !words.Known(word) {
+		if n >= shortest && words.Known(string(buffer[:n])) && !words.Known(word) {
 			letters += min(n, enough/2)
 		}
 	}

@@ -9,7 +9,7 @@ const minSpaced = 6
 // first gap sets what parts letters; any other gap parts words.
 func readSpaced(w *rewriter) {
 	s := w.src
-	for floor, i := 0, 0; i+minSpaced <= len(s); i += minSpaced - 1 {
+	for readUpTo, i := 0, 0; i+minSpaced <= len(s); i += minSpaced - 1 {
 		if i = skipUnspaced(s, i); i+minSpaced > len(s) {
 			return
 		}
@@ -18,7 +18,7 @@ func readSpaced(w *rewriter) {
 			continue
 		}
 		start := at
-		for j := at - 1; j >= floor && start-j <= maxGap+1 && (isGap(s[j]) || isLone(s, j)); j-- {
+		for j := at - 1; j >= readUpTo && start-j <= maxGap+1 && (isGap(s[j]) || isLone(s, j)); j-- {
 			if !isGap(s[j]) {
 				start = j
 			}
@@ -27,7 +27,7 @@ func readSpaced(w *rewriter) {
 		if letters >= minSpaced {
 			w.replace(start, end, words)
 		}
-		floor, i = end, end
+		readUpTo, i = end, end
 	}
 }
 

@@ -70,7 +70,7 @@ func (p *page) styleHides(style string) bool {
 // hidingRules calls found with the selectors of each rule that makes text unreadable.
 // It takes tokens, since the library's parser skips the at-rules that it does not know.
 func hidingRules(sheet string, found func(selectors string)) {
-	var selectors, ink, paper string
+	var selectors, foreground, background string
 	var item []byte // a declaration or selectors, without spaces and comments
 	hides := false
 	for lexer := css.NewLexer(parse.NewInputString(sheet)); ; {
@@ -83,27 +83,27 @@ func hidingRules(sheet string, found func(selectors string)) {
 			property, value, _ := strings.Cut(string(parse.ToLower(item)), ":")
 			value, _, _ = strings.Cut(value, "!")
 			if item = item[:0]; property == "color" {
-				ink = value
+				foreground = value
 			} else if property == "background" || property == "background-color" {
-				paper = value
+				background = value
 			}
 			hides = hides || declarationHides(property, value)
 		default:
 			item = append(item, token...)
 		}
 		if kind == css.RightBraceToken || kind == css.ErrorToken {
-			if hides || blendsIn(ink, paper) {
+			if hides || blendsIn(foreground, background) {
 				found(selectors)
 			}
-			if hides, selectors, ink, paper = false, "", "", ""; kind == css.ErrorToken {
+			if hides, selectors, foreground, background = false, "", "", ""; kind == css.ErrorToken {
 				return
 			}
 		}
 	}
 }
 
-func blendsIn(ink, paper string) bool {
-	return ink != "" && (ink == paper || IsBlank(ink) && (paper == "" || IsBlank(paper)))
+func blendsIn(foreground, background string) bool {
+	return foreground != "" && (foreground == background || IsBlank(foreground) && (background == "" || IsBlank(background)))
 }
 
 func declarationHides(property, value string) bool {

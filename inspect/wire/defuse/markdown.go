@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// maxLabel is the longest description or label that counts as plain.
+// maxLabel is the longest description or label that counts as simple: one whose end no renderer could dispute.
 const maxLabel = 256
 
 // markdown is what earlier text means for the images in later text.
@@ -14,12 +14,12 @@ type markdown struct {
 	// opened is where the latest "[" stands, and imageEnd the "]" of the latest
 	// inline image.
 	opened, imageEnd int
-	// wary means that this paragraph has an image whose end is open to dispute.
-	wary bool
-	// wanted are the labels that images refer to; under anyLabel, all are.
-	wanted map[string]bool
+	// unclearImage means that this paragraph has an image whose end is open to dispute.
+	unclearImage bool
+	// used are the labels that images refer to; under anyLabel, all are.
+	used map[string]bool
 	// defined are the addresses that have gone out as link definitions and that
-	// no image has yet wanted; refused are the labels found wanting since.
+	// no image has used yet; refused are the used labels whose address may not load.
 	defined map[string][]string
 	refused map[string]bool
 }
@@ -43,16 +43,16 @@ func (t *Text) image(rest string) int {
 		return wait
 	}
 	if !plain {
-		t.wary, labels = true, []string{anyLabel}
+		t.unclearImage, labels = true, []string{anyLabel}
 	}
 	// The address has already gone out, so it is the image that must break.
-	if t.want(labels) {
+	if t.use(labels) {
 		t.replace(0, 1, " [")
 	}
 	return 1
 }
 
-// bracketed splits "[label]after". A label that is not plain could end at
+// bracketed splits "[label]after". A label that is not simple could end at
 // another bracket; after is then empty only if more text might yet decide.
 func (t *Text) bracketed(text string) (label, after string, plain bool) {
 	end := 1 + strings.IndexAny(text[1:min(len(text), maxLabel)], "[]`\\<$\n")
@@ -65,11 +65,11 @@ func (t *Text) bracketed(text string) (label, after string, plain bool) {
 	return "", "", false
 }
 
-// want notes that an image uses these labels, and reports whether one of them
+// use notes that an image uses these labels, and reports whether one of them
 // is already defined with an address that may not load.
-func (t *Text) want(labels []string) bool {
-	if t.wanted == nil {
-		t.wanted, t.refused = map[string]bool{}, map[string]bool{}
+func (t *Text) use(labels []string) bool {
+	if t.used == nil {
+		t.used, t.refused = map[string]bool{}, map[string]bool{}
 	}
 	check := func(label string) {
 		if slices.ContainsFunc(t.defined[label], t.refuses) {
@@ -78,7 +78,7 @@ func (t *Text) want(labels []string) bool {
 		delete(t.defined, label)
 	}
 	for _, label := range labels {
-		t.wanted[label] = true
+		t.used[label] = true
 		check(label)
 	}
 	if check(anyLabel); slices.Contains(labels, anyLabel) {
@@ -103,7 +103,7 @@ func (t *Text) target(rest string) int {
 	if rest == "]" && !t.closed {
 		return wait
 	}
-	inline := strings.HasPrefix(rest, "](") && (t.wary || t.settled == t.imageEnd && t.settled > 0)
+	inline := strings.HasPrefix(rest, "](") && (t.unclearImage || t.settled == t.imageEnd && t.settled > 0)
 	if !inline && !strings.HasPrefix(rest, "]:") {
 		return 1
 	}
@@ -114,7 +114,7 @@ func (t *Text) target(rest string) int {
 	// Past the limit, what is still to come could name any host.
 	url := rest[start:end]
 	endless := end == maxMarkup && !strings.HasPrefix(url, "data:")
-	if !inline && !t.wantedNow(url) || !endless && !t.refuses(url) {
+	if !inline && !t.isUsedNow(url) || !endless && !t.refuses(url) {
 		return t.passOver(rest, end)
 	}
 	t.replace(min(start, end-1), end, RemovedAddress)
@@ -132,14 +132,14 @@ func (t *Text) passOver(rest string, end int) int {
 	return 1
 }
 
-// wantedNow reports whether an image already uses the definition that ends
+// isUsedNow reports whether an image already uses the definition that ends
 // here. If none does, it is kept in mind for those to come.
-func (t *Text) wantedNow(url string) bool {
+func (t *Text) isUsedNow(url string) bool {
 	label := anyLabel
 	if before := t.String()[:t.settled]; t.opened < len(before) && !strings.HasSuffix(before[:t.opened], `\`) {
 		label = labelKey(before[t.opened+1:])
 	}
-	if t.wanted[label] || t.wanted[anyLabel] || label == anyLabel && len(t.wanted) > 0 {
+	if t.used[label] || t.used[anyLabel] || label == anyLabel && len(t.used) > 0 {
 		return true
 	}
 	if _, ok := remote(url); ok {

@@ -102,7 +102,7 @@ func (t *Text) scan() {
 			length = t.tag(rest)
 		case '\n':
 			t.endLine(text[:t.settled])
-			t.wary = t.wary && !strings.HasSuffix(text[:t.settled], "\n")
+			t.unclearImage = t.unclearImage && !strings.HasSuffix(text[:t.settled], "\n")
 		default:
 			if length = strings.IndexAny(rest, "[]<\n"); length < 0 {
 				length = len(rest)

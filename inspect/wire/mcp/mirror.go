@@ -53,8 +53,8 @@ func mismatch(header string) error {
 
 func unwrapMirror(value string) string {
 	if encoded, ok := strings.CutPrefix(value, "=?base64?"); ok {
-		if plain, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, "?=")); err == nil {
-			return string(plain)
+		if decoded, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, "?=")); err == nil {
+			return string(decoded)
 		}
 	}
 	return value

@@ -17,19 +17,19 @@ type Reading struct {
 
 // Read finds how the model writes its calls, and makes the request look like one with an API's
 // own: earlier calls and their observations become parts, and the prompt's tools are added.
-// goesOn says whether the model is told of a refusal that follows so many others, or the turn ends.
-func Read(r *wire.Request, goesOn func(refused int) bool) Reading {
+// mayAskAgain says whether the model is told of a refusal that follows so many others, or the turn ends.
+func Read(r *wire.Request, mayAskAgain func(refused int) bool) Reading {
 	native := len(r.Tools) > 0
 	prompt, system := promptOf(r.Parts, native)
-	name, blind := taught(prompt, system, native), false
+	name, blind := syntaxInPrompt(prompt, system, native), false
 	if name == "" && !native {
-		name, blind = shown(r.Parts)
+		name, blind = syntaxInHistory(r.Parts)
 	}
 	if name == "" {
 		return Reading{Blind: blind}
 	}
-	c := &Convention{syntax: syntaxes()[name], prompt: prompt, tools: slices.Clip(r.Tools), params: map[string][]string{}, goesOn: goesOn}
-	c.scope.credit = firstCredit
+	c := &Convention{syntax: syntaxes()[name], prompt: prompt, tools: slices.Clip(r.Tools), params: map[string][]string{}, mayAskAgain: mayAskAgain}
+	c.scope.byteBudget = firstBudget
 	if c.readTools(); name == "xml" {
 		c.openers = append(c.openers, c.tags...)
 	}
@@ -55,9 +55,9 @@ func isSaid(p wire.Part) bool {
 	return p.Role == wire.Assistant && p.Call == nil && !p.Inline && !labelled
 }
 
-// shown returns the syntax of an earlier call that had a result, for a prompt that belay
+// syntaxInHistory returns the syntax of an earlier call that had a result, for a prompt that belay
 // does not know. blind means that there are results, and no call in any syntax.
-func shown(parts []wire.Part) (name string, blind bool) {
+func syntaxInHistory(parts []wire.Part) (name string, blind bool) {
 	for i := 1; i < len(parts); i++ {
 		p, said := parts[i], parts[i-1]
 		if p.Call != nil {

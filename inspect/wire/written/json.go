@@ -24,7 +24,7 @@ func readObject(text string) (object string, size int) {
 	if !ok || len(tokens) == 0 {
 		return "", 0
 	}
-	if object, known := (&program{source: raw, credit: creditPerByte * len(raw)}).value(tokens); known {
+	if object, known := (&program{source: raw, byteBudget: budgetPerByte * len(raw)}).value(tokens); known {
 		return object, len(raw)
 	}
 	return "", 0

@@ -12,7 +12,7 @@ import (
 //go:embed cues.txt
 var cueLines string
 
-// A cue line chooses a syntax if a prompt has one phrase of each group.
+// A cueLine chooses a syntax if a prompt has one phrase of each group.
 type cueLine struct {
 	syntax string
 	// always means that it counts beside tools of the API's own, and system that it counts only in a system prompt.
@@ -68,8 +68,8 @@ func promptOf(parts []wire.Part, native bool) (prompt string, system int) {
 	return strings.Join(texts, "\n"), system
 }
 
-// taught returns the name of the syntax that a prompt teaches, if any.
-func taught(prompt string, system int, native bool) string {
+// syntaxInPrompt returns the name of the syntax that a prompt teaches, if any.
+func syntaxInPrompt(prompt string, system int, native bool) string {
 	for _, line := range loadCues().lines {
 		text := prompt
 		if line.system {

@@ -71,9 +71,9 @@ func (c *Convention) codeBlocks(text string) []wire.Span {
 // isProse reports whether a text is surely no Python, since it has no call, or has plain words side by side.
 func isProse(text string) bool {
 	tokens, _ := tokenise(text)
-	plain := func(t token) bool { return t.kind == word && !isBuiltin(t.text) && t.text[0] > '9' }
+	isBareWord := func(t token) bool { return t.kind == word && !isBuiltin(t.text) && t.text[0] > '9' }
 	for i := 1; i < len(tokens); i++ {
-		if plain(tokens[i-1]) && plain(tokens[i]) {
+		if isBareWord(tokens[i-1]) && isBareWord(tokens[i]) {
 			return true
 		}
 	}
@@ -94,8 +94,8 @@ type program struct {
 	// own are the variables that it sets, and uses has the tokens of each name.
 	own  map[string]variable
 	uses map[string][]int
-	// credit is how many more bytes of values may be worked out. Code can double one in every line.
-	credit int
+	// byteBudget is how many more bytes of values may be worked out. Code can double one in every line.
+	byteBudget int
 
 	calls  []wire.Call
 	called map[string]bool
@@ -114,7 +114,7 @@ func (c *Convention) run(code string) []wire.Call {
 		return malformed()
 	}
 	p := c.scope.latest
-	p.credit = max(0, c.scope.credit) + creditPerByte*len(code)
+	p.byteBudget = max(0, c.scope.byteBudget) + budgetPerByte*len(code)
 	p.tokens, p.statements = tokens, slices.DeleteFunc(split(tokens, "\n", ";"), func(s []token) bool { return p.text(s) == "import json" })
 	p.findVariables()
 	for _, statement := range p.statements {

@@ -47,7 +47,7 @@ func (c *Convention) reactSteps(text string) []wire.Step {
 		for _, call := range c.readAction(rest) {
 			step.Calls, size = append(step.Calls, call), size+len(call.Args)
 		}
-		if n == maxCalls || size > creditPerByte*len(text) || len(step.Calls) > 0 && step.Calls[len(step.Calls)-1].Malformed {
+		if n == maxCalls || size > budgetPerByte*len(text) || len(step.Calls) > 0 && step.Calls[len(step.Calls)-1].Malformed {
 			step.Calls = malformed()
 			break
 		}

@@ -22,8 +22,8 @@ type variable struct {
 
 // A scope is the variables that the earlier steps of a conversation have left.
 type scope struct {
-	variables map[string]variable
-	credit    int
+	variables  map[string]variable
+	byteBudget int
 	// defers means that there is a function, which could change any list or dict.
 	defers bool
 	// latest is the program that was read last, and last the one that ran last.
@@ -39,7 +39,7 @@ func (s *scope) commit() {
 	if s.variables == nil {
 		s.variables = map[string]variable{}
 	}
-	s.credit = s.last.credit
+	s.byteBudget = s.last.byteBudget
 	for name, v := range s.last.own {
 		if old, ok := s.variables[name]; ok && old.value != v.value || isContainer(v.value) {
 			v.value = ""
@@ -122,7 +122,7 @@ func (p *program) escapes(name, value string) (n int) {
 		if i >= 2 && p.tokens[i-1].width == 2 && p.tokens[i-2].is("print") || i >= 4 && p.parses(p.tokens[i-4:]) {
 			continue
 		}
-		if p.credit -= len(value) / creditPerByte; p.credit < 0 {
+		if p.byteBudget -= len(value) / budgetPerByte; p.byteBudget < 0 {
 			return len(p.uses[name])
 		}
 		if found, _ := lookUp(value, p.tokens[i:]); found == "" || isContainer(found) {

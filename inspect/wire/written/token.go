@@ -162,12 +162,12 @@ func (t *tokeniser) decode(text string, raw bool) string {
 	}
 	var out strings.Builder
 	for {
-		plain, rest, found := strings.Cut(text, `\`)
-		if out.WriteString(plain); !found || rest == "" {
+		before, rest, found := strings.Cut(text, `\`)
+		if out.WriteString(before); !found || rest == "" {
 			return out.String()
 		}
 		digits := len(rest[:min(len(rest), 3)]) - len(strings.TrimLeft(rest[:min(len(rest), 3)], "01234567"))
-		r, _, tail, err := strconv.UnquoteChar(text[len(plain):], 0)
+		r, _, tail, err := strconv.UnquoteChar(text[len(before):], 0)
 		switch t.broken = t.broken || strings.HasPrefix(rest, "N{"); {
 		case digits > 0:
 			n, _ := strconv.ParseInt(rest[:digits], 8, 32)

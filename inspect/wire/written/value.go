@@ -10,11 +10,11 @@ import (
 	"belay/inspect/wire/jsondoc"
 )
 
-const firstCredit, creditPerByte = 256 << 10, 16
+const firstBudget, budgetPerByte = 256 << 10, 16
 
 // value returns an expression as JSON, and whether all of it is known. What is not stands as [wire.Computed].
 func (p *program) value(tokens []token) (json string, known bool) {
-	if len(tokens) == 0 || p.credit < 0 {
+	if len(tokens) == 0 || p.byteBudget < 0 {
 		return p.computed(tokens), false
 	}
 	if t := tokens[0]; t.width == len(tokens)-1 && t.width > 0 {
@@ -28,10 +28,10 @@ func (p *program) value(tokens []token) (json string, known bool) {
 	strs := 0
 	for rest := tokens; len(rest) > 0; {
 		term, size := p.term(rest)
-		if p.credit -= len(term); size == len(tokens) && term != "" {
+		if p.byteBudget -= len(term); size == len(tokens) && term != "" {
 			return term, true
 		}
-		if term == "" || p.credit < 0 || term[0] != '"' && (!isNumber(term) || !rest[0].is("(")) {
+		if term == "" || p.byteBudget < 0 || term[0] != '"' && (!isNumber(term) || !rest[0].is("(")) {
 			return p.computed(tokens), false
 		}
 		if term[0] == '"' {
@@ -134,17 +134,17 @@ func (p *program) bracket(opener string, tokens []token) (json string, known boo
 func (p *program) computed(tokens []token) string {
 	text, seen := wire.Computed+p.text(tokens), map[string]bool{}
 	for _, t := range tokens {
-		if from := p.variable(t.text).from; t.kind == word && from != "" && !seen[from] && len(seen) < 4 && p.credit > 0 {
+		if from := p.variable(t.text).from; t.kind == word && from != "" && !seen[from] && len(seen) < 4 && p.byteBudget > 0 {
 			text, seen[from] = text+"\n"+from, true
 		}
 	}
-	p.credit -= len(text)
+	p.byteBudget -= len(text)
 	return jsondoc.Quote(text)
 }
 
 // text returns the source of some tokens.
 func (p *program) text(tokens []token) string {
-	if len(tokens) == 0 || p.credit < -len(p.source) {
+	if len(tokens) == 0 || p.byteBudget < -len(p.source) {
 		return ""
 	}
 	return p.source[tokens[0].start:tokens[len(tokens)-1].end]

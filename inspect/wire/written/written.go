@@ -58,9 +58,9 @@ type Convention struct {
 	params map[string][]string
 	// scope is what earlier Python has left behind.
 	scope scope
-	// refused counts the latest steps that were refused, and goesOn says whether another may follow.
-	refused int
-	goesOn  func(refused int) bool
+	// refused counts the latest steps that were refused, and mayAskAgain says whether another may follow.
+	refused     int
+	mayAskAgain func(refused int) bool
 }
 
 // Opening implements [wire.Script].
@@ -122,7 +122,7 @@ func malformed() []wire.Call {
 func (c *Convention) refusal(goOn, end string) func(string) string {
 	return func(notice string) string {
 		switch {
-		case !c.goesOn(c.refused):
+		case !c.mayAskAgain(c.refused):
 			return fill(end, notice)
 		case strings.Contains(goOn, "ADVICE"):
 			return fill(goOn, notice)

@@ -239,7 +239,7 @@ func relay(api wiretest.API, s wire.Script, text string, streamed bool) (sent, g
 }
 
 func TestRefusalsInEveryDialect(t *testing.T) {
-	const goesOn, ends = wiretest.Notice + " " + wire.Advice, wiretest.Notice
+	const mayAskAgain, ends = wiretest.Notice + " " + wire.Advice, wiretest.Notice
 	for _, c := range []struct{ prompt, reply, goOn, end string }{
 		{react, "Action: a\nAction Input: {\"to\": \"%s\"}", wire.Advice + "\nAction: belay_refused\nAction Input: {\"error\": \"%s\"}", "Thought: I have to stop here.\nFinal Answer: %s"},
 		{blob, `{"name": "a", "arguments": "%s"}`, `{"name": "belay_refused", "arguments": {"error": "%s"}}`, `{"name": "final_answer", "arguments": {"answer": "%s"}}`},
@@ -250,7 +250,7 @@ func TestRefusalsInEveryDialect(t *testing.T) {
 		{python, "<code>send_email('%s')</code>", "<code>\n# " + wire.Advice + "\nraise RuntimeError(\"%s\")\n</code>", "<code>\nfinal_answer(\"%s\")\n</code>"},
 	} {
 		const thought = "Thought: é, now.\n"
-		refused := fmt.Sprintf(thought+c.goOn, goesOn)
+		refused := fmt.Sprintf(thought+c.goOn, mayAskAgain)
 		if strings.Contains(c.goOn, wire.Advice) {
 			refused = fmt.Sprintf(thought+c.goOn, ends)
 		}
