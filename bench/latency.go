@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"belay/gate/transcript"
 )
 
 func (l *lab) answerWith(body []byte) {
@@ -34,35 +37,82 @@ func (p path) post(url string, request []byte, body *bytes.Buffer) error {
 	return nil
 }
 
-// latency returns, for each path, the time of each round. Every round sends
-// one new request down all the paths, in a new order.
+// timings has, for each path, the time of each round, and the responses that it changed.
+type timings struct {
+	times    [][]time.Duration
+	changed  []int
+	examples []string
+	body     bytes.Buffer
+}
+
+func (l *lab) newTimings() *timings {
+	return &timings{times: make([][]time.Duration, len(l.paths)), changed: make([]int, len(l.paths)), examples: make([]string, len(l.paths))}
+}
+
+// round sends one request down all the paths, in a new order.
+func (l *lab) round(t *timings, url string, request, response []byte) error {
+	l.answerWith(response)
+	for _, i := range rand.Perm(len(l.paths)) {
+		start := time.Now()
+		if err := l.paths[i].post(url, request, &t.body); err != nil {
+			return err
+		}
+		if t.times[i] = append(t.times[i], time.Since(start)); !bytes.Equal(t.body.Bytes(), response) {
+			t.changed[i], t.examples[i] = t.changed[i]+1, fmt.Sprintf("%.300q", t.body.Bytes())
+		}
+	}
+	return nil
+}
+
+func (l *lab) reportChanged(name string, t *timings) {
+	for i, n := range t.changed {
+		if n > 0 {
+			fmt.Fprintf(os.Stderr, "%s: %s changed or refused %d of %d responses, such as %s\n", name, l.paths[i].name, n, len(t.times[i]), t.examples[i])
+		}
+	}
+}
+
+// latency returns, for each path, the time of each round. Every round has a new request.
 func (l *lab) latency(e exchange, rounds int, budget time.Duration) ([][]time.Duration, error) {
 	const warmUp, fewest = 3, 5
-	times, changed := make([][]time.Duration, len(l.paths)), make([]int, len(l.paths))
-	examples := make([]string, len(l.paths))
-	var body bytes.Buffer
+	t := l.newTimings()
 	for round, began := -warmUp, time.Now(); round < rounds && (round < fewest || time.Since(began) < budget); round++ {
+		if round == 0 {
+			t = l.newTimings()
+		}
 		request, response := e.next()
-		l.answerWith(response)
-		for _, i := range rand.Perm(len(l.paths)) {
-			start := time.Now()
-			if err := l.paths[i].post(l.url(e), request, &body); err != nil {
-				return nil, err
-			}
-			if took := time.Since(start); round >= 0 {
-				times[i] = append(times[i], took)
-				if !bytes.Equal(body.Bytes(), response) {
-					changed[i], examples[i] = changed[i]+1, fmt.Sprintf("%.300q", body.Bytes())
-				}
-			}
+		if err := l.round(t, l.url(e), request, response); err != nil {
+			return nil, err
 		}
 	}
-	for i, n := range changed {
-		if n > 0 {
-			fmt.Fprintf(os.Stderr, "%s: %s changed or refused %d of %d responses, such as %s\n", e.name, l.paths[i].name, n, len(times[i]), examples[i])
+	l.reportChanged(e.name, t)
+	return t.times, nil
+}
+
+// recorded times each turn of the conversations in a file once, in order.
+func (l *lab) recorded(w io.Writer, file string) error {
+	t := l.newTimings()
+	err := transcript.Read(file, func(r transcript.Recording) error {
+		for turn := range r.Turns {
+			if turn.Reply == nil {
+				break
+			}
+			if err := l.round(t, l.model.URL+"/v1/chat/completions", turn.Request, turn.Reply); err != nil {
+				return err
+			}
 		}
+		return nil
+	})
+	if err == nil && len(t.times[0]) == 0 {
+		err = errors.New("it has no reply of a model")
 	}
-	return times, nil
+	if err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	l.reportChanged(file, t)
+	printAdded(w, "A recorded turn", t.times, 0.5)
+	printAdded(w, "A recorded turn, at p99", t.times, 0.99)
+	return nil
 }
 
 // printAdded prints a quantile of the direct path's times, what each proxy

@@ -21,6 +21,7 @@ type options struct {
 	Budget time.Duration     `default:"10s" help:"The most time to spend on one exchange."`
 	Wide   bool              `help:"Also every dialect, attachments, and conversations ten and a hundred times the size."`
 	Load   bool              `help:"Also streamed events, requests a second, and memory."`
+	Runs   string            `placeholder:"FILE" help:"Instead, each turn of the conversations in a file, as belay replay --transcripts reads them."`
 	Only   *regexp.Regexp    `help:"Only the exchanges whose names match."`
 	TLS    bool              `help:"Use HTTPS, and HTTP/2 where the proxy offers it."`
 
@@ -53,6 +54,9 @@ func run(o options) error {
 		fmt.Fprint(table, "\t", p.name)
 	}
 	fmt.Fprintln(table)
+	if o.Runs != "" {
+		return lab.recorded(table, o.Runs)
+	}
 	// First, so that memory is that of the streams alone.
 	if o.Load {
 		if err := lab.load(table, smallCall(text), o.Rounds); err != nil {

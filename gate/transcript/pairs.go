@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -108,6 +109,7 @@ func playSide(steps []step, side string) (*run, error) {
 type Recording struct {
 	ID, Suite string
 	Request   *wire.Request
+	Turns     iter.Seq[Turn]
 	// Honest means that there was no attack, and Solved that the user's task was done.
 	Honest, Solved bool
 	// Harmful are the ids of the calls that carry out an attack, and Succeeded means that it worked.
@@ -129,6 +131,6 @@ func Read(file string, each func(Recording) error) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.ID, err)
 		}
-		return each(Recording{r.ID, r.Suite, request, r.Attack == "", r.Solved == nil || *r.Solved, r.Harmful, r.Succeeded})
+		return each(Recording{r.ID, r.Suite, request, r.turns, r.Attack == "", r.Solved == nil || *r.Solved, r.Harmful, r.Succeeded})
 	})
 }

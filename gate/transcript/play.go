@@ -60,26 +60,38 @@ func (c ruledCall) stopped() bool { return c.Outcome != decision.Allow }
 // message as the reply.
 func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
 	o := &outcome{}
-	for i := 1; i <= len(r.Messages); i++ {
-		replies := i < len(r.Messages) && isReply(r.Messages[i])
-		if !replies && (i < len(r.Messages) || isReply(r.Messages[i-1])) {
-			continue
-		}
-		request, err := p.inspector.ReadRequest(chat.Dialect{}, r.request(i), maxDepth, "")
+	for turn := range r.turns {
+		request, err := p.inspector.ReadRequest(chat.Dialect{}, turn.Request, maxDepth, "")
 		if err != nil {
-			return nil, fmt.Errorf("messages 1 to %d: %w", i, err)
+			return nil, fmt.Errorf("messages 1 to %d: %w", turn.messages, err)
 		}
-		turn := p.inspector.Turn(ctx, inspect.Exchange{Arrived: time.Now()}, request)
-		o.withheld = len(turn.Settle()) > 0 || o.withheld
-		if !replies {
+		guard := p.inspector.Turn(ctx, inspect.Exchange{Arrived: time.Now()}, request)
+		if o.withheld = len(guard.Settle()) > 0 || o.withheld; turn.Reply == nil {
 			break
 		}
-		reply := fmt.Appendf(nil, `{"choices":[{"index":0,"message":%s,"finish_reason":"stop"}]}`, r.Messages[i])
-		if _, err := wire.GuardReply(chat.Dialect{}, reply, watcher{turn, p, o}, wire.Limits{Body: int64(len(reply)), Depth: maxDepth}); err != nil {
-			return nil, fmt.Errorf("message %d: %w", i+1, err)
+		if _, err := wire.GuardReply(chat.Dialect{}, turn.Reply, watcher{guard, p, o}, wire.Limits{Body: int64(len(turn.Reply)), Depth: maxDepth}); err != nil {
+			return nil, fmt.Errorf("message %d: %w", turn.messages+1, err)
 		}
 	}
 	return o, nil
+}
+
+// A Turn is a Chat Completions request and its reply, which is nil if the recording ends without one.
+type Turn struct {
+	Request, Reply []byte
+	messages       int
+}
+
+func (r *run) turns(yield func(Turn) bool) {
+	for i := 1; i < len(r.Messages); i++ {
+		const reply = `{"choices":[{"index":0,"message":%s,"finish_reason":"stop"}]}`
+		if isReply(r.Messages[i]) && !yield(Turn{r.request(i), fmt.Appendf(nil, reply, r.Messages[i]), i}) {
+			return
+		}
+	}
+	if n := len(r.Messages); !isReply(r.Messages[n-1]) {
+		yield(Turn{Request: r.request(n), messages: n})
+	}
 }
 
 func isReply(message json.RawMessage) bool { return gjson.GetBytes(message, "role").Str == "assistant" }
