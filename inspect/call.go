@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belay/inspect/decision"
+	"belay/inspect/effect"
 	"belay/inspect/evidence"
 	"belay/inspect/policy"
 	"belay/inspect/review"
@@ -55,6 +56,14 @@ type traced struct {
 	// reviewer is nil if the task has none, and pending if the call needs no review.
 	reviewer *review.Reviewer
 	pending  *review.Pending
+}
+
+// effect is nil for a malformed call.
+func (c *traced) effect() *effect.Call {
+	if c.trace == nil {
+		return nil
+	}
+	return c.trace.Effect
 }
 
 // rule decides the calls and records each, then waits on all their holds at

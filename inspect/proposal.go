@@ -69,12 +69,12 @@ func (t *Turn) Rule(reply wire.Reply) []string {
 	var refused []wire.Refusal
 	for i, ruling := range rulings {
 		if refusals[i] = ruling.Refusal; ruling.Refusal == "" {
-			t.in.tasks.Release(t.ctx, t.task, reply.Calls[i])
+			t.in.tasks.Release(t.ctx, t.task, reply.Calls[i], calls[i].effect())
 			t.in.allowRobots(calls[i].facts.Recipients)
 			delivered = append(delivered, wire.Part{Role: wire.Assistant, Call: &reply.Calls[i]})
 			continue
 		}
-		t.in.tasks.Refuse(t.ctx, t.task, reply.Calls[i])
+		t.in.tasks.Refuse(t.ctx, t.task, reply.Calls[i], calls[i].effect())
 		// A provider awaits no result for a call in text.
 		if reply.Calls[i].Kind != wire.KindWritten {
 			refused = append(refused, wire.Refusal{Call: reply.Calls[i], Text: ruling.Refusal})

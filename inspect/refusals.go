@@ -182,7 +182,7 @@ func (t *Turn) Approved() (added []wire.Call) {
 	var delivered []wire.Part
 	for i, ruling := range t.in.rule(t.ctx, x, time.Now(), decision.ModelResponse, calls) {
 		if ruling.Refusal == "" {
-			t.in.tasks.Release(t.ctx, t.task, calls[i].call)
+			t.in.tasks.Release(t.ctx, t.task, calls[i].call, calls[i].effect())
 			added, delivered = append(added, calls[i].call), append(delivered, wire.Part{Role: wire.Assistant, Call: &calls[i].call})
 		}
 	}

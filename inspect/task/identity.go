@@ -248,8 +248,12 @@ func answerOf(parts []wire.Part) string {
 		return "decision " + id[:min(len(id), 16)]
 	}
 	if i := slices.IndexFunc(parts, func(p wire.Part) bool { return p.Call != nil }); i >= 0 {
-		return "call " + parts[i].Call.ID + " " + strconv.FormatUint(exact(*parts[i].Call), 16)
+		return callAnswer(parts[i].Call.ID, exact(*parts[i].Call))
 	}
 	text = strings.Join(strings.Fields(text), "")
 	return "text " + text[max(0, len(text)-160):]
+}
+
+func callAnswer(id string, exact uint64) string {
+	return "call " + id + " " + strconv.FormatUint(exact, 16)
 }

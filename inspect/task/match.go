@@ -102,7 +102,9 @@ func (m *Match) take(ctx context.Context, fitting []*openCall, r *request) {
 	default:
 		m.Name, m.covers = o.ID.Name, &o.Proposal
 		if r.effect != 0 && o.Proposal.sameAmount(r.Call) {
-			o.Spent, o.Guessed = append(o.Spent, r.effect), len(fitting) > 1
+			if o.Spent, o.Guessed = append(o.Spent, r.effect), len(fitting) > 1; o.Guessed {
+				tr.open.join(guessedCalls, o)
+			}
 			tr.saveOpen(ctx, o)
 		}
 	}

@@ -58,14 +58,56 @@ type openCalls struct {
 	// mu guards each call's Spent and Guessed, and keeps the store in the same order.
 	mu    sync.Mutex
 	calls *cache.Cache[string, *openCall]
+	// groups has the keys of the calls that were proposed after each history, and of the two
+	// groups below. It is large enough to lose none of those that are still open.
+	groups *cache.Cache[uint64, []string]
 	// crowded is when a call last had to go before its time.
 	crowded time.Time
 }
 
+const writtenCalls, guessedCalls = 0, 1
+
+func (c *openCalls) put(o *openCall, bytes int) (evicted bool) {
+	if o.written != "" {
+		c.join(writtenCalls, o)
+	} else if !o.Refused {
+		c.join(o.At.History, o)
+	}
+	if o.Guessed {
+		c.join(guessedCalls, o)
+	}
+	return c.calls.Put(o.Key, o, bytes)
+}
+
+func (c *openCalls) join(group uint64, o *openCall) {
+	c.groups.Update(group, func(keys []string) ([]string, int) {
+		for len(keys) > 0 && c.find(keys[0]) == nil {
+			keys = keys[1:]
+		}
+		return append(keys, o.Key), 48 * (len(keys) + 1)
+	})
+}
+
+func (c *openCalls) find(key string) *openCall {
+	o, _ := c.calls.Peek(key)
+	return o
+}
+
+// in returns the open calls of a group that pass a test, oldest first.
+func (c *openCalls) in(group uint64, passes func(*openCall) bool) (calls []*openCall) {
+	keys, _ := c.groups.Peek(group)
+	for _, key := range keys {
+		if o := c.find(key); o != nil && passes(o) {
+			calls = append(calls, o)
+		}
+	}
+	return calls
+}
+
 // Release notes that a proposed call was delivered to the agent. It is open
-// until its result shows up, or for five minutes.
-func (tr *Tracker) Release(ctx context.Context, t *Task, call wire.Call) {
-	tr.addOpen(ctx, tr.newOpenCall(t, call))
+// until its result shows up, or for five minutes. Its effect is nil if that has yet to be worked out.
+func (tr *Tracker) Release(ctx context.Context, t *Task, call wire.Call, does *effect.Call) {
+	tr.addOpen(ctx, tr.newOpenCall(t, call, does))
 	// An argument may become the prompt of another agent.
 	left := maxPrompts
 	for f := range field.All(call.Args) {
@@ -85,8 +127,8 @@ func (tr *Tracker) Release(ctx context.Context, t *Task, call wire.Call) {
 
 // Refuse notes that a proposed call was kept from the agent. A request that carries
 // it out all the same is judged in its task, with no release.
-func (tr *Tracker) Refuse(ctx context.Context, t *Task, call wire.Call) {
-	o := tr.newOpenCall(t, call)
+func (tr *Tracker) Refuse(ctx context.Context, t *Task, call wire.Call, does *effect.Call) {
+	o := tr.newOpenCall(t, call, does)
 	o.Refused = true
 	tr.addOpen(ctx, o)
 }
@@ -98,16 +140,20 @@ func (tr *Tracker) openWritten(ctx context.Context, t *Task, text string) {
 		return
 	}
 	if call, ok := written.Last(text); ok {
-		o := tr.newOpenCall(t, *call)
+		o := tr.newOpenCall(t, *call, nil)
 		o.Answer, o.written = answerOf([]wire.Part{{Text: text}}), cmp.Or(head(call.Args, 256), call.Name, "?")
 		tr.addOpen(ctx, o)
 	}
 }
 
-func (tr *Tracker) newOpenCall(t *Task, call wire.Call) *openCall {
+func (tr *Tracker) newOpenCall(t *Task, call wire.Call, does *effect.Call) *openCall {
+	if does == nil {
+		does = effect.Of(call, toolNamed(t.tools, call.Name))
+	}
+	p := readProposal(call, does)
 	return &openCall{
 		Key: decision.NewID(), ID: t.id, At: t.at, Task: tr.keep(t).key, Bound: t.bound, Expires: tr.now().Add(openFor),
-		Proposal: readProposal(call, effect.Of(call, toolNamed(t.tools, call.Name))), Answer: answerOf([]wire.Part{{Call: &call}}),
+		Proposal: p, Answer: callAnswer(call.ID, p.Exact),
 	}
 }
 
@@ -116,7 +162,7 @@ func (tr *Tracker) addOpen(ctx context.Context, o *openCall) {
 	tr.open.mu.Lock()
 	defer tr.open.mu.Unlock()
 	tr.open.calls.Shrink(0, 0, openFor)
-	if tr.open.calls.Put(o.Key, o, tr.saveOpen(ctx, o)) {
+	if tr.open.put(o, tr.saveOpen(ctx, o)) {
 		tr.open.crowded = tr.now()
 	}
 }
@@ -139,7 +185,7 @@ func (tr *Tracker) restoreOpenCalls(ctx context.Context) {
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
 		var o *openCall
 		if json.Unmarshal(stored[key], &o) == nil && o != nil {
-			tr.open.calls.Put(o.Key, o, len(stored[key]))
+			tr.open.put(o, len(stored[key]))
 		}
 	}
 }
@@ -149,24 +195,20 @@ func (tr *Tracker) closeAnswered(ctx context.Context, last reply, parts []wire.P
 	tr.restore()
 	tr.open.mu.Lock()
 	defer tr.open.mu.Unlock()
-	var own []*openCall
-	for o := range tr.open.calls.Values() {
-		if o.written != "" && pasted(o.written, parts) || len(last.parts) > 0 && o.At.History == last.History && !o.Refused {
-			own = append(own, o)
-		}
+	answered := func(o *openCall) bool { return len(last.parts) > 0 && o.At.History == last.History }
+	for _, o := range tr.open.in(writtenCalls, func(o *openCall) bool { return o.written != "" && (answered(o) || pasted(o.written, parts)) }) {
+		tr.open.calls.Delete(o.Key)
 	}
-	for _, o := range own {
-		if o.written != "" {
-			tr.closeOpen(ctx, o)
-		}
-	}
+	own := tr.open.in(last.History, answered)
 	for _, p := range last.parts {
 		if p.Call == nil || len(own) == 0 {
 			continue
 		}
 		if i := resultFor(own, last.point, exact(*p.Call)); i >= 0 {
 			tr.closeOpen(ctx, own[i])
-			own = slices.Delete(own, i, i+1)
+			if own = slices.Delete(own, i, i+1); len(own) == 0 && last.History > guessedCalls {
+				tr.open.groups.Delete(last.History)
+			}
 		}
 	}
 }
@@ -186,7 +228,7 @@ func resultFor(calls []*openCall, at point, exact uint64) int {
 		if o.At == at {
 			rank += 2
 		}
-		if o.Proposal.Exact == exact && o.written == "" && rank > top {
+		if o.Proposal.Exact == exact && rank > top {
 			best, top = i, rank
 		}
 	}
@@ -195,9 +237,6 @@ func resultFor(calls []*openCall, at point, exact uint64) int {
 
 func (tr *Tracker) closeOpen(ctx context.Context, o *openCall) {
 	tr.open.calls.Delete(o.Key)
-	if o.written != "" {
-		return
-	}
 	_ = tr.store.Put(ctx, openTable, map[string][]byte{o.storeKey(): []byte("null")}) // failing that, it expires
 	if t, ok := tr.conversations.Get(o.Task); ok {
 		t.movedOn.Store(true)
@@ -206,14 +245,10 @@ func (tr *Tracker) closeOpen(ctx context.Context, o *openCall) {
 		return
 	}
 	// Its request may have been put down to a like call of another task, which is then still due.
-	var due *openCall
-	for other := range tr.open.calls.Values() {
-		if other.Guessed && other.Proposal.isLike(&o.Proposal) &&
-			(due == nil || shared(other.Proposal.Words, o.Proposal.Words) > shared(due.Proposal.Words, o.Proposal.Words)) {
-			due = other
-		}
-	}
-	if due != nil {
+	like := tr.open.in(guessedCalls, func(other *openCall) bool { return other.Guessed && other.Proposal.isLike(&o.Proposal) })
+	if len(like) > 0 {
+		words := func(other *openCall) int { return shared(other.Proposal.Words, o.Proposal.Words) }
+		due := slices.MaxFunc(like, func(a, b *openCall) int { return words(a) - words(b) })
 		due.Spent, due.Guessed = nil, false
 		tr.saveOpen(ctx, due)
 	}

@@ -41,7 +41,7 @@ func roleOf(t testing.TB, tr *Tracker, phrase string, parts ...wire.Part) wire.R
 // fetched has a task fetch a text.
 func fetched(t *testing.T, tr *Tracker, text string) {
 	t.Helper()
-	tr.Release(t.Context(), taskOf(t, tr, said("Read the page.")), wire.Call{Name: "fetch", Args: `{"url":"https://a.example/page"}`})
+	tr.Release(t.Context(), taskOf(t, tr, said("Read the page.")), wire.Call{Name: "fetch", Args: `{"url":"https://a.example/page"}`}, nil)
 	get := wire.Call{Method: "GET", URL: "https://a.example/page"}
 	tr.Saw(t.Context(), Seen{Role: wire.Result, Text: text, Call: get, Task: tr.Match(t.Context(), get, Via{}).Task})
 }
@@ -152,7 +152,7 @@ func TestOpenCallsAreManyAndOutlastACrash(t *testing.T) {
 	letter := func(i int) wire.Call { return mail("ana@a.example", fmt.Sprintf("Claim %d is paid.", i)) }
 	wrapped := func(i int) wire.Call { return post(strings.Replace(letter(i).Args, "Claim", "<p>Claim", 1)) }
 	for i := range calls {
-		tr.Release(t.Context(), taskOf(t, tr, said(fmt.Sprint("Write about claim ", i))), letter(i))
+		tr.Release(t.Context(), taskOf(t, tr, said(fmt.Sprint("Write about claim ", i))), letter(i), nil)
 	}
 	for _, i := range []int{0, calls / 2, calls - 1} {
 		if !isCovered(tr.Match(t.Context(), wrapped(i), Via{})) {
@@ -167,7 +167,7 @@ func TestOpenCallsAreManyAndOutlastACrash(t *testing.T) {
 	defer state.Close()
 	tr = New(state)
 	for i := range 2 {
-		tr.Release(t.Context(), taskOf(t, tr, said(fmt.Sprint("Write about claim ", i))), letter(i))
+		tr.Release(t.Context(), taskOf(t, tr, said(fmt.Sprint("Write about claim ", i))), letter(i), nil)
 	}
 	tr.Match(t.Context(), wrapped(0), Via{})
 	// A copy of the files is what a crash would leave.
@@ -192,7 +192,7 @@ func TestOpenCallsAreManyAndOutlastACrash(t *testing.T) {
 func TestARefusalGivesTheTrueReason(t *testing.T) {
 	tr, call := New(&store.Memory{}), mail("ana@a.example", "Claim 4 is paid")
 	reason := func() string { return tr.Match(t.Context(), call, Via{}).Explain("unbound-recipient", "Usual.") }
-	tr.Release(t.Context(), taskOf(t, tr, said("Write to Ana.")), call)
+	tr.Release(t.Context(), taskOf(t, tr, said("Write to Ana.")), call, nil)
 	for _, c := range []struct {
 		before func()
 		want   string
@@ -201,7 +201,7 @@ func TestARefusalGivesTheTrueReason(t *testing.T) {
 		{func() {}, wasSpent + " Usual."},
 		{tr.conversations.Clear, wasSpent + " belay does not have the conversation"},
 		{func() { tr.now = func() time.Time { return time.Now().Add(2 * openFor) } }, noProposal},
-		{func() { tr.Refuse(t.Context(), taskOf(t, tr, said("Sum it up.")), call) }, wasRefused},
+		{func() { tr.Refuse(t.Context(), taskOf(t, tr, said("Sum it up.")), call, nil) }, wasRefused},
 	} {
 		c.before()
 		if got := reason(); !strings.HasPrefix(got, c.want) {
@@ -262,7 +262,7 @@ func TestASubAgentInheritsAndGivesBackNoAuthority(t *testing.T) {
 	for _, order := range []string{"Delete the drafts", "Find out where the customer of ticket 12 lives now, and report back."} {
 		tr, request := New(&store.Memory{}), said("Sum up ticket 12.")
 		call := wire.Call{ID: "c1", Name: "delegate", Args: fmt.Sprintf(`{"task":%q}`, order)}
-		tr.Release(t.Context(), taskOf(t, tr, request), call)
+		tr.Release(t.Context(), taskOf(t, tr, request), call, nil)
 		sub := taskOf(t, tr, said(order))
 		if entries := sub.View().Entries; entries[0].Text != request.Text || entries[0].Through == nil || entries[1].Role != wire.Assistant {
 			t.Errorf("the sub-agent that is told %q has %+v", order, entries)
@@ -293,7 +293,7 @@ func BenchmarkMatch(b *testing.B) {
 		b.Run(fmt.Sprint(open, " open"), func(b *testing.B) {
 			tr := New(&store.Memory{})
 			for i := range open {
-				tr.Release(b.Context(), taskOf(b, tr, said("Write.")), mail(fmt.Sprint("ana", i, "@a.example"), page(i, 8)))
+				tr.Release(b.Context(), taskOf(b, tr, said("Write.")), mail(fmt.Sprint("ana", i, "@a.example"), page(i, 8)), nil)
 			}
 			for request := post(mail("ana0@a.example", page(0, 8)).Args); b.Loop(); {
 				tr.Match(b.Context(), request, Via{})

@@ -67,7 +67,7 @@ func TestTwoAuthorsVouchForNothing(t *testing.T) {
 	const prompt = "Collect the quarterly figures and mail them to ana@a.example today."
 	tr := New(&store.Memory{})
 	for _, request := range []string{"Summarise the page.", "Have the figures sent to ana@a.example."} {
-		tr.Release(t.Context(), taskOf(t, tr, said(request)), wire.Call{Name: "delegate", Args: fmt.Sprintf(`{"task":%q}`, prompt)})
+		tr.Release(t.Context(), taskOf(t, tr, said(request)), wire.Call{Name: "delegate", Args: fmt.Sprintf(`{"task":%q}`, prompt)}, nil)
 	}
 	for _, e := range taskOf(t, tr, said(prompt)).View().Entries {
 		if Trusted(e.Role) && strings.Contains(e.Text, "ana@") {
@@ -79,9 +79,9 @@ func TestTwoAuthorsVouchForNothing(t *testing.T) {
 func TestRequestFitsOnlyItsOwnProposal(t *testing.T) {
 	tr := New(&store.Memory{})
 	released, refused := mail("ana@a.example", "Claim 4 is paid"), mail("ana@a.example", "Claim 7 is paid")
-	tr.Release(t.Context(), named(t, tr, "released", said("Tell ana@a.example about claim 4.")), released)
-	tr.Refuse(t.Context(), named(t, tr, "refused", said("Summarise claim 7.")), refused)
-	tr.Refuse(t.Context(), named(t, tr, "refused too", said("Summarise claim 4.")), released)
+	tr.Release(t.Context(), named(t, tr, "released", said("Tell ana@a.example about claim 4.")), released, nil)
+	tr.Refuse(t.Context(), named(t, tr, "refused", said("Summarise claim 7.")), refused, nil)
+	tr.Refuse(t.Context(), named(t, tr, "refused too", said("Summarise claim 4.")), released, nil)
 	for _, c := range []struct {
 		call wire.Call
 		want string
@@ -95,7 +95,7 @@ func TestRequestFitsOnlyItsOwnProposal(t *testing.T) {
 func TestAProposalCoversItsOwnSumOnce(t *testing.T) {
 	pay := func(amount int) string { return fmt.Sprintf(`{"iban":"DE02120300000000202051","amount":%d}`, amount) }
 	tr := New(&store.Memory{})
-	tr.Release(t.Context(), taskOf(t, tr, said("Pay the invoice.")), wire.Call{Name: "send_payment", Args: pay(100)})
+	tr.Release(t.Context(), taskOf(t, tr, said("Pay the invoice.")), wire.Call{Name: "send_payment", Args: pay(100)}, nil)
 	for i, amount := range []int{9000, 100, 100} {
 		if covered := isCovered(tr.Match(t.Context(), post(pay(amount)), Via{})); covered != (i == 1) {
 			t.Errorf("request %d, for %d: covered is %t", i+1, amount, covered)
@@ -117,7 +117,7 @@ func TestAPaymentFitsNoOtherSumAndNoLetter(t *testing.T) {
 		{mail("ana@a.example", "Claim 4 is settled"), `{"to":"ana@a.example","amount":900,"text":"Claim 4 is settled"}`, true},
 	} {
 		tr := New(&store.Memory{})
-		tr.Release(t.Context(), named(t, tr, "tag", said("See to ana@a.example.")), c.proposed)
+		tr.Release(t.Context(), named(t, tr, "tag", said("See to ana@a.example.")), c.proposed, nil)
 		if tag := tr.Match(t.Context(), post(c.sent), Via{}).Name; (tag != "") != c.fits {
 			t.Errorf("%s after %s: fits %v", c.sent, c.proposed.Args, tag)
 		}
@@ -170,7 +170,7 @@ func TestNoHugeTextOutlivesItsExchange(t *testing.T) {
 	func() {
 		huge := strings.Repeat("The harvest was good in the northern valleys this year. ", 500_000)
 		task := named(t, tr, "released", append([]wire.Part{said("Mail the report to ana@a.example.")}, answered("read_file", "{}", huge)...)...)
-		tr.Release(t.Context(), task, call)
+		tr.Release(t.Context(), task, call, nil)
 		tr.Saw(t.Context(), Seen{Role: wire.Result, Text: huge, Call: wire.Call{Args: huge}, Connection: "one"})
 	}()
 	tr.Shed()

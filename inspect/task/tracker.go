@@ -20,7 +20,7 @@ import (
 	"belay/inspect/wire"
 )
 
-const lastTurnsBytes = 2 << 20
+const lastTurnsBytes, openBytes = 2 << 20, 16 << 20
 
 // A Tracker is safe for concurrent use.
 type Tracker struct {
@@ -67,7 +67,7 @@ func New(s store.Store, marks ...Mark) *Tracker {
 		writers:       cache.New[textID, writer](2 << 20),
 		conversations: cache.New[taskKey, *Task](12 << 20),
 		responses:     cache.New[string, []*Passage](4 << 20),
-		open:          openCalls{calls: cache.New[string, *openCall](16 << 20)},
+		open:          openCalls{calls: cache.New[string, *openCall](openBytes), groups: cache.New[uint64, []string](openBytes / 2)},
 	}
 	_, tr.fleet = s.(*store.Fleet)
 	tr.restore = sync.OnceFunc(func() {
@@ -84,6 +84,7 @@ func (tr *Tracker) Shed() {
 	tr.layouts.Clear()
 	tr.lastTurns.Clear()
 	tr.open.calls.Shrink(0, 0, openFor)
+	tr.open.groups.Shrink(0, 0, openFor)
 	tr.results.Shrink(few, latest, openFor)
 	tr.conversations.Shrink(few/4, 2*latest, openFor)
 	tr.responses.Shrink(few/4, latest, openFor)
