@@ -88,7 +88,8 @@ func (x *exchange) newBodySum() *bodySum {
 
 func (s *bodySum) add(p []byte) {
 	s.size += len(p)
-	rest := append(s.tail, p...)
+	s.tail = append(s.tail, p...)
+	rest := s.tail
 	for s.boundary != nil {
 		end, after, found := bytes.Cut(rest, s.boundary)
 		if !found {
@@ -100,7 +101,7 @@ func (s *bodySum) add(p []byte) {
 	}
 	ready := max(0, len(rest)-len(s.boundary))
 	s.part.Write(rest[:ready])
-	s.tail = append(rest[:0], rest[ready:]...)
+	s.tail = append(s.tail[:0], rest[ready:]...)
 }
 
 func (s *bodySum) String() string {

@@ -192,7 +192,7 @@ func (r *Relay) startTLS() ([]string, error) {
 		return reply, err
 	}
 	client, server, err := r.StartTLS(r.client.Conn, r.server.Conn, func() error { return r.client.say(reply...) })
-	r.client, r.server, r.envelope = newPeer(client), newPeer(server), Envelope{}
+	r.client, r.server, r.envelope, r.account = newPeer(client), newPeer(server), Envelope{}, nil
 	return nil, err
 }
 
