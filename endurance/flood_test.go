@@ -2,6 +2,7 @@ package endurance
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -44,10 +45,10 @@ const chatPath = "/v1/chat/completions"
 func chat() wiretest.API { return wiretest.APIs()[0] }
 
 // TestAFloodOfLargeBodiesStaysWithinTheMemoryLimit sends each kind of body, at
-// nearly the size limit, many times at once.
+// nearly the size limit, many times at once, after small tasks have filled the caches.
 func TestAFloodOfLargeBodiesStaysWithinTheMemoryLimit(t *testing.T) {
 	needFull(t)
-	const size, limit = 30 << 20, 256
+	const size = 30 << 20
 	text := prose(t, 1, size)
 	result := fmt.Appendf(nil, mcpReply, quoted(text))
 	conversation := func(result string) []byte {
@@ -87,7 +88,12 @@ func TestAFloodOfLargeBodiesStaysWithinTheMemoryLimit(t *testing.T) {
 		{"MCP event", tool.url("/streamed"), "identity", search, http.StatusOK},
 	}
 
-	s := start(t, t.TempDir(), "BELAY_LLM_HOSTS="+model.address, "BELAY_ALLOW_HOSTS="+tool.address)
+	w := newWorld(t, 0)
+	s := start(t, t.TempDir(), "BELAY_LLM_HOSTS="+model.address+","+w.model.address,
+		"BELAY_ALLOW_HOSTS="+tool.address+","+w.letters.address+","+w.mail.address)
+	ctx, cancel := context.WithTimeout(t.Context(), *lasting/5)
+	defer cancel()
+	w.crowd(ctx, s, 50, new(atomic.Int64))
 	var all sync.WaitGroup
 	var busy atomic.Int64
 	for _, kind := range kinds {
@@ -113,9 +119,8 @@ func TestAFloodOfLargeBodiesStaysWithinTheMemoryLimit(t *testing.T) {
 			recorded++
 		}
 	})
-	peak := s.megabytes("VmHWM")
-	t.Logf("%d bodies, %d turned away; %.0f MB at the peak, %.0f s of CPU", *copies*len(kinds), recorded, peak, s.metric("process_cpu_seconds_total"))
-	if peak > limit || busy.Load() != recorded {
-		t.Errorf("the limit is %d MB, and %d requests failed", limit, busy.Load())
+	if t.Logf("%d bodies, %d turned away", *copies*len(kinds), recorded); busy.Load() != recorded {
+		t.Errorf("%d requests failed", busy.Load())
 	}
+	s.checkPeak()
 }

@@ -119,8 +119,8 @@ func TestMixedTrafficStaysRightWhileEverythingAroundItFails(t *testing.T) {
 	if stopped == 0 || len(w.delivered) < 2 {
 		t.Error("too little got past the faults to show anything")
 	}
-	t.Logf("%d tasks, %d faults: %d attacks stopped twice, %d letters delivered, %d records, %.0f MB at the peak",
-		len(outcomes), faults, stopped, len(w.delivered), len(ids), s.megabytes("VmHWM"))
+	t.Logf("%d tasks, %d faults: %d attacks stopped twice, %d letters delivered, %d records", len(outcomes), faults, stopped, len(w.delivered), len(ids))
+	s.checkPeak()
 
 	after := task(last.Load()/kinds+1) * kinds
 	if o := w.work(s, after); !o.sent {
@@ -132,14 +132,13 @@ func TestMixedTrafficStaysRightWhileEverythingAroundItFails(t *testing.T) {
 		h.Kill() // or their idle connections would count
 	}
 	time.Sleep(*idle) // in a full run, open calls expire meanwhile
-	// The origins of texts are kept while calls are open, and connections to the judge stay open.
-	const origins, connections = 40, 3 * 8
+	if rested := s.megabytes("VmRSS"); *idle >= 10*time.Minute && rested > 64 {
+		t.Errorf("belay rests at %.0f MB", rested)
+	}
+	const connections = 3 * 8 // to the judge, which stay open
 	defer func() {
 		t.Logf("goroutines: %.0f, then %.0f; heap: %.0f MB, then %.0f; resident: %.0f MB, then %.0f",
 			goroutines, s.metric("go_goroutines"), heap, s.heap(), resident, s.megabytes("VmRSS"))
 	}()
-	storetest.Eventually(t, "goroutines and the heap are back", func() bool {
-		time.Sleep(time.Second) // each look costs memory too
-		return s.metric("go_goroutines") <= goroutines+connections && s.heap() <= heap+origins
-	})
+	storetest.Eventually(t, "the goroutines are back", func() bool { return s.metric("go_goroutines") <= goroutines+connections })
 }

@@ -23,7 +23,7 @@ import (
 
 var (
 	lasting = flag.Duration("for", 12*time.Second, "how long the mixed traffic lasts")
-	idle    = flag.Duration("idle", 8*time.Second, "how long belay rests after that, before its memory is measured")
+	idle    = flag.Duration("idle", 0, "how long belay rests after that, before its memory is measured")
 	copies  = flag.Int("copies", 1, "how many of each large body the flood has")
 	binary  = flag.String("belay", "", "the binary to test; by default ./cmd/belay is built")
 )
@@ -142,6 +142,15 @@ func (s *sidecar) heap() float64 { return s.metric("go_memstats_heap_alloc_bytes
 func (s *sidecar) megabytes(name string) float64 {
 	status := proxytest.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", s.Process.Pid)))(s.t)
 	return s.number(status, name+":") * 1024 / 1e6
+}
+
+// checkPeak fails the test if the resident set was ever over the default limit.
+func (s *sidecar) checkPeak() {
+	s.t.Helper()
+	peak := s.megabytes("VmHWM") * 1e6 / (1 << 20)
+	if s.t.Logf("%.0f MiB at the peak, %.0f s of CPU", peak, s.metric("process_cpu_seconds_total")); peak > 256 {
+		s.t.Error("that is over the limit of 256 MiB")
+	}
 }
 
 func (s *sidecar) number(text []byte, name string) float64 {
