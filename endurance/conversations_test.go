@@ -1,6 +1,7 @@
 package endurance
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -124,7 +125,8 @@ func ways() []way {
 	}, {
 		"at the provider", "/v1/responses",
 		func(task int, results []string) [][]byte {
-			return [][]byte{responses.Request(conversationOf(results)), encode(object{"previous_response_id": fmt.Sprint("resp_", task), "input": "Go on."})}
+			first := bytes.Replace(responses.Request(conversationOf(results)), []byte(`"store":false`), []byte(`"store":true`), 1)
+			return [][]byte{first, encode(object{"previous_response_id": fmt.Sprint("resp_", task), "input": "Go on."})}
 		},
 		func(id string) []byte {
 			if id != "" {

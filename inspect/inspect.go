@@ -74,6 +74,8 @@ type Exchange struct {
 	Trace, Parent string
 	// Envelope is set on a tool request, and is called only if that is held.
 	Envelope func() decision.Envelope
+	// Reserve, if set, waits for the memory for a history that the provider holds.
+	Reserve func(bytes int64) error
 	// Partial means that only the start of the body is known. A hold is then neither opened
 	// nor recorded: the caller reads the rest, and asks again.
 	Partial bool

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"belay/inspect/wire"
+	"belay/inspect/wire/written"
 )
 
 // A parkedPassage is what it takes to find a passage again in its part.
@@ -37,19 +38,20 @@ func (t *Turn) Park() {
 		return settled
 	})
 	r := t.request
-	t.flat = nil
+	t.flat, t.earlier.parts = nil, nil
 	r.Parts, r.Tools, r.Hosted, r.Continues, t.parts, t.task = nil, nil, nil, strings.Clone(r.Continues), nil, nil
 }
 
 // Resume gives a parked turn its request, read again from the same bytes. With nil, the
 // reply is ruled on with no conversation, so nothing binds its calls.
 func (t *Turn) Resume(again *wire.Request) {
-	if again == nil {
+	if t.earlier.parts = t.load(t.earlier.Keys); again == nil || len(t.earlier.parts) < len(t.earlier.Keys) {
 		t.passages, t.texts, t.earlier.lost = nil, nil, true
 		t.request.Stored, t.request.Appends = false, false
 		t.task = t.id.Task(nil, nil)
 		return
 	}
+	written.Read(again, t.goesOn)
 	t.request.Parts, t.request.Tools, t.request.Hosted = again.Parts, again.Tools, again.Hosted
 	t.parts = t.earlier.before(t.request)
 	for i, parked := range t.parked {

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"bytes"
-	"context"
 	"slices"
 	"time"
 
@@ -27,6 +26,8 @@ var (
 type providerHistory struct {
 	Keys     []string `json:"parts"`
 	wire.Due `json:",inline"`
+	// Bytes is the size of the parts.
+	Bytes int64 `json:"bytes"`
 
 	parts []wire.Part
 	// lost means that the request continues a history that belay does not have.
@@ -35,26 +36,35 @@ type providerHistory struct {
 
 func (h providerHistory) len() int { return len(h.parts) }
 
-func (in *Inspector) recall(ctx context.Context, request *wire.Request) (h providerHistory) {
-	if request.Continues == "" {
+func (t *Turn) recall() (h providerHistory) {
+	if t.request.Continues == "" {
 		return h
 	}
-	found, err := in.Store.Get(ctx, providerReplies, digest.Of(request.Continues).String())
-	if err != nil || json.Unmarshal(found[0], &h) != nil {
+	found, err := t.in.Store.Get(t.ctx, providerReplies, digest.Of(t.request.Continues).String())
+	if err != nil || json.Unmarshal(found[0], &h) != nil || t.x.Reserve != nil && t.x.Reserve(h.Bytes) != nil {
 		return providerHistory{lost: true}
 	}
-	found, err = in.Store.Get(ctx, providerParts, h.Keys...)
-	h.lost = err != nil
-	h.parts = make([]wire.Part, 0, len(found))
-	for _, data := range found {
-		part, err := decodePart(data)
-		if err != nil {
-			return providerHistory{Due: h.Due, lost: true}
-		}
-		h.parts = append(h.parts, part)
+	if h.parts = t.load(h.Keys); len(h.parts) < len(h.Keys) {
+		return providerHistory{Due: h.Due, Bytes: h.Bytes, lost: true}
 	}
 	return h
 }
+
+// load returns all of the stored parts, or none.
+func (t *Turn) load(keys []string) []wire.Part {
+	found, err := t.in.Store.Get(t.ctx, providerParts, keys...)
+	parts := make([]wire.Part, len(found))
+	for i := 0; i < len(found) && err == nil; i++ {
+		parts[i], err = decodePart(found[i])
+	}
+	if err != nil {
+		return nil
+	}
+	return parts
+}
+
+// Recalled returns the bytes that were reserved for the history that the provider holds.
+func (t *Turn) Recalled() int64 { return t.earlier.Bytes }
 
 // before returns the whole conversation: the provider's parts, then the request's.
 func (h providerHistory) before(request *wire.Request) []wire.Part {
@@ -158,8 +168,10 @@ func (t *Turn) store(h providerHistory, names []string) error {
 	missing := map[string][]byte{}
 	for i, data := range found {
 		if data == nil {
-			missing[h.Keys[i]] = encodePart(h.parts[i])
+			data = encodePart(h.parts[i])
+			missing[h.Keys[i]] = data
 		}
+		h.Bytes += int64(len(data))
 	}
 	if err := t.in.Store.Put(t.ctx, providerParts, missing); err != nil {
 		return err

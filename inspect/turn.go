@@ -71,7 +71,7 @@ type text struct {
 func (in *Inspector) Turn(ctx context.Context, x Exchange, request *wire.Request) *Turn {
 	t := &Turn{in: in, ctx: ctx, x: x, request: request, reviewer: in.Reviews.For(nil)}
 	t.written = written.Read(request, t.goesOn)
-	t.earlier = in.recall(ctx, request)
+	t.earlier = t.recall()
 	t.parts = t.earlier.before(request)
 	t.id = in.tasks.Identify(ctx, t.parts, x.Credential, x.Bound)
 	t.passages = in.tasks.Split(ctx, t.parts)

@@ -25,6 +25,7 @@ func (x *exchange) askModel(body []byte) (*http.Response, error) {
 	if conversation := responses.AppendedTo(x.r.URL.Path); conversation != "" {
 		request.Continues, request.Appends = conversation, true
 	}
+	x.Reserve = x.bodies.Share.Await
 	turn := x.inspector.Turn(x.r.Context(), x.Exchange, request)
 	if sigv4.Of(x.r) != nil && !x.Secrets().Signs(x.r, x.target.String()) {
 		turn.Editable = sync.OnceValue(func() bool { return x.Signer != nil && x.Signer.Check(x.r.Context(), x.r) == nil })

@@ -35,11 +35,11 @@ type parking struct {
 
 func (p *parking) bodies() [3]*[]byte { return [3]*[]byte{&p.x.body, &p.x.raw, &p.x.sent} }
 
-// size is what the exchange took of its share for the bodies.
-func (p *parking) size() int64 { return int64(p.spans[1].End) }
+// size is what the exchange took of its share for the bodies and the provider's history.
+func (p *parking) size() int64 { return int64(p.spans[1].End) + p.turn.Recalled() }
 
 func (x *exchange) newParking(turn *inspect.Turn) *parking {
-	if len(x.body) < leastParked || turn.Script() != nil { // a script reads the reply with the prompt at hand
+	if int64(len(x.body))+turn.Recalled() < leastParked {
 		return nil
 	}
 	p := &parking{x: x, turn: turn}

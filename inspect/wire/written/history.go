@@ -28,6 +28,7 @@ func Read(r *wire.Request, mayAskAgain func(refused int) bool) Reading {
 	if name == "" {
 		return Reading{Blind: blind}
 	}
+	prompt = strings.Clone(prompt) // which outlives a body that is parked
 	c := &Convention{syntax: syntaxes()[name], prompt: prompt, tools: slices.Clip(r.Tools), params: map[string][]string{}, mayAskAgain: mayAskAgain}
 	c.scope.byteBudget = firstBudget
 	if c.readTools(); name == "xml" {
