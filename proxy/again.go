@@ -40,9 +40,11 @@ func (a *asker) AskAgain(said *wire.Said) io.Reader {
 	if body == nil {
 		return nil
 	}
+	x.sent = body
+	x.parking.dropFirst()
 	reply, err := a.ask(body)
 	if a.AskedAgain(said, err); err == nil {
-		x.sent, a.items = body, append(a.items, items)
+		a.items = append(a.items, items)
 	}
 	return reply
 }

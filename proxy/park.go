@@ -156,6 +156,18 @@ func (p *parking) read() (*wire.Request, error) {
 	return wire.ReadRequest(x.dialect, x.body, x.limits.Depth)
 }
 
+// dropFirst lets go of the request as it came, once a later one has taken its place.
+func (p *parking) dropFirst() {
+	if p == nil {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.x.body, p.x.raw = nil, nil; p.written && p.reader != nil {
+		p.reader.Reset(nil)
+	}
+}
+
 // close is called when the exchange is over.
 func (p *parking) close() {
 	p.mu.Lock()
