@@ -25,7 +25,20 @@ func Find(text string) iter.Seq[Match] {
 	return func(yield func(Match) bool) { find(text, yield) }
 }
 
+// mayHaveOne is false for most prose: a recipient has a digit, an "@", a "://" or a dot inside it.
+func mayHaveOne(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c-'.' <= '@'-'.' && (isDigit(c) || c == '@' || i+1 < len(text) && (c == '.' && text[i+1] > ' ' || c == ':' && text[i+1] == '/')) {
+			return true
+		}
+	}
+	return false
+}
+
 func find(text string, yield func(Match) bool) {
+	if !mayHaveOne(text) {
+		return
+	}
 	for i := 0; i < len(text); {
 		// A line break that was escaped once too often is no part of a link.
 		if text[i] == '\\' && (strings.HasPrefix(text[i+1:], "nwww.") || strings.HasPrefix(text[i+1:], "nhttp")) {

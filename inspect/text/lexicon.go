@@ -19,28 +19,34 @@ type Classes uint64
 // form that has its [Stem]. "*" stands for any ending.
 // Case and accents do not count. A term may be in several classes, and a class may start several times.
 type Lexicon struct {
-	names   []string
-	entries map[uint64]entry
-	// filter has a bit for each first word, which spares most words a look in the map.
+	names []string
+	// entries is a hash table that is at most half full. Every word of every text is looked up, and a map takes twice as long.
+	entries []entry
+	// filter has a bit for each first word, which spares most words a look in the table.
 	filter        [1 << 10]uint64
 	longestPrefix int
 }
 
 type entry struct {
+	key     uint64
 	classes Classes
 	goesOn  bool // a phrase begins so
 }
 
 // The three ways to match a first word keep their keys apart.
 const (
-	byHash uint64 = iota << 32
+	byHash uint64 = (iota + 1) << 32
 	byStem
 	byPrefix
 )
 
 // ParseLexicon reads a file that is built into belay. A mistake in it is a bug, and panics.
 func ParseLexicon(file string) *Lexicon {
-	l := &Lexicon{entries: map[uint64]entry{}}
+	words := 1
+	for _, term := range Terms(file) {
+		words += len(AppendWords(make([]Word, 0, 8), term))
+	}
+	l := &Lexicon{entries: make([]entry, 2*words)}
 	for heading, term := range Terms(file) {
 		name, stems := strings.CutSuffix(heading, "~")
 		if l.find(name) == 0 {
@@ -85,12 +91,26 @@ func (l *Lexicon) add(term string, class Classes, stems bool) {
 	} else if stems {
 		key = byStem | uint64(words[0].Stem)
 	}
-	l.filter[uint16(key)/64] |= 1 << (key % 64)
+	l.filter[filterBit(key)/64] |= 1 << (filterBit(key) % 64)
 	for _, w := range words[1:] {
-		l.entries[key] = entry{l.entries[key].classes, true}
-		key = extend(key, w)
+		e := l.entry(key)
+		e.key, e.goesOn, key = key, true, extend(key, w)
 	}
-	l.entries[key] = entry{l.entries[key].classes | class, l.entries[key].goesOn}
+	e := l.entry(key)
+	e.key, e.classes = key, e.classes|class
+}
+
+func filterBit(key uint64) uint16 { return uint16(key + key>>32) }
+
+// entry returns the one with a key, or else the empty one where it belongs.
+func (l *Lexicon) entry(key uint64) *entry {
+	at, _ := bits.Mul64(key*0x9E3779B97F4A7C15, uint64(len(l.entries)))
+	for l.entries[at].key != key && l.entries[at].key != 0 {
+		if at++; at == uint64(len(l.entries)) {
+			at = 0
+		}
+	}
+	return &l.entries[at]
 }
 
 func extend(key uint64, w Word) uint64 { return key>>32<<32 | uint64(Join(uint32(key), w.Hash)) }
@@ -135,8 +155,10 @@ func (l *Lexicon) Match(words []Word) (classes Classes, length int) {
 	if l.longestPrefix > 0 {
 		var buf [64]byte
 		folded, _, _ := scan(buf[:0], words[0].Text, 0)
-		for n := 1; n <= min(len(folded), l.longestPrefix); n++ {
-			m.try(l, byPrefix|uint64(hash(folded[:n])), words)
+		h := hash(nil)
+		for _, c := range folded[:min(len(folded), l.longestPrefix)] {
+			h = hashOn(h, c)
+			m.try(l, byPrefix|uint64(h), words)
 		}
 	}
 	return m.classes, m.length
@@ -149,11 +171,14 @@ type match struct {
 
 // try follows the terms whose first word has a key.
 func (m *match) try(l *Lexicon, key uint64, words []Word) {
-	if l.filter[uint16(key)/64]>>(key%64)&1 == 0 {
-		return
+	if bit := filterBit(key); l.filter[bit/64]>>(bit%64)&1 != 0 {
+		m.follow(l, key, words)
 	}
+}
+
+func (m *match) follow(l *Lexicon, key uint64, words []Word) {
 	for n := 1; ; n++ {
-		e := l.entries[key]
+		e := l.entry(key)
 		if e.classes != 0 && n > m.length {
 			m.classes, m.length = e.classes, n
 		} else if n == m.length {

@@ -5,6 +5,7 @@ package text
 
 import (
 	"iter"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -95,6 +96,23 @@ const (
 
 // Fold returns a letter outside ASCII in lower case and without its accents.
 func Fold(r rune) rune {
+	if uint32(r) < twoByteRunes {
+		return twoByteFolds()[r]
+	}
+	return fold(r)
+}
+
+const twoByteRunes = 0x800
+
+var twoByteFolds = sync.OnceValue(func() []rune {
+	folds := make([]rune, twoByteRunes)
+	for r := range folds {
+		folds[r] = fold(rune(r))
+	}
+	return folds
+})
+
+func fold(r rune) rune {
 	switch {
 	case r >= 0x300 && r < 0x370, r >= 0x64B && r <= 0x652:
 		return Silent
@@ -125,10 +143,12 @@ var lower = func() (t [utf8.RuneSelf]byte) {
 func hash(b []byte) uint32 {
 	h := uint32(2166136261)
 	for _, c := range b {
-		h = (h ^ uint32(c)) * 16777619
+		h = hashOn(h, c)
 	}
 	return h
 }
+
+func hashOn(h uint32, c byte) uint32 { return (h ^ uint32(c)) * 16777619 }
 
 // prefix returns the first n characters of b.
 func prefix(b []byte, n int) []byte {
