@@ -19,7 +19,11 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 	var changes []wire.Change
 	for _, part := range parts {
 		c := a.answered(part)
-		prints := task.StartPrints(part.Text)
+		seen := task.Seen{Role: wire.Result, Text: part.Text, Call: c.call, Task: c.match.Task, Connection: a.request.Connection}
+		var saw func(screen.Result)
+		if part.File == nil && part.Role != wire.Definition {
+			saw = in.tasks.Seeing(ctx, seen)
+		}
 		verdict := in.Screener.Start(screen.Text{Body: part.Text, File: part.File, Kind: kindOf(part.Role), Task: c.Name})
 		// In this order, or a verdict that came between the two would be lost.
 		settled, result := verdict.Settled(), verdict.Now()
@@ -33,9 +37,11 @@ func (a *Attempt) Result(ctx context.Context, parts []wire.Part, tools []wire.To
 		if part.Role == wire.Definition {
 			continue
 		}
-		in.noteRecent(&task.Passage{Text: verdict.Text()})
-		seen := task.Seen{Role: wire.Result, Text: verdict.Text(), Call: c.call, Task: c.match.Task, Connection: a.request.Connection, Screen: result}
-		in.tasks.Saw(ctx, seen.With(prints))
+		if seen.Text, seen.Screen = verdict.Text(), result; saw == nil {
+			saw = in.tasks.Seeing(ctx, seen)
+		}
+		in.noteRecent(&task.Passage{Text: seen.Text})
+		saw(result)
 		if seen.Connection != "" && !settled {
 			in.late.Put(&lateResult{seen: seen, verdict: verdict}, seen.Connection, max(len(seen.Text), leastLateBytes))
 		}

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"strings"
-	"sync"
 
 	"belay/inspect/wire"
 )
@@ -25,29 +24,6 @@ type fingerprint struct {
 	wire.Span
 	// key is the start of a SHA-256.
 	key uint64
-}
-
-// Prints waits for the fingerprints of a text. It is nil if they were not begun.
-type Prints func() []fingerprint
-
-// StartPrints begins the fingerprints of a long text, which take half as long as its screening.
-func StartPrints(text string) Prints {
-	if len(text) < 32<<10 {
-		return nil
-	}
-	prints := sync.OnceValue(func() []fingerprint { return fingerprints(text) })
-	go func() {
-		defer func() { _ = recover() }() // prints panics again for its caller
-		prints()
-	}()
-	return prints
-}
-
-func (p Prints) of(text string) []fingerprint {
-	if p == nil {
-		return fingerprints(text)
-	}
-	return p()
 }
 
 func keysOf(prints []fingerprint) []uint64 {

@@ -147,14 +147,9 @@ func (m *Match) View() *View {
 	if b := m.via.Bound; b.Task != "" || len(b.Recipients)+len(b.Identifiers) > 0 {
 		t.bound = b
 	}
-	v := t.View()
-	for _, line := range [...]string{m.via.Connection, lineOf("", m.Task)} {
-		responses, _ := m.tracker.responses.Get(line)
-		for _, p := range responses {
-			v.append(t, Entry{Passage: p, Index: -1, Answers: p.Call})
-		}
-	}
-	return v
+	onConnection, _ := m.tracker.responses.Get(m.via.Connection)
+	inTurn, _ := m.tracker.responses.Get(lineOf("", m.Task))
+	return t.view(slices.Concat(onConnection, inTurn))
 }
 
 // Cover adds what the ruling on the proposal has already settled to the facts about

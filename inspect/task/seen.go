@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+	"sync"
 
 	"belay/inspect/recipient"
 	"belay/inspect/screen"
@@ -28,47 +29,63 @@ type Seen struct {
 	// Connection is the same as in Via.
 	Connection string
 	Screen     screen.Result
-	prints     Prints
-}
-
-// With adds what [StartPrints] returned for its text.
-func (s Seen) With(p Prints) Seen {
-	s.prints = p
-	return s
 }
 
 // Saw remembers where a text came from. Seeing a result again can add findings
 // to it, and never gives it a better origin.
 func (tr *Tracker) Saw(ctx context.Context, s Seen) {
-	tr.restore()
-	if s.Role == wire.Assistant {
-		tr.openWritten(ctx, s.Task, s.Text)
-		tr.wrote(ctx, s.Task, s.Text, fingerprints(s.Text), true)
+	if s.Role != wire.Assistant {
+		tr.Seeing(ctx, s)(s.Screen)
 		return
 	}
-	response := &Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: s.Screen}
-	response.detach(keptBytes)
-	if line := lineOf(s.Connection, s.Task); line != "" {
-		tr.responses.Update(line, func(old []*Passage) ([]*Passage, int) { return withResponse(old, response) })
+	tr.restore()
+	tr.openWritten(ctx, s.Task, s.Text)
+	tr.wrote(ctx, s.Task, s.Text, fingerprints(s.Text), true)
+}
+
+// Seeing is [Tracker.Saw] for a result that has yet to be screened: saw completes it. The
+// fingerprints of a long text take two thirds as long as its screening, and are noted meanwhile.
+func (tr *Tracker) Seeing(ctx context.Context, s Seen) (saw func(screen.Result)) {
+	tr.restore()
+	noted := sync.OnceValue(func() textID { return tr.noteResult(ctx, s) })
+	if len(s.Text) >= 16<<10 {
+		go func() {
+			defer func() { _ = recover() }() // noted panics again for its caller
+			noted()
+		}()
 	}
-	a, keys := tr.authorOf(wire.Result, s.prints.of(s.Text), s.Task)
+	return func(verdict screen.Result) {
+		response := &Passage{Role: wire.Result, Text: s.Text, Call: &s.Call, Screen: verdict}
+		response.detach(keptBytes)
+		if line := lineOf(s.Connection, s.Task); line != "" {
+			tr.responses.Update(line, func(old []*Passage) ([]*Passage, int) { return withResponse(old, response) })
+		}
+		if id := noted(); id != 0 {
+			tr.results.Update(id, func(t *Task) (*Task, int) {
+				if t == nil || replaces(response, &t.passages[0]) {
+					t = newTask(nil, []Passage{*response})
+				}
+				return t, t.size
+			})
+		}
+	}
+}
+
+// noteResult remembers the fingerprints of a result, and names it if it has any.
+func (tr *Tracker) noteResult(ctx context.Context, s Seen) textID {
+	a, keys := tr.authorOf(wire.Result, fingerprints(s.Text), s.Task)
 	if s.Task != nil && s.Task.partial {
 		// The user's words are lost, and what the response echoes of its request may be among them.
 		echoed := sortedSet(keysOf(fingerprints(s.Call.Args)))
 		keys = slices.DeleteFunc(keys, func(key uint64) bool { return has(echoed, key) })
 	}
 	if len(keys) == 0 {
-		return
+		return 0
 	}
 	// A call that the model wrote in its text has its result pasted into the next prompt.
 	a.Owned = s.Task != nil && s.Task.owns
-	tr.results.Update(a.Text, func(t *Task) (*Task, int) {
-		if t == nil || replaces(response, &t.passages[0]) {
-			t = newTask(nil, []Passage{*response})
-		}
-		return t, t.size
-	})
 	tr.remember(ctx, a, keys)
+	return a.Text
 }
 
 // lineOf names the responses that count for a request: its connection's, or else its turn's.

@@ -46,9 +46,15 @@ type Entry struct {
 }
 
 // View returns the task as it stands. It copies no text.
-func (t *Task) View() *View {
-	v := &View{Entries: make([]Entry, 0, len(t.passages)), Tools: t.tools, Bound: t.bound, called: map[calledTool]wire.Tool{}}
+func (t *Task) View() *View { return t.view(nil) }
+
+// view adds responses that no model has read yet.
+func (t *Task) view(responses []*Passage) *View {
+	v := &View{Entries: make([]Entry, 0, len(t.passages)+len(responses)), Tools: t.tools, Bound: t.bound, called: map[calledTool]wire.Tool{}}
 	v.add(t, nil, map[*Task]bool{t: true})
+	for _, p := range responses {
+		v.append(t, Entry{Passage: p, Index: -1, Answers: p.Call})
+	}
 	return v
 }
 
