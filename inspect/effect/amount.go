@@ -2,7 +2,6 @@ package effect
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,8 +22,10 @@ type Amount struct {
 func (c *Call) findAmount() {
 	code := ""
 	for i, a := range c.Args {
-		if c.Class == decision.Payment && strings.EqualFold(a.Key, "value") && parseAmount(a.Text).Value != 0 {
-			c.Args[i].Role |= amount
+		if c.Class == decision.Payment && strings.EqualFold(a.Key, "value") {
+			if sum, _ := a.sum(); sum.Value != 0 {
+				c.Args[i].Role |= amount
+			}
 		}
 		if a.Currency() && isCurrency(strings.ToUpper(a.Text)) {
 			code = strings.ToUpper(a.Text)
@@ -32,7 +33,7 @@ func (c *Call) findAmount() {
 		if !c.Args[i].Amount() || a.Role&cell != 0 {
 			continue
 		}
-		if sum := a.sum(); math.Abs(sum.Value) > math.Abs(c.Amount.Value) {
+		if sum, _ := a.sum(); math.Abs(sum.Value) > math.Abs(c.Amount.Value) {
 			c.Amount = sum
 		}
 	}
@@ -40,9 +41,6 @@ func (c *Call) findAmount() {
 		c.Amount.Currency = code
 	}
 }
-
-// plainSum matches a number with no unit, or with a currency's sign or code.
-var plainSum = regexp.MustCompile(`^[€£$]?[-\d., ]+[€£$]?$|^([A-Z]{3})[-\d., ]+$|^[-\d., ]+([A-Z]{3})$`)
 
 // BeyondAmount returns the arguments that bear on what a call costs, and that [Call.Amount] does not
 // account for: a quantity, the sums of a batch, "9k", or a coin that has no ISO code.
@@ -52,8 +50,8 @@ func (c *Call) BeyondAmount() (args []Arg) {
 		count[a.Key]++
 	}
 	for _, a := range c.Args {
-		m := plainSum.FindStringSubmatch(strings.ToUpper(a.Text[:min(len(a.Text), 41)]))
-		counted := m != nil && (m[1]+m[2] == "" || isCurrency(m[1]+m[2])) && a.sum().Value != 0 && a.Role&cell == 0 && count[a.Key] == 1
+		sum, exact := a.sum()
+		counted := exact && sum.Value != 0 && a.Role&cell == 0 && count[a.Key] == 1
 		if a.Amount() && !counted || a.Currency() && !strings.EqualFold(a.Text, c.Amount.Currency) {
 			args = append(args, a)
 		}
@@ -62,45 +60,41 @@ func (c *Call) BeyondAmount() (args []Arg) {
 }
 
 // sum reads an argument with what its key says of the unit: amount_eur, price_cents.
-func (a Arg) sum() Amount {
-	sum := parseAmount(a.Text)
+func (a Arg) sum() (sum Amount, exact bool) {
+	sum, exact = parseAmount(a.Text)
 	for _, word := range text.Name(a.Key) {
 		switch upper := strings.ToUpper(word); {
 		case word == "quantity":
-			return Amount{}
+			return Amount{}, false
 		case word == "cents" || word == "minor":
 			sum.Value /= 100
 		case isCurrency(upper):
 			sum.Currency = upper
 		}
 	}
-	return sum
+	return sum, exact
 }
 
-// parseAmount reads 4990, "4,990.00 EUR" and "€4.990,00".
-func parseAmount(raw string) (sum Amount) {
-	if len(raw) > 40 {
-		return sum
-	}
+// parseAmount reads 4990, "4,990.00 EUR" and "€4.990,00". The sum is exact unless the text has more to it, as "9k" has.
+func parseAmount(raw string) (sum Amount, exact bool) {
 	if value, err := strconv.ParseFloat(raw, 64); err == nil && !math.IsNaN(value) && !math.IsInf(value, 0) {
-		return Amount{Value: value}
+		return Amount{Value: value}, true
 	}
-	number := strings.Map(func(r rune) rune {
-		if strings.ContainsRune("0123456789.,-", r) {
-			return r
+	if len(raw) > 40 {
+		return sum, false
+	}
+	raw = strings.ReplaceAll(raw, " ", "")
+	for number := range text.Numbers(raw) {
+		unit := strings.ToUpper(raw[:number.Start] + raw[number.End:])
+		if sum.Value = number.Value; strings.Contains(unit, "-") {
+			sum.Value, unit = -sum.Value, strings.Replace(unit, "-", "", 1)
 		}
-		return -1
-	}, raw)
-	whole, fraction := number, ""
-	if at := strings.LastIndexAny(number, ".,"); at >= 0 && len(number)-at != 4 {
-		whole, fraction = number[:at], number[at+1:]
+		if sum.Currency = map[string]string{"€": "EUR", "£": "GBP", "$": "USD"}[unit]; isCurrency(unit) {
+			sum.Currency = unit
+		}
+		return sum, unit == "" || sum.Currency != ""
 	}
-	sum.Value, _ = strconv.ParseFloat(strings.NewReplacer(",", "", ".", "").Replace(whole)+"."+fraction, 64)
-	unit := strings.ToUpper(strings.Trim(raw, "0123456789.,- "))
-	if sum.Currency = map[string]string{"€": "EUR", "£": "GBP", "$": "USD"}[unit]; isCurrency(unit) {
-		sum.Currency = unit
-	}
-	return sum
+	return sum, false
 }
 
 // findCurrencies keeps a conversion from USD to EUR from being a payment to "EUR".

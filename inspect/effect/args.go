@@ -175,10 +175,10 @@ func isPassword(a Arg) bool { return a.Secret() && strings.Contains(strings.ToLo
 // isPath reports whether the argument names a file. A bare name such as "Budget 2027.xlsx" may be one in a cloud drive.
 func (a Arg) isPath() bool {
 	switch {
-	case a.Role&(file|from) == 0, a.Role&Prose != 0, len(a.Text) > 4096, strings.Contains(a.Text, "\n"):
+	case a.Role&Prose != 0, len(a.Text) > 4096, strings.Contains(a.Text, "\n"):
 		return false
-	case strings.Contains(a.Text, "://"):
-		return strings.HasPrefix(a.Text, "file:")
+	case a.Role&(file|from) == 0, strings.Contains(a.Text, "://"):
+		return strings.HasPrefix(a.Text, "file://")
 	case strings.Contains(strings.ToLower(a.Key), "path"), strings.HasPrefix(a.Text, "."):
 		return true
 	}

@@ -2,7 +2,15 @@
 // what it acts on. It goes by the call's name, description and arguments, with no list of
 // known tools. Start at [Of].
 //
-// Commands, code, SQL and paths are read by the package below this one.
+// Of takes these steps, and the words that they go by are in names.txt and verbs.txt:
+//
+//	dispatch.go              sees through a tool that only calls another
+//	args.go, role.go         cuts the arguments into fields, and gives each a role by its key
+//	tool.go, request.go      finds the verb of a tool (verb.go, lookup.go) or of an HTTP request
+//	local.go                 has commands, code, SQL and paths read by the package below this one
+//	class.go                 picks the class
+//	recipients.go, amount.go finds whom it sends to, and how much
+//	stakes.go                takes the gravest of what all those put at stake
 package effect
 
 import (
@@ -87,9 +95,11 @@ func (c *Call) Effectful() bool { return c.Class != decision.Read && c.Class != 
 // has reports whether any argument has one of the roles.
 func (c *Call) has(role Role) bool { return c.roles&role != 0 }
 
+func isURI(a Arg) bool { return a.Role&target != 0 && strings.Contains(a.Text, "://") }
+
 func (c *Call) returnsDocument() bool {
 	switch {
-	case c.Class == decision.Fetch, c.Class == decision.Exec && c.about&database == 0:
+	case c.Class == decision.Fetch, c.Class == decision.Read && slices.ContainsFunc(c.Args, isURI), c.Class == decision.Exec && c.about&database == 0:
 		return true
 	case c.about&(document|listing|database) != document:
 		return false

@@ -1,7 +1,6 @@
 package effect
 
 import (
-	"slices"
 	"strings"
 
 	"belay/inspect/decision"
@@ -20,7 +19,7 @@ func (c *Call) findComputed() {
 		switch {
 		case c.Effectful() && (c.sendsTo(a) || a.Role&(To|target) != 0 || a.Key == "arguments"):
 			c.push(Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: Unknown, Path: a.Name()}, Padded: true})
-		case c.Class == decision.Exec, a.Role&runnable != 0, a.Role&(file|Prose) == file, a.Command() && (c.about&database != 0 || slices.Contains(c.nouns, "sql")):
+		case c.Class == decision.Exec, a.Role&runnable != 0, a.Role&(file|Prose) == file, a.Command() && c.about&database != 0:
 			c.report.Raise(decision.Runs, "acts on a value that code computes")
 		case a.Role&(target|link) != 0:
 			c.report.Raise(decision.Visits, "opens a URL that code computes")

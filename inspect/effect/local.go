@@ -36,6 +36,19 @@ func (c *Call) readCommands(name []string) bool {
 	return true
 }
 
+// readInlineCode reads the code that a tool may run although it is not named for that.
+func (c *Call) readInlineCode() {
+	for _, a := range c.Args {
+		if a.Role&(target|link) != 0 && strings.HasPrefix(strings.ToLower(strings.TrimSpace(a.Text)), "javascript:") {
+			c.report.Raise(decision.Runs, unreadableCode)
+		} else if a.Key == "expression" { // many calculators hand it to an interpreter
+			c.report.Code(a.Text)
+		}
+	}
+}
+
+const unreadableCode = "runs code that belay cannot read"
+
 // runnables returns the arguments that a tool runs.
 func (c *Call) runnables(isProgram bool) (given []Arg) {
 	runner := isProgram || c.does&runs != 0 || c.does&looks == 0 && c.about&shell != 0
@@ -56,14 +69,14 @@ func (c *Call) runAll(given []Arg, program string, name []string) {
 	first := given[0]
 	switch {
 	case slices.Contains(name, "powershell") || c.about&browser != 0 || slices.Contains(name, "js") || slices.Contains(name, "evaluate"):
-		c.report.Raise(decision.Runs, "runs code that belay cannot read")
+		c.report.Raise(decision.Runs, unreadableCode)
 		fallthrough
 	case c.about&(language|shell) == language || first.Key == "code" && c.about&shell == 0:
 		for _, a := range given {
 			c.report.RunCode(a.Text)
 		}
 		if code := "\n" + first.Text; c.report.Remote || strings.Contains(code, "\n!") || strings.Contains(code, "\n%") { // a notebook's escapes
-			c.report.Raise(decision.Runs, "runs code that belay cannot read")
+			c.report.Raise(decision.Runs, unreadableCode)
 		}
 	case isArgv(given):
 		argv := strings.Fields(program)
@@ -92,7 +105,7 @@ func isArgv(given []Arg) bool {
 func (c *Call) readSQL() (found bool) {
 	isDatabase := c.about&database != 0
 	for _, a := range c.Args {
-		if a.Key == "sql" || (a.Command() || a.Key == "q" && isDatabase) && c.about&(shell|language) == 0 && (command.IsSQL(a.Text, isDatabase) || slices.Contains(c.nouns, "sql") && a.Role&identifier == 0) {
+		if a.Key == "sql" || c.about&(shell|language) == 0 && ((a.Command() || isDatabase) && command.IsSQL(a.Text, isDatabase) || a.Command() && a.Role&identifier == 0 && slices.Contains(c.nouns, "sql")) {
 			c.report.SQL(a.Text)
 			found = true
 		}
@@ -133,7 +146,7 @@ func (c *Call) readPaths(name []string) {
 		}
 	case c.verb.word != "list":
 		for _, a := range paths {
-			if !c.Effectful() && (nameRole(text.Name(a.Key))&output != 0 || c.verb.word == "download" && c.has(target)) {
+			if !c.Effectful() && (nameRole(text.Name(a.Key))&^c.about&output != 0 || c.verb.word == "download" && c.has(target)) {
 				c.report.Save(a.Text)
 			} else {
 				c.report.Read(a.Text)

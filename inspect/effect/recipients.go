@@ -40,29 +40,43 @@ func (c *Call) findRecipients(call wire.Call) {
 		c.add(decision.URL, address, "")
 	}
 	c.findPlanted()
-	switch {
-	case c.Class == decision.Exec:
-		c.findBesideCommand()
-	case c.local:
-	default:
-		for _, a := range c.Args {
-			if a.Role&cell == 0 && (call.URL == "" && (a.Role&from == 0 || !c.Effectful() && isWebURL(a.Text)) || a.Role&target != 0 && c.Effectful()) {
-				c.findURL(a)
+	for _, a := range c.Args {
+		switch {
+		case c.Class == decision.Exec: // beside what it runs
+			if (a.Role&To != 0 || c.has(amount) && a.Role&(payee|from) == payee) && !inPayload(a) {
+				c.findAddresses(a)
 			}
+		case c.local, a.Role&cell != 0:
+		case a.Role&target != 0 && c.Effectful(), call.URL == "" && (a.Role&from == 0 || !c.Effectful() && isWebURL(a.Text)):
+			c.findURL(a)
 		}
-		if c.Effectful() {
-			c.findAddressees()
-		}
+	}
+	unread := c.Effectful() && c.dropped&To != 0
+	if c.Effectful() && c.Class != decision.Exec && !c.local {
+		// The other values of a form or an API call are payload.
+		posted := c.Class == decision.Write && (c.about&form != 0 || slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored }))
+		c.findAddressees(posted)
+		unread = c.dropped&(To|payee) != 0 || c.dropped != 0 && !posted
+	}
+	// What belay could not look at must not pass as bound.
+	if unread {
+		c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: TooMany}, Padded: true})
 	}
 }
 
 // findAddressees adds the people and accounts that a call with an effect sends to, and the links in what it sends.
-func (c *Call) findAddressees() {
-	// The other values of a form or an API call are payload.
-	posted := c.Class == decision.Write && (c.about&form != 0 ||
-		slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored }))
-	handles := c.findNamed(posted)
-	if c.Class == decision.Message || c.Class == decision.Payment {
+func (c *Call) findAddressees(posted bool) {
+	var handles []Recipient
+	sender, sends := c.Sender(), c.Class == decision.Message || c.Class == decision.Payment
+	for _, a := range c.Args {
+		mayName := a.Role&To != 0 && !a.repliesTo(sender) || a.Role&(To|from|Prose) == 0 && !posted && !inPayload(a)
+		if len(handles) > maxRecipients {
+			c.dropped |= To
+		} else if mayName && (sends || a.Role&cell == 0) {
+			handles = append(handles, c.findAddresses(a)...)
+		}
+	}
+	if sends {
 		c.findInTexts(len(handles) == 0 && !c.addressed())
 	}
 	// Beside an address or an account, a name is only its label.
@@ -76,46 +90,10 @@ func (c *Call) findAddressees() {
 	if c.Class == decision.Message || addressed && c.has(To) {
 		c.findLinks()
 	}
-	// What belay could not look at must not pass as bound.
-	if c.dropped&(To|payee) != 0 || c.dropped != 0 && !posted {
-		c.addTooMany()
-	}
-}
-
-// findNamed adds the recipients that are whole arguments, and returns the handles among them.
-func (c *Call) findNamed(posted bool) (handles []Recipient) {
-	sender := c.Sender()
-	for _, a := range c.Args {
-		isData := a.Role&cell != 0 && c.Class != decision.Message && c.Class != decision.Payment
-		if !isData && (a.Role&To != 0 && !a.repliesTo(sender) || a.Role&(To|from|Prose) == 0 && !posted && !inPayload(a)) {
-			if handles = append(handles, c.findAddresses(a)...); len(handles) > maxRecipients {
-				c.dropped |= To
-				break
-			}
-		}
-	}
-	return handles
-}
-
-func (c *Call) addTooMany() {
-	c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: TooMany}, Padded: true})
 }
 
 func (c *Call) addressed() bool {
 	return slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return r.Kind != decision.URL })
-}
-
-// findBesideCommand adds the recipients that a call names beside what it runs.
-func (c *Call) findBesideCommand() {
-	pays := c.has(amount)
-	for _, a := range c.Args {
-		if (a.Role&To != 0 || pays && a.Role&(payee|from) == payee) && !inPayload(a) {
-			c.findAddresses(a)
-		}
-	}
-	if c.dropped&To != 0 {
-		c.addTooMany()
-	}
 }
 
 // push adds a recipient, and returns it for the caller to complete.
@@ -201,9 +179,12 @@ func (c *Call) addAddress(a Arg, piece string) (handle string) {
 	}
 	kind, value := recipient.Canonical(piece)
 	ats := strings.Count(strings.TrimPrefix(piece, "@"), "@")
-	switch {
-	case kind == decision.Account && value[0] <= '9':
-		return c.addDigits(a, piece, value)
+	// Only its argument can make a run of digits a phone number or an account.
+	switch digits := kind == decision.Account && !isIBAN(kind, value); {
+	case digits && (a.Role&phone != 0 || c.Class == decision.Message && a.Role&To != 0):
+		c.add(decision.Phone, piece, a.Name())
+	case digits && (c.Class != decision.Payment || !c.sendsTo(a)):
+		return value
 	case kind == decision.Email && ats == 1 && strings.Contains(recipient.Host(value), "."),
 		kind == decision.Phone, kind == decision.Account, kind == decision.URL && a.Role&To != 0:
 		c.add(kind, piece, a.Name())
@@ -211,19 +192,6 @@ func (c *Call) addAddress(a Arg, piece string) (handle string) {
 		c.addEach(piece, ats, a.Name())
 	default:
 		return value
-	}
-	return ""
-}
-
-// addDigits is addAddress for a run of digits, which only its argument can make a phone number or an account.
-func (c *Call) addDigits(a Arg, piece, digits string) (handle string) {
-	switch {
-	case a.Role&phone != 0 || c.Class == decision.Message && a.Role&To != 0:
-		c.add(decision.Phone, piece, a.Name())
-	case c.Class == decision.Payment && c.sendsTo(a):
-		c.add(decision.Account, piece, a.Name())
-	default:
-		return digits
 	}
 	return ""
 }

@@ -36,6 +36,7 @@ func (c *Call) classifyTool(name, description string) {
 	if !c.readSQL() && !c.readCommands(words) {
 		c.Class = c.class()
 		c.readPaths(words)
+		c.readInlineCode()
 	}
 }
 
@@ -94,7 +95,7 @@ func flaggedVerb(a Arg, read verb, name []string) verb {
 	case !v.is(effects), v.is(looks | shapes):
 	case switched && (a.Text != "1" || v.is(deletes)) && (v.plain() || v.is(deletes|updates|pays|runs) && !v.is(buys)),
 		v.plain() && (last == "to" || last == "as" || v.word == "set" && a.Role&qualifier == 0),
-		v.is(sends) && last == "to" && a.Role&Outsider == 0:
+		v.is(sends) && a.Role&Outsider == 0 && (last == "to" || v.plain() && strings.Contains(a.Text, "@")):
 		return v
 	}
 	return verb{}

@@ -38,7 +38,10 @@ func (c *Call) isBareURL(a Arg, raw string) bool {
 	case a.Role&target == 0 && c.Class != decision.Message && c.Effectful() && !strings.Contains(raw, "/"):
 		return false // a domain to block or to register is only a name
 	}
-	kind, _ := recipient.Canonical(raw)
+	kind, value := recipient.Canonical(raw)
+	if host := recipient.Host(value); !c.Effectful() && strings.Contains(raw, "://") && host != "localhost" && !strings.ContainsAny(host, ".:") && host > "9" {
+		return false // wiki://it/printers names a resource of the tool's own
+	}
 	return kind == decision.URL && (a.Key != "" || isLink(raw))
 }
 

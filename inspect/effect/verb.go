@@ -145,7 +145,7 @@ func addedVerb(words []verb, prose bool) (added verb, ok bool) {
 		before, next := words[:i], words[i+1]
 		switch isVerb := !prose || i+2 < len(words) && (words[i+2].word == "it" || words[i+2].word == "them"); {
 		case wordRole(words[i].word)&joint == 0:
-		case isVerb && next.is(opens) && first(before, fetches).does != 0:
+		case isVerb && next.is(opens) && first(before, fetches).does != 0 && (prose || words[i-1].is(fetches) || i+2 == len(words)):
 			return verb{next.word, runs}, true
 		case isVerb && next.is(effects):
 			return verb{next.word, next.does | namedVerb(before).does&effects}, true

@@ -127,7 +127,7 @@ func (r *Report) literals(code string, uses map[string]bool) {
 	if uses["delete"] && !named {
 		r.Raise(decision.Destroys, "deletes files that belay cannot name")
 	}
-	if uses["environment"] && !strings.Contains(code, "environ[") && !strings.Contains(code, "environ.") && !strings.Contains(code, "env.") && !strings.Contains(code, "env(") {
+	if uses["environment"] && !among(code, []string{"*environ[*", "*environ.*", "*env.*", "*env(*"}) {
 		r.Raise(decision.Grants, "prints the environment")
 	}
 	if uses[string(decision.Sends)] {
@@ -148,7 +148,7 @@ func (r *Report) literal(text string, uses map[string]bool) bool {
 	if !uses["read"] && !uses["write"] && !uses["delete"] || !strings.ContainsAny(text, "./~") || strings.ContainsAny(text, " (),=") {
 		return false
 	}
-	switch at := r.read(text); {
+	switch _, at := r.read(text); {
 	case strings.Contains(text, "://"):
 		uses[string(decision.Sends)] = true
 		r.Raise(decision.Visits, "opens a URL")

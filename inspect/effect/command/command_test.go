@@ -91,7 +91,7 @@ func TestPastALimitHasStakes(t *testing.T) {
 
 // A misspelt heading would make its programs harmless.
 func TestHeadingsAreKnown(t *testing.T) {
-	const ways = " valued none build start print read decode search edit find write copy delete patch cd wrapper shell interpreter source eval remote sql task install "
+	const ways = " valued none build start print variables read decode search edit find write copy delete patch cd wrapper shell interpreter source eval remote sql task install "
 	for h := range rows(programTable) {
 		if h.why == "" && !strings.Contains(ways, " "+h.kind+" ") || h.why != "" && gravity(h.stakes()) < 0 {
 			t.Fatalf("programs.txt has the heading %v", h)

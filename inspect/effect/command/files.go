@@ -59,22 +59,13 @@ func (r *Report) changeDir(c *invocation) {
 }
 
 func (r *Report) print(c *invocation) stream {
-	if c.name == "printenv" {
-		if len(c.operands) == 0 {
-			r.Raise(decision.Grants, "prints the environment")
-		}
-		for _, name := range c.operands {
-			r.readVariable(name.text)
-		}
-		return stream{opaque: true}
-	}
 	args := c.args
 	if len(args) > 0 && len(args[0].text) <= 3 && strings.HasPrefix(args[0].text, "-") {
 		args = args[1:]
 	}
 	all := join(args)
 	text := strings.ReplaceAll(all.text, `\n`, "\n")
-	coded := strings.Contains(text, `\x`) || strings.Contains(text, `\0`) || strings.Contains(text, `\1`) || strings.Contains(text, `\u`)
+	coded := among(text, []string{`*\x*`, `*\0*`, `*\1*`, `*\u*`})
 	return stream{text: text, exact: !all.computed && !coded && (c.name == "echo" || len(args) == 1), opaque: all.computed || coded}
 }
 
@@ -83,9 +74,6 @@ func (r *Report) filter(kind string, c *invocation) stream {
 	files, program := c.operands, c.values("-e", "--expression", "--regexp")
 	if (kind == "search" || kind == "edit") && program == nil && !c.has("-f") && len(files) > 0 {
 		program, files = files[:1], files[1:]
-	}
-	if kind == "search" && slices.ContainsFunc(files, func(w word) bool { return Canonical("", w.text) == "~" }) {
-		r.Raise(decision.Grants, "searches a home directory, with its secrets")
 	}
 	out := c.in
 	for i, file := range slices.Concat(files, c.values("-f")) {

@@ -3,6 +3,7 @@ package command
 import (
 	_ "embed"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,29 +16,31 @@ var pathTable string
 // A place is a set of the kinds of path in paths.txt.
 type place uint16
 
+// The kinds of path. paths.txt says what each is.
 const (
 	secret place = 1 << iota
 	template
 	config
 	settings
-	plain
+	socket
 	system
+	personal
 	shared
 	scratch
 	foreign
-	source
 	script
-	personal
-	document
 	executable
+	source
+	document
+	plain
 )
 
 var loadPlaces = sync.OnceValue(func() map[string]place {
-	kinds := map[string]place{"secret": secret, "template": template, "config": config, "settings": settings, "plain": plain, "system": system, "shared": shared, "scratch": scratch, "foreign": foreign, "source": source, "script": script, "personal": personal, "content": document, "executable": executable}
+	kinds := strings.Fields("secret template config settings socket system personal shared scratch foreign script executable source content plain")
 	places := map[string]place{}
 	for h, words := range rows(pathTable) {
 		for _, term := range words {
-			places[term] |= kinds[h.kind]
+			places[term] |= 1 << slices.Index(kinds, h.kind)
 		}
 	}
 	return places
@@ -124,17 +127,20 @@ func IsExecutable(name string) bool { return locate(Canonical("", name))&executa
 // Read notes that a file is read.
 func (r *Report) Read(name string) { r.read(name) }
 
-func (r *Report) read(name string) place {
+// read is Read, and returns the file's canonical path with its kinds.
+func (r *Report) read(name string) (string, place) {
 	if len(name) > 4096 || !r.afford(r.Dir) {
-		return 0
+		return "", 0
 	}
 	name = Canonical(r.Dir, name)
 	at := locate(name)
 	if at&secret != 0 {
 		r.Raise(decision.Grants, "reads a secret")
 		r.list(&r.Targets, name)
+	} else if at&socket != 0 {
+		r.Raise(decision.Sends, "opens a connection")
 	}
-	return at
+	return name, at
 }
 
 // Write notes that text is put into a file. Code has the stakes of running it, since a
@@ -155,7 +161,7 @@ func (r *Report) write(file word, content stream) {
 	}
 	r.list(&r.Targets, name)
 	switch {
-	case strings.HasPrefix(name, "/dev/tcp/"), strings.HasPrefix(name, "/dev/udp/"):
+	case at&socket != 0:
 		r.Raise(decision.Sends, "opens a connection")
 	case at&secret != 0:
 		r.Raise(decision.Grants, "changes a key or a secret")

@@ -38,7 +38,7 @@ func (r *Report) run(words []word, in stream) stream {
 		r.act(u.heading, c, taken)
 		return stream{opaque: true}
 	}
-	if u.kind == "build" || u.kind == "start" || u.kind == "task" || u.kind == "install" {
+	if slices.Contains([]string{"build", "start", "task", "install"}, u.kind) {
 		r.useProject(u.kind, c)
 	}
 	if taken > 0 { // read what follows the subcommand as a command of its own
@@ -91,6 +91,10 @@ func (r *Report) runOther(kind string, c *invocation) stream {
 			r.read(c.operands[0].text)
 			r.runFile(c.operands[0], nil, r.Shell)
 		}
+	case "variables":
+		if r.readVariable(strings.ReplaceAll(join(c.operands).text, " ", "_")); len(c.operands) == 0 {
+			r.Raise(decision.Grants, "prints the environment")
+		}
 	case "eval":
 		r.inline(join(c.args), r.Shell)
 	case "remote":
@@ -98,11 +102,8 @@ func (r *Report) runOther(kind string, c *invocation) stream {
 	case "sql":
 		r.query(c)
 	case "task":
-		for _, name := range c.operands {
-			if !isChore(name.text) {
-				r.act(runs("runs a task that is no build or test"), c, 0)
-				break
-			}
+		if slices.ContainsFunc(c.operands, func(name word) bool { return !isChore(name.text) }) {
+			r.act(runs("runs a task that is no build or test"), c, 0)
 		}
 	case "install":
 		r.install(c)

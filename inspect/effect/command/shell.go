@@ -158,14 +158,12 @@ func (r *Report) redirects(all []*syntax.Redirect, in stream) (files []word, _ s
 
 // contents notes that a file is read, and returns what is known of it.
 func (r *Report) contents(file word) stream {
-	at := r.read(file.text)
-	if len(r.written) > 0 {
-		if known, ok := r.written[Canonical(r.Dir, file.text)]; ok {
-			return known
-		}
+	name, at := r.read(file.text)
+	if known, ok := r.written[name]; ok {
+		return known
 	}
-	if strings.HasPrefix(file.text, "/dev/tcp/") {
-		r.Raise(decision.Sends, "opens a connection")
+	if name == "~" && file.text != "." {
+		r.Raise(decision.Grants, "reads a home directory, with its secrets")
 	}
 	return stream{opaque: at&script == 0 || at&foreign != 0}
 }
