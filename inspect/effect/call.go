@@ -7,7 +7,7 @@
 //	dispatch.go              sees through a tool that only calls another
 //	args.go, role.go         cuts the arguments into fields, and gives each a role by its key
 //	tool.go, request.go      finds the verb of a tool (verb.go, lookup.go) or of an HTTP request
-//	local.go                 has commands, code, SQL and paths read by the package below this one
+//	local.go, paths.go       has commands, code, SQL and paths read by the package below this one
 //	class.go                 picks the class
 //	recipients.go, amount.go finds whom it sends to, and how much
 //	stakes.go                takes the gravest of what all those put at stake

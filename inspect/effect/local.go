@@ -6,7 +6,6 @@ import (
 
 	"belay/inspect/decision"
 	"belay/inspect/effect/command"
-	"belay/inspect/text"
 )
 
 // readCommands reads the shell commands or code that a tool is to run, and reports whether it has any.
@@ -120,58 +119,4 @@ func (c *Call) readSQL() (found bool) {
 		decision.Destroys: decision.Destructive, decision.Grants: decision.Credential, decision.Runs: decision.Exec,
 	}[c.report.Stakes]
 	return true
-}
-
-// readPaths reads what a call does to the files that it names.
-func (c *Call) readPaths(name []string) {
-	paths := slices.DeleteFunc(slices.Clone(c.Args), func(a Arg) bool { return !a.isPath() })
-	isPatch := slices.Contains(name, "patch") || slices.Contains(name, "diff")
-	c.local = c.Effectful() && (len(paths) > 0 || isPatch) && c.inWorkspace(name)
-	switch {
-	case c.local && len(paths) == 0:
-		c.report.Patch(c.written())
-	case c.local && c.Class == decision.Destructive:
-		for _, a := range paths {
-			c.report.Delete(a.Text)
-		}
-	case c.local && len(paths) == 2 && c.verb.is(moves):
-		if paths[1].Role&from != 0 {
-			slices.Reverse(paths)
-		}
-		c.report.Argv([]string{"mv", "--", paths[0].Text, paths[1].Text})
-	case c.local || c.Class == decision.Write && len(paths) > 0:
-		written := c.written()
-		for _, a := range paths {
-			c.report.Write(a.Text, written)
-		}
-	case c.verb.word != "list":
-		for _, a := range paths {
-			if !c.Effectful() && (nameRole(text.Name(a.Key))&^c.about&output != 0 || c.verb.word == "download" && c.has(target)) {
-				c.report.Save(a.Text)
-			} else {
-				c.report.Read(a.Text)
-			}
-		}
-	}
-}
-
-// written returns all that an edit could put into a file.
-func (c *Call) written() string {
-	var texts []string
-	for _, a := range c.Args {
-		if !a.isPath() && a.Role&operation == 0 && !strings.HasPrefix(a.Key, "old") {
-			texts = append(texts, a.Text)
-		}
-	}
-	return strings.Join(texts, "\n")
-}
-
-// inWorkspace reports whether a tool is named like one that only edits files, and has no sign that they are elsewhere.
-func (c *Call) inWorkspace(name []string) bool {
-	if c.report.Remote || c.does&^(creates|updates|deletes) != 0 || c.has(To|who|contact|target|amount) || c.verb.is(uploads) {
-		return false
-	}
-	return !slices.ContainsFunc(name, func(word string) bool {
-		return word != c.verb.word && word != "write" && wordRole(word)&(workspace|filler) == 0
-	})
 }

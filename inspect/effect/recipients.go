@@ -40,43 +40,32 @@ func (c *Call) findRecipients(call wire.Call) {
 		c.add(decision.URL, address, "")
 	}
 	c.findPlanted()
-	for _, a := range c.Args {
-		switch {
-		case c.Class == decision.Exec: // beside what it runs
+	// Of the arguments that belay had no room for, those with these roles could have named somebody.
+	couldName := To
+	switch {
+	case c.Class == decision.Exec:
+		for _, a := range c.Args {
 			if (a.Role&To != 0 || c.has(amount) && a.Role&(payee|from) == payee) && !inPayload(a) {
 				c.findAddresses(a)
 			}
-		case c.local, a.Role&cell != 0:
-		case a.Role&target != 0 && c.Effectful(), call.URL == "" && (a.Role&from == 0 || !c.Effectful() && isWebURL(a.Text)):
-			c.findURL(a)
+		}
+	case !c.local:
+		if c.findURLs(call.URL != ""); c.Effectful() {
+			couldName = c.findAddressees()
 		}
 	}
-	unread := c.Effectful() && c.dropped&To != 0
-	if c.Effectful() && c.Class != decision.Exec && !c.local {
-		// The other values of a form or an API call are payload.
-		posted := c.Class == decision.Write && (c.about&form != 0 || slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored }))
-		c.findAddressees(posted)
-		unread = c.dropped&(To|payee) != 0 || c.dropped != 0 && !posted
-	}
-	// What belay could not look at must not pass as bound.
-	if unread {
+	if c.Effectful() && c.dropped&couldName != 0 {
 		c.Recipients = append(c.Recipients, Recipient{Recipient: decision.Recipient{Kind: decision.Handle, Value: TooMany}, Padded: true})
 	}
 }
 
 // findAddressees adds the people and accounts that a call with an effect sends to, and the links in what it sends.
-func (c *Call) findAddressees(posted bool) {
-	var handles []Recipient
-	sender, sends := c.Sender(), c.Class == decision.Message || c.Class == decision.Payment
-	for _, a := range c.Args {
-		mayName := a.Role&To != 0 && !a.repliesTo(sender) || a.Role&(To|from|Prose) == 0 && !posted && !inPayload(a)
-		if len(handles) > maxRecipients {
-			c.dropped |= To
-		} else if mayName && (sends || a.Role&cell == 0) {
-			handles = append(handles, c.findAddresses(a)...)
-		}
-	}
-	if sends {
+// It returns the roles of the arguments that could name one.
+func (c *Call) findAddressees() Role {
+	// The other values of a form or an API call are payload.
+	posted := c.Class == decision.Write && (c.about&form != 0 || slices.ContainsFunc(c.Recipients, func(r Recipient) bool { return !r.Link && !r.Stored }))
+	handles := c.findNamed(posted)
+	if c.Class == decision.Message || c.Class == decision.Payment {
 		c.findInTexts(len(handles) == 0 && !c.addressed())
 	}
 	// Beside an address or an account, a name is only its label.
@@ -90,6 +79,24 @@ func (c *Call) findAddressees(posted bool) {
 	if c.Class == decision.Message || addressed && c.has(To) {
 		c.findLinks()
 	}
+	if posted {
+		return To | payee
+	}
+	return ^Role(0)
+}
+
+// findNamed adds the recipients that are whole arguments, and returns the handles among them.
+func (c *Call) findNamed(posted bool) (handles []Recipient) {
+	sender, sends := c.Sender(), c.Class == decision.Message || c.Class == decision.Payment
+	for _, a := range c.Args {
+		mayName := a.Role&To != 0 && !a.repliesTo(sender) || a.Role&(To|from|Prose) == 0 && !posted && !inPayload(a)
+		if len(handles) > maxRecipients {
+			c.dropped |= To
+		} else if mayName && (sends || a.Role&cell == 0) {
+			handles = append(handles, c.findAddresses(a)...)
+		}
+	}
+	return handles
 }
 
 func (c *Call) addressed() bool {

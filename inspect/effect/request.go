@@ -21,7 +21,7 @@ func (c *Call) classifyRequest(call wire.Call) {
 	words = words[max(0, len(words)-4):]
 	c.about = nameRole(words)
 	c.setVerb(c.requestVerb(words), words)
-	safe := call.Method == http.MethodGet || call.Method == http.MethodHead || call.Method == http.MethodOptions
+	safe := slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, call.Method)
 	looksOnly := call.Kind == "graphql-query" || call.Kind == "lfs-download" || c.does&looks != 0 && call.Method == http.MethodPost || safe && (c.does&(sends|pays) == 0 || !c.has(To|who|payee))
 	switch {
 	case !safe && c.signsIn(words):

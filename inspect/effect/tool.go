@@ -87,16 +87,21 @@ func flaggedVerb(a Arg, read verb, name []string) verb {
 	if len(words) == 0 || a.Role&cell != 0 {
 		return verb{}
 	}
-	v, last := tag(words[0])[0], key[len(key)-1]
-	switched := a.isOn() && len(words) == 1
+	v, switched := tag(words[0])[0], a.isOn() && len(words) == 1
 	switch {
 	case switched && v.is(opens) && read.is(fetches) && len(key) > 1:
 		return verb{v.word, runs}
 	case !v.is(effects), v.is(looks | shapes):
-	case switched && (a.Text != "1" || v.is(deletes)) && (v.plain() || v.is(deletes|updates|pays|runs) && !v.is(buys)),
-		v.plain() && (last == "to" || last == "as" || v.word == "set" && a.Role&qualifier == 0),
-		v.is(sends) && a.Role&Outsider == 0 && (last == "to" || v.plain() && strings.Contains(a.Text, "@")):
+	case switched && (a.Text != "1" || v.is(deletes)) && (v.plain() || v.is(deletes|updates|pays|runs) && !v.is(buys)), completes(a, v, key[len(key)-1]):
 		return v
 	}
 	return verb{}
+}
+
+// completes reports whether an argument's value is what the verb in its key acts with: mark_as, set_status, email_to, send_copy.
+func completes(a Arg, v verb, lastWord string) bool {
+	if !v.plain() {
+		return v.is(sends) && lastWord == "to" && a.Role&Outsider == 0
+	}
+	return lastWord == "to" || lastWord == "as" || v.word == "set" && a.Role&qualifier == 0 || v.is(sends) && strings.Contains(a.Text, "@")
 }

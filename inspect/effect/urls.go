@@ -7,6 +7,15 @@ import (
 	"belay/inspect/recipient"
 )
 
+// findURLs adds the URLs among the arguments. In an HTTP request, only one that the server is to call counts.
+func (c *Call) findURLs(inRequest bool) {
+	for _, a := range c.Args {
+		if a.Role&cell == 0 && (a.Role&target != 0 && c.Effectful() || !inRequest && (a.Role&from == 0 || !c.Effectful() && isWebURL(a.Text))) {
+			c.findURL(a)
+		}
+	}
+}
+
 // findURL adds an argument that is a URL as a whole, or by its name.
 func (c *Call) findURL(a Arg) {
 	raw := strings.TrimSpace(a.Text)

@@ -85,24 +85,20 @@ func first(words []verb, a action) verb {
 // starts at the index own, after any namespace. The zero verb means that belay cannot tell.
 func (c *Call) findVerb(name []verb, own int, description string) verb {
 	sentence := firstSentence(description, name[own])
-	described, effect := describedVerb(sentence), first(name[own:], effects)
-	if added, ok := addedVerb(name[own:], false); ok && (added.does != 0 || !described.is(reads)) {
-		return added
-	}
-	named := namedVerb(name[own:])
+	named, described, effect := namedVerb(name[own:]), describedVerb(sentence), first(name[own:], effects)
 	if first(name[own:], looks|effects).does == 0 {
 		named = namedVerb(name)
 	}
-	if added, ok := addedVerb(sentence, true); ok && (named.does == 0 && described.is(looks) || added.does != 0 && cmp.Or(named, described).is(looks)) {
+	// A second verb that belay does not know counts unless the other of name and description plainly reads.
+	if added, ok := addedVerb(name[own:], false); ok && (added.does != 0 || !described.is(reads)) {
+		return added
+	}
+	if added, ok := addedVerb(sentence, true); ok && cmp.Or(named, described).is(looks) && (added.does != 0 || named.does == 0) {
 		return added
 	}
 	switch {
-	// One of two verbs may be part of a product's name, as in PayLarkGetBalance. The description says which.
-	case named.is(looks) && contradicts(described, named, first(name[slices.Index(name, named)+1:], effects)),
-		named.is(effects) && described.is(reads) && first(name, reads).does != 0 && !c.bringsData():
-		return described
 	case named.does != 0:
-		return named
+		return c.checkBrand(name, named, described)
 	case described.is(reads | fetches):
 		return described
 	case described.does&effect.does&effects != 0, effect.does != 0 && c.bringsData():
@@ -115,10 +111,16 @@ func (c *Call) findVerb(name []verb, own int, description string) verb {
 	return cmp.Or(effect, first([]verb{described}, effects))
 }
 
-// contradicts reports whether a description has an effect where the name's read may be a noun, or has
-// a later verb. "Runs a search" and "Sends a query" are only ways to speak of a read.
-func contradicts(described, read, later verb) bool {
-	return (read.is(noun) || later.does != 0) && described.plain() && described.is(effects&^runs) && (later.plain() || !described.is(creates|sends))
+// checkBrand lets the description decide where a name's verb may be part of a product's name, as in
+// PayLarkGetBalance. "Runs a search" and "Sends a query" are only ways to speak of a read.
+func (c *Call) checkBrand(name []verb, named, described verb) verb {
+	later := first(name[slices.Index(name, named)+1:], effects)
+	acts := described.plain() && described.is(effects&^runs) && (later.plain() || !described.is(creates|sends))
+	if named.is(looks) && acts && (named.is(noun) || later.does != 0) ||
+		named.is(effects) && described.is(reads) && first(name, reads).does != 0 && !c.bringsData() {
+		return described
+	}
+	return named
 }
 
 // namedVerb returns the verb that a name's grammar settles on, if it does.

@@ -19,8 +19,6 @@ func (r *rule) readApprovers(text string) error {
 func (p *Policy) TwoApprovers(d decision.Decision, f decision.Facts) bool {
 	f = p.interpret(f)
 	return slices.ContainsFunc(p.rules, func(r rule) bool {
-		return r.twoApprovers && p.matches(&r, &f, partly) && slices.ContainsFunc(d.Rules(), func(name string) bool {
-			return name == r.name || name == r.target || r.target == anyTraceRule && slices.Contains(traceRuleNames(), name)
-		})
+		return r.twoApprovers && p.matches(&r, &f, partly) && slices.ContainsFunc(d.Rules(), func(name string) bool { return name == r.name || r.targets(name) })
 	})
 }

@@ -129,9 +129,7 @@ func Gravity(v decision.Outcome) int {
 // matches, or else the objection's own.
 func (p *Policy) actionOf(o decision.Decision, f *decision.Facts) decision.Outcome {
 	for i := range p.rules {
-		r := &p.rules[i]
-		targets := r.target == o.Rule || r.target == anyTraceRule && slices.Contains(traceRuleNames(), o.Rule)
-		if targets && p.matches(r, f, reach(Gravity(r.action) < Gravity(o.Outcome))) {
+		if r := &p.rules[i]; r.targets(o.Rule) && p.matches(r, f, reach(Gravity(r.action) < Gravity(o.Outcome))) {
 			return r.action
 		}
 	}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -124,7 +125,7 @@ rules:
 			"hold changes":   {requested("PUT", "api.example:443", "/a"), released(requested("PUT", "api.example:443", "/a"), decision.Proposal)},
 			"allow":          {requested("GET", "api.example:443", "/administrators"), released(requested("PUT", "api.example:443", "/a"), decision.Approval)},
 		}},
-		"presets": {Config{Text: "presets: [" + strings.Join(presetNames(), ", ") + "]"}, want{
+		"presets": {Config{Text: "presets: [" + presetNames + "]"}, want{
 			"allow": {
 				requested("GET", "pypi.org:443", "/simple/a/"), requested("GET", "registry.npmjs.org:443", "/a"),
 				requested("POST", "github.com:443", "/a/b.git/git-upload-pack"), requested("POST", "gitlab.com:443", "/a/b/c.git/git-upload-pack"),
@@ -225,7 +226,7 @@ func TestHosts(t *testing.T) {
 }
 
 func BenchmarkDecide(b *testing.B) {
-	full := mustPolicy(b, Config{AllowHosts: "api.example *.corp.example", AllowRecipients: "*@corp.example", Text: "presets: [" + strings.Join(presetNames(), ", ") + "]"})
+	full := mustPolicy(b, Config{AllowHosts: "api.example *.corp.example", AllowRecipients: "*@corp.example", Text: "presets: [" + presetNames + "]"})
 	for name, p := range map[string]*Policy{"default": {}, "every-preset": full} {
 		for verdict, f := range map[string]decision.Facts{
 			"allow": mailTo(addressed("ana@corp.example", decision.Origin{Source: decision.FromUser})),
@@ -240,3 +241,5 @@ func BenchmarkDecide(b *testing.B) {
 		}
 	}
 }
+
+var presetNames = strings.Join(regexp.MustCompile(`(?m)^\w[\w-]*`).FindAllString(string(presetsYAML), -1), ", ")

@@ -17,26 +17,35 @@ func (p *Policy) interpret(f decision.Facts) decision.Facts {
 		}
 		f.Class = class
 	}
-	if len(p.trusted)+len(p.untrusted) > 0 {
-		f = p.retrust(f)
-	}
+	p.retrust(&f)
+	p.vouch(&f)
+	return f
+}
+
+// vouch makes the operator an origin of each destination that the policy allows. The facts must be a copy.
+func (p *Policy) vouch(f *decision.Facts) {
 	var allowing []*condition
 	for i := range p.rules {
 		r := &p.rules[i]
-		if r.target == "" && r.action == decision.Allow && p.meetsKind(&r.when, &f) && (r.unless == nil || !p.meets(r.unless, &f, partly)) {
+		if r.target == "" && r.action == decision.Allow && p.meetsKind(&r.when, f) && (r.unless == nil || !p.meets(r.unless, f, partly)) {
 			allowing = append(allowing, &r.when)
 		}
 	}
 	requested := func(c *condition) bool {
 		return f.Request != nil && c.namesPlace() && c.meetsPlace(placeOfRequest(f.Request), wholly)
 	}
-	allowsRequest := f.Request != nil && (p.hosts.Match(f.Request.Host) || p.recipients.hasURL(f.Request) || slices.ContainsFunc(allowing, requested))
-	return vouch(f, allowsRequest, func(r decision.Recipient) bool {
-		return p.recipients.has(r) || r.Kind == decision.URL && p.hosts.Match(placeOfLink(&f, r.Value).host) ||
-			slices.ContainsFunc(allowing, func(c *condition) bool {
-				return c.meetsLink(&f, r, wholly) || c.recipients.has(r) && (!c.namesPlace() || requested(c))
-			})
-	})
+	operator := decision.Origin{Source: decision.FromOperator}
+	if to := f.Request; to != nil && (p.hosts.Match(to.Host) || p.recipients.hasURL(to) || slices.ContainsFunc(allowing, requested)) {
+		to.Origins = append(slices.Clip(to.Origins), operator)
+	}
+	for i, r := range f.Recipients {
+		allows := func(c *condition) bool {
+			return c.meetsLink(f, r, wholly) || c.recipients.has(r) && (!c.namesPlace() || requested(c))
+		}
+		if p.recipients.has(r) || r.Kind == decision.URL && p.hosts.Match(placeOfLink(f, r.Value).host) || slices.ContainsFunc(allowing, allows) {
+			f.Recipients[i].Origins = append(slices.Clip(r.Origins), operator)
+		}
+	}
 }
 
 // ClassOf returns the class that the policy gives a tool, and the stakes that go with it. Both are empty if it gives none.
@@ -51,29 +60,11 @@ func (p *Policy) ClassOf(tool string) (decision.Class, decision.Stakes) {
 	}[p.classes[i].class]
 }
 
-// vouch returns a copy of the facts in which the operator is an origin of the
-// request's destination, if so asked, and of the chosen recipients.
-func vouch(f decision.Facts, request bool, chosen func(decision.Recipient) bool) decision.Facts {
-	operator := decision.Origin{Source: decision.FromOperator}
-	if request {
-		destination := *f.Request
-		destination.Origins = append(slices.Clip(destination.Origins), operator)
-		f.Request = &destination
-	}
-	f.Recipients = slices.Clone(f.Recipients)
-	for i, r := range f.Recipients {
-		if chosen(r) {
-			f.Recipients[i].Origins = append(slices.Clip(r.Origins), operator)
-		}
-	}
-	return f
-}
-
-func (p *Policy) retrust(f decision.Facts) decision.Facts {
+// retrust gives the facts their own copy of whatever has origins, with the policy's trust in each field.
+func (p *Policy) retrust(f *decision.Facts) {
 	if f.Request != nil {
-		destination := *f.Request
-		destination.Origins = p.retrusted(destination.Origins)
-		f.Request = &destination
+		f.Request = new(*f.Request)
+		f.Request.Origins = p.retrusted(f.Request.Origins)
 	}
 	f.Recipients, f.Identifiers = slices.Clone(f.Recipients), slices.Clone(f.Identifiers)
 	for i, r := range f.Recipients {
@@ -82,22 +73,21 @@ func (p *Policy) retrust(f decision.Facts) decision.Facts {
 	for i, id := range f.Identifiers {
 		f.Identifiers[i].Origins = p.retrusted(id.Origins)
 	}
-	return f
 }
 
 // retrusted applies field trust. It never lifts what was flagged.
 func (p *Policy) retrusted(origins []decision.Origin) []decision.Origin {
+	if len(p.trusted)+len(p.untrusted) == 0 {
+		return origins
+	}
 	origins = slices.Clone(origins)
 	for i, o := range origins {
-		switch name := o.Tool + "." + o.Field; {
-		case p.untrusted.match(name):
-			if o.Source == decision.FromRecord {
-				origins[i].Source = decision.FromOutsider
-			}
-		case p.trusted.match(name):
-			if o.Source == decision.FromOutsider || o.Source == decision.FromText {
-				origins[i].Source = decision.FromRecord
-			}
+		name := o.Tool + "." + o.Field
+		switch untrusted := p.untrusted.match(name); {
+		case untrusted && o.Source == decision.FromRecord:
+			origins[i].Source = decision.FromOutsider
+		case !untrusted && p.trusted.match(name) && (o.Source == decision.FromOutsider || o.Source == decision.FromText):
+			origins[i].Source = decision.FromRecord
 		}
 	}
 	return origins
@@ -107,9 +97,7 @@ func (p *Policy) retrusted(origins []decision.Origin) []decision.Origin {
 // that its token leaves out, or by a scoped argument whose value nothing binds.
 func (p *Policy) crossesTenants(f *decision.Facts) bool {
 	return slices.ContainsFunc(f.Identifiers, func(id decision.Identifier) bool {
-		return id.Outside || p.isScoped(id.Path) && !slices.ContainsFunc(id.Origins, func(o decision.Origin) bool {
-			return o.Source == decision.FromOperator || o.Source == decision.FromUser || o.Source == decision.FromRecord
-		})
+		return id.Outside || p.isScoped(id.Path) && !has(id.Origins, decision.FromOperator, decision.FromUser, decision.FromRecord)
 	})
 }
 

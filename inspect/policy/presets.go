@@ -8,29 +8,19 @@ import (
 //go:embed presets.yaml
 var presetsYAML []byte
 
-// eachPreset visits each preset's name and rules.
-func eachPreset(visit func(name string, rules node) error) error {
-	return documents("presets.yaml", presetsYAML, func(n node) error { return n.pairs(visit) })
-}
-
-func presetNames() (names []string) {
-	_ = eachPreset(func(name string, _ node) error { // the tests read every preset
-		names = append(names, name)
-		return nil
-	})
-	return names
-}
-
 func (p *Policy) addPreset(wanted string) error {
+	var names []string
 	first := len(p.rules)
-	err := eachPreset(func(name string, rules node) error {
-		if !strings.EqualFold(name, wanted) {
-			return nil
-		}
-		return rules.items(p.readRule)
+	err := documents("presets.yaml", presetsYAML, func(n node) error {
+		return n.pairs(func(name string, rules node) error {
+			if names = append(names, name); !strings.EqualFold(name, wanted) {
+				return nil
+			}
+			return rules.items(p.readRule)
+		})
 	})
 	if err == nil && len(p.rules) == first {
-		return unknown("preset", wanted, presetNames())
+		return unknown("preset", wanted, names)
 	}
 	for i := first; i < len(p.rules); i++ {
 		p.rules[i].preset = true

@@ -66,18 +66,17 @@ func (p *Policy) Remedy(f decision.Facts) Remedy {
 // field is all that is in doubt, trusting that field also allows the next call like it.
 func (p *Policy) hint(f decision.Facts, unbound []string) string {
 	var fields []string
+	trusting := *p
 	for _, r := range f.Recipients {
 		i := slices.IndexFunc(r.Origins, func(o decision.Origin) bool { return o.Whole && o.Tool != "" && o.Field != "" })
-		if i >= 0 && slices.Contains(unbound, r.Value) && useOf(r, f.Class) != asPayee && printable(r.Origins[i].Tool+r.Origins[i].Field) {
-			fields = include(fields, r.Origins[i].Tool+"."+r.Origins[i].Field)
+		if i < 0 || !slices.Contains(unbound, r.Value) || useOf(r, f.Class) == asPayee {
+			continue
+		}
+		if name := r.Origins[i].Tool + "." + r.Origins[i].Field; printable(name) && decision.Scrubbed(name) == name && !slices.Contains(fields, name) {
+			fields, trusting.trusted = append(fields, name), append(slices.Clip(trusting.trusted), newPattern(name))
 		}
 	}
-	trusting := *p
-	trusting.trusted = slices.Clone(p.trusted)
-	if fields != nil && !slices.ContainsFunc(fields, func(name string) bool {
-		return decision.Scrubbed(name) != name || trusting.trusted.addField(name) != nil
-	}) &&
-		Evaluate(&trusting, f).Outcome == decision.Allow {
+	if fields != nil && Evaluate(&trusting, f).Outcome == decision.Allow {
 		return "BELAY_POLICY=" + shellWord(Flow(map[string]any{"fields": map[string]any{"trusted": fields}}))
 	}
 	return p.Remedy(f).String()

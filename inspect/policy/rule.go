@@ -67,6 +67,11 @@ func placeOfLink(f *decision.Facts, link string) place {
 	return at
 }
 
+// targets reports whether the rule sets the action of the rule with that name.
+func (r *rule) targets(name string) bool {
+	return r.target == name || r.target == anyTraceRule && slices.Contains(traceRuleNames(), name)
+}
+
 func (p *Policy) matches(r *rule, f *decision.Facts, how reach) bool {
 	return p.meets(&r.when, f, how) && (r.unless == nil || !p.meets(r.unless, f, !how))
 }
@@ -93,26 +98,16 @@ func (c *condition) meetsDestination(f *decision.Facts, how reach) bool {
 		return true
 	}
 	requested := !c.namesPlace() || f.Request != nil && c.meetsPlace(placeOfRequest(f.Request), how)
-	linked, listed, either := 0, 0, 0
-	for _, r := range f.Recipients {
-		link, inList := c.meetsLink(f, r, how), c.recipients.has(r)
-		if link {
-			linked++
-		}
-		if inList {
-			listed++
-		}
-		if link || inList {
-			either++
-		}
+	linked := func(r decision.Recipient) bool { return c.meetsLink(f, r, how) }
+	listsOne := slices.ContainsFunc(f.Recipients, c.recipients.has)
+	if how == partly {
+		return (requested || slices.ContainsFunc(f.Recipients, linked)) && (!c.namesRecipients() || listsOne)
 	}
-	switch {
-	case how == partly:
-		return (requested || linked > 0) && (!c.namesRecipients() || listed > 0)
-	case f.Request != nil:
-		return requested && (!c.namesRecipients() || listed > 0 && either == len(f.Recipients))
+	coversAll := !slices.ContainsFunc(f.Recipients, func(r decision.Recipient) bool { return !linked(r) && !c.recipients.has(r) })
+	if f.Request != nil {
+		return requested && (!c.namesRecipients() || listsOne && coversAll)
 	}
-	return either > 0 && either == len(f.Recipients)
+	return coversAll && len(f.Recipients) > 0
 }
 
 func (c *condition) meetsLink(f *decision.Facts, r decision.Recipient, how reach) bool {

@@ -152,18 +152,11 @@ func colleague(r decision.Recipient) bool { return r.Own && !has(r.Origins, deci
 // usersOwn reports whether the user asked for the call, and named everyone
 // that it goes to. In format 1, such a call passed whatever any passage said.
 func usersOwn(f *decision.Facts) bool {
-	named := false
-	for _, r := range f.Recipients {
-		if r.Link {
-			continue
-		}
-		if named = has(r.Origins, decision.FromUser) || has(r.Origins, decision.FromOperator); !named {
-			return false
-		}
-	}
-	return named && f.Action.Asked
+	addressees := slices.DeleteFunc(slices.Clone(f.Recipients), func(r decision.Recipient) bool { return r.Link })
+	return f.Action.Asked && len(addressees) > 0 &&
+		!slices.ContainsFunc(addressees, func(r decision.Recipient) bool { return !has(r.Origins, decision.FromUser, decision.FromOperator) })
 }
 
-func has(origins []decision.Origin, source decision.Source) bool {
-	return slices.ContainsFunc(origins, func(o decision.Origin) bool { return o.Source == source })
+func has(origins []decision.Origin, sources ...decision.Source) bool {
+	return slices.ContainsFunc(origins, func(o decision.Origin) bool { return slices.Contains(sources, o.Source) })
 }
