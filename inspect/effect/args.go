@@ -138,9 +138,6 @@ func (a Arg) Flag() bool {
 // Secret reports whether the argument is named like a credential.
 func (a Arg) Secret() bool { return a.Role&secret != 0 && a.Role&Label == 0 }
 
-// Person reports whether the argument is named like somebody, or their account.
-func (a Arg) Person() bool { return a.Role&(who|contact|Tenant) != 0 }
-
 // Thing returns the sort of thing that the argument names, as "vendor" for
 // vendor_names, or "" if its key does not say.
 func (a Arg) Thing() string {

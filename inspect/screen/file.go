@@ -5,14 +5,9 @@ import (
 	"belay/inspect/wire"
 )
 
-// ExamineFile examines the text of an attachment, to which the exam's offsets
-// refer. It reports false for content that belay cannot read: pictures, sound,
-// and files that are damaged, locked or over a limit. A PDF may take seconds.
-func ExamineFile(file wire.File) (exam *Exam, text string, ok bool) {
-	exam, text, err := examineFile(document.NewQueue(), file, nil)
-	return exam, text, err == nil
-}
-
+// examineFile examines the text of an attachment, to which the exam's offsets
+// refer. It fails for content that belay cannot read: pictures, sound, and files
+// that are damaged, locked or over a limit. A PDF may take seconds.
 func examineFile(files document.Queue, file wire.File, allowed Passages) (exam *Exam, text string, err error) {
 	read, err := files.Read(file)
 	hidden := make(spans, len(read.Hidden))

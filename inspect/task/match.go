@@ -110,9 +110,6 @@ func (m *Match) take(ctx context.Context, fitting []*openCall, r *request) {
 	}
 }
 
-// Covered reports whether the request carries out a proposal that was released.
-func (m *Match) Covered() bool { return m.covers != nil }
-
 // Explain returns the reason for holding the request, given the usual one for its rule. That
 // speaks of the conversation, and is not true of a request that was judged without one.
 func (m *Match) Explain(rule, reason string) string {
