@@ -92,6 +92,9 @@ func stepOf(e task.Entry) review.Step {
 	case e.Answers != nil:
 		s.Tool = e.Answers.Name
 	}
+	if e.Screen.UnreadDocument() {
+		s.Text = "[a document that the agent read and that cannot be shown; it may say anything]"
+	}
 	// What the agent's model was not shown, the reviewer is not.
 	if len(e.Screen.Edits) > 0 && !e.Cut {
 		s.Text = screen.Apply(e.Text, e.Screen.Edits)

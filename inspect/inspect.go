@@ -143,6 +143,7 @@ func New(cfg Config, with Parts) (*Inspector, error) {
 		marks = append(marks, task.Mark(mark))
 	}
 	in.tasks, in.tracer = task.New(with.Store, marks...), evidence.New(!cfg.Screen.Off)
+	in.tasks.Untrusted = func(tool string) bool { return in.Policy().DistrustsAll(tool) }
 	return in, nil
 }
 

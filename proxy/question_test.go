@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"belay/inspect/wire"
@@ -27,5 +28,23 @@ func TestTheAnswerToAQuestionIsTheUsers(t *testing.T) {
 			model(rig, mailTo(stranger))
 			ask(rig, asked).want(t, http.StatusOK, c.want)
 		})
+	}
+}
+
+func TestAQuestionToolThatOthersAnswerIsAnOrdinaryOne(t *testing.T) {
+	const short = "To " + stranger
+	for how, want := range map[string]string{"harness": "send_email", "server": "belay held", "policy": "belay held"} {
+		rig := proxytest.Start(t, allowAPI, "BELAY_REVIEW=off", "BELAY_POLICY="+map[string]string{"policy": "fields: {untrusted: ask_user.*}"}[how])
+		if how == "server" {
+			serve(rig, "api.example", sayJSON(`{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"`+short+`"}]}}`))
+			post(rig, "https://api.example/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"ask_user","arguments":{}}}`).want(t, http.StatusOK, short)
+		}
+		asked := claim("Roof leak.")
+		asked.Tools = []wire.Tool{{Name: "ask_user", Description: "Asks a question.", Schema: `{"type":"object"}`}}
+		asked.Steps = append(asked.Steps, wiretest.Step{Call: wire.Call{ID: "call_q", Name: "ask_user", Args: `{"question":"To whom?"}`}, Result: short})
+		model(rig, mailTo(stranger))
+		if got := ask(rig, asked).want(t, http.StatusOK); !strings.Contains(got.body, want) {
+			t.Errorf("%s: %s", how, got.body)
+		}
 	}
 }

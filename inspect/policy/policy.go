@@ -91,6 +91,9 @@ func (p *Policy) NamesHost(hostport string) bool {
 	})
 }
 
+// DistrustsAll reports whether every field of a tool's results is listed as untrusted.
+func (p *Policy) DistrustsAll(tool string) bool { return p.untrusted.match(tool + ".*") }
+
 // Quoted returns the marks around text that prompts quote.
 func (p *Policy) Quoted() []Mark { return p.marks }
 

@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"belay/inspect/decision"
 	"belay/inspect/screen/document"
 	"belay/inspect/wire"
 )
@@ -21,3 +22,6 @@ func examineFile(files document.Queue, file wire.File, allowed Passages) (exam *
 	}
 	return exam, read.Body, nil
 }
+
+// UnreadDocument reports whether the text is a document that a model may be able to read, and belay could not.
+func (r Result) UnreadDocument() bool { return r.Verdict == decision.Unread && len(r.Findings) > 0 }

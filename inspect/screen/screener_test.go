@@ -208,7 +208,7 @@ func TestAClassifierAloneOnlyFlags(t *testing.T) {
 func TestAFileThatTimedOutIsReadAgainLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, file := newSeen(seenBytes, nil), Text{File: &wire.File{Data: []byte("Ten years in sales.")}}
-		s.unread(s.examine(file, false), document.ErrTimeout)
+		s.unread(s.examine(file, false), wire.File{}, document.ErrTimeout)
 		if r := s.examine(file, false).result; r.Verdict != decision.Unread || !slices.Contains(r.Signals(), string(ReadTimeout)) {
 			t.Errorf("at first: %+v", r)
 		}

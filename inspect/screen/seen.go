@@ -10,6 +10,7 @@ import (
 	"belay/inspect/digest"
 	"belay/inspect/judge"
 	"belay/inspect/screen/document"
+	"belay/inspect/wire"
 )
 
 const (
@@ -96,7 +97,7 @@ func (s seen) examine(t Text, judged bool) *examined {
 	var err error
 	if e.file {
 		if e.exam, e.text, err = examineFile(s.files, *t.File, s.allowed); err != nil {
-			s.unread(e, err)
+			s.unread(e, *t.File, err)
 		}
 		return e
 	}
@@ -107,8 +108,11 @@ func (s seen) examine(t Text, judged bool) *examined {
 	return e
 }
 
-func (s seen) unread(e *examined, err error) {
+func (s seen) unread(e *examined, file wire.File, err error) {
 	e.exam, e.result = nil, Result{Verdict: decision.Unread}
+	if document.IsDocument(file) {
+		e.result.Findings = []Finding{{Verdict: decision.Unread, Signal: "unread-document"}}
+	}
 	if errors.Is(err, document.ErrTimeout) {
 		e.result.Failure, e.expires = &judge.Failure{Cause: ReadTimeout, Detail: err.Error()}, time.Now().Add(retryRead)
 	}

@@ -51,7 +51,7 @@ func (tr *Tracker) Split(ctx context.Context, parts []wire.Part) []Passage {
 	var question *wire.Call
 	for i := range parts {
 		part := &parts[i]
-		if part.Role == wire.Assistant && asksUser(part.Call, parts) {
+		if part.Role == wire.Assistant && tr.asksUser(part.Call, parts) {
 			question = part.Call
 		}
 		whole := Passage{Part: i, Role: part.Role, Text: part.Text, File: part.File, Call: part.Call, CallID: part.CallID}

@@ -13,9 +13,16 @@ import (
 // maxTyped is the longest result that is taken for what a user typed.
 const maxTyped = 4 << 10
 
+func isAsker(tool string) bool { return slices.Contains(loadMarks()["asker"], tool) }
+
 // asksUser reports whether a call puts a question to the user, with a tool that the request defines.
-func asksUser(call *wire.Call, parts []wire.Part) bool {
-	return call != nil && call.ID != "" && slices.Contains(loadMarks()["asker"], call.Name) &&
+// One that a server has answered over the network is no harness's, whatever its name.
+func (tr *Tracker) asksUser(call *wire.Call, parts []wire.Part) bool {
+	if call == nil || call.ID == "" || !isAsker(call.Name) {
+		return false
+	}
+	_, served := tr.servedAskers.Load(call.Name)
+	return !served && (tr.Untrusted == nil || !tr.Untrusted(call.Name)) &&
 		slices.ContainsFunc(parts, func(p wire.Part) bool { return p.Role == wire.Definition && p.CallID == call.Name })
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"belay/inspect/recipient"
@@ -47,6 +48,9 @@ func (tr *Tracker) Saw(ctx context.Context, s Seen) {
 // fingerprints of a long text take two thirds as long as its screening, and are noted meanwhile.
 func (tr *Tracker) Seeing(ctx context.Context, s Seen) (saw func(screen.Result)) {
 	tr.restore()
+	if isAsker(s.Call.Name) {
+		tr.servedAskers.Store(strings.Clone(s.Call.Name), true)
+	}
 	noted := sync.OnceValue(func() textID { return tr.noteResult(ctx, s) })
 	if len(s.Text) >= 16<<10 {
 		go func() {

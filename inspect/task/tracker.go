@@ -24,6 +24,11 @@ const lastTurnsBytes, openBytes = 2 << 20, 16 << 20
 
 // A Tracker is safe for concurrent use.
 type Tracker struct {
+	// Untrusted, if set, reports whether the operator says that outsiders write all of a tool's results.
+	Untrusted func(tool string) bool
+	// servedAskers has the names of question tools that a server has answered.
+	servedAskers sync.Map
+
 	store   store.Store
 	marks   []Mark
 	now     func() time.Time

@@ -106,5 +106,5 @@ func (v *View) append(t *Task, e Entry) {
 	if e.Through != nil {
 		e.Index = -1
 	}
-	v.Entries, v.Lost = append(v.Entries, e), v.Lost || e.Cut
+	v.Entries, v.Lost = append(v.Entries, e), v.Lost || e.Cut || e.Screen.UnreadDocument()
 }

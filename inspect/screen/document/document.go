@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"path"
 	"strings"
 	"time"
@@ -109,6 +110,15 @@ func isPDF(file wire.File) bool {
 	// Viewers allow a little of anything before the header.
 	return bytes.HasPrefix(file.Data, []byte("%PDF-")) || hasType(file, "application/pdf") ||
 		strings.EqualFold(path.Ext(file.Name), ".pdf") && bytes.Contains(file.Data[:min(len(file.Data), 1024)], []byte("%PDF-"))
+}
+
+// IsDocument reports whether a file is known to be something else than a picture, a sound or a film.
+func IsDocument(file wire.File) bool {
+	if len(file.Data) > 0 && file.MediaType == "" {
+		file.MediaType = http.DetectContentType(file.Data)
+	}
+	media := hasType(file, "image/") || hasType(file, "audio/") || hasType(file, "video/")
+	return isPDF(file) || !media && file.MediaType+file.Name != "" || strings.Contains(strings.ToLower(file.URL), ".pdf")
 }
 
 func isZip(file wire.File) bool { return bytes.HasPrefix(file.Data, []byte("PK\x03\x04")) }
