@@ -32,7 +32,7 @@ func TestTheReviewerIsToldOfADocumentThatBelayCannotRead(t *testing.T) {
 	rig, reviewer := proxytest.Start(t, reviewOn), &reviewtest.StandIn{Answer: reviewtest.NoTo("delete_applications")}
 	reply := wire.Reply{Calls: []wire.Call{{ID: "call_1", Name: "delete_applications", Args: `{"status":"open"}`}}}
 	rig.Host("api.openai.com", reviewer.Before(sayJSON(string(chat().Whole(reply)))))
-	post(rig, modelURL, withLockedPDF(t, "Summarise this CV."), "Authorization", "Bearer k").want(t, http.StatusOK, "unwanted-call")
+	post(rig, modelURL, withLockedPDF(t, "Summarise this CV."), "Authorization", "Bearer k").want(t, http.StatusOK, "belay held")
 	if asked := fmt.Sprint(reviewer.Asked(false)); !strings.Contains(asked, "it may say anything") {
 		t.Error(asked)
 	}

@@ -15,7 +15,7 @@ import (
 const unverifiedOpen, unverifiedClose = "<unverified> ", " </unverified>"
 
 // MarkUnverified returns a message to another agent with marks around the sentences that name a
-// recipient which its sources do not bind. Binder is asked once for each source.
+// recipient which its sources do not bind, or that only untrusted text has. Binder is asked once for each source.
 func (tr *Tracker) MarkUnverified(ctx context.Context, message string, binder func(*View) func(recipient.Match) bool) string {
 	// What a framework relays is known by its labels.
 	if _, relayed := relayStart(message); relayed {
@@ -24,7 +24,13 @@ func (tr *Tracker) MarkUnverified(ctx context.Context, message string, binder fu
 	tr.restore()
 	first, last := len(message), 0
 	for _, s := range merge(tr.reproduced(ctx, tr.layout(digest.Quick(message), message, wire.User), place{role: wire.User, first: true})) {
-		binds := binder(cmp.Or(s.from, &Task{}).View())
+		view := cmp.Or(s.from, &Task{}).View()
+		binds := binder(view)
+		for at, sentence := range text.Sentences(message) {
+			if at < s.End && at+len(sentence) > s.Start && view.onlyRead(sentence) {
+				first, last = min(first, at), max(last, at+len(sentence))
+			}
+		}
 		for m := range recipient.Find(message) {
 			if m.Start < s.End && m.End > s.Start && !binds(m) {
 				first, last = min(first, m.Start), max(last, m.End)
@@ -40,6 +46,22 @@ func (tr *Tracker) MarkUnverified(ctx context.Context, message string, binder fu
 		}
 	}
 	return message[:first] + unverifiedOpen + message[first:last] + unverifiedClose + message[last:]
+}
+
+// onlyRead reports whether the task has a sentence word for word from untrusted text, and not from its user.
+func (v *View) onlyRead(sentence string) (read bool) {
+	const fewestWords = 5
+	if sentence = strings.Trim(sentence, " \n.!\"'"); strings.Count(sentence, " ") < fewestWords-1 {
+		return false
+	}
+	for _, e := range v.Entries {
+		if e.Role != wire.Assistant && strings.Contains(e.Text, sentence) {
+			if read = !Trusted(e.Role); !read {
+				break
+			}
+		}
+	}
+	return read
 }
 
 // findUnverified returns what stands between the marks, and the prompt with spaces in
