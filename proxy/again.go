@@ -36,6 +36,7 @@ func (a *asker) AskAgain(said *wire.Said) io.Reader {
 	if !a.MayAskAgain() {
 		return nil
 	}
+	x.bodies.Share.BeforeCopy()
 	body, items := wire.Again(x.dialect, x.r.URL.Path, x.sent, said)
 	if body == nil {
 		return nil

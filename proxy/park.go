@@ -153,7 +153,7 @@ func (p *parking) read() (*wire.Request, error) {
 	for i, at := range p.spans {
 		*p.bodies()[i] = data[at.Start:at.End:at.End]
 	}
-	return wire.ReadRequest(x.dialect, x.body, x.limits.Depth)
+	return x.inspector.ReadRequest(x.dialect, x.body, x.limits.Depth, x.Credential)
 }
 
 // dropFirst lets go of the request as it came, once a later one has taken its place.

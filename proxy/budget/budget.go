@@ -96,6 +96,17 @@ func (s *Share) take(n int64, patience time.Duration) error {
 	}
 }
 
+// BeforeCopy calls [Budget.Overflowing] again for a large share that is past the budget.
+func (s *Share) BeforeCopy() {
+	b := s.budget
+	b.mu.Lock()
+	overflows := b.extra == s && s.held > large
+	b.mu.Unlock()
+	if overflows && b.Overflowing != nil {
+		b.Overflowing()
+	}
+}
+
 // Offer says that release can give back some of the share. It is called at most once,
 // by another share that does not fit.
 func (s *Share) Offer(release func()) {
