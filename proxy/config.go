@@ -42,9 +42,12 @@ const (
 // MemoryLimit returns BELAY_MEMORY, or its default.
 func (c Config) MemoryLimit() Size { return cmp.Or(c.Memory, max(256<<20, 2*bodyCost*c.MaxBody)) }
 
-// bodyBudget leaves out the one body that is let in whatever its size.
+// leastMemory is for the program, the canaries, and the one body that is let in whatever its size.
+func (c Config) leastMemory() Size { return ownMemory + bodyCost*c.MaxBody + c.canaryMemory() }
+
+// bodyBudget is for the other bodies. It leaves a fifth of the rest to what tasks keep between turns.
 func (c Config) bodyBudget() int64 {
-	return int64((c.MemoryLimit()-ownMemory-c.canaryMemory())/bodyCost - c.MaxBody)
+	return int64((c.MemoryLimit() - c.leastMemory()) / 5 * 4 / bodyCost)
 }
 
 // canaryMemory is about what the file of canaries takes once it is read.
@@ -63,13 +66,13 @@ func (c Config) validate() error {
 	if c.MaxDepth < 1 || c.MaxDepth > deepest {
 		return fmt.Errorf("BELAY_MAX_DEPTH is %d; it must be from 1 to %d", c.MaxDepth, deepest)
 	}
-	if needed := ownMemory + bodyCost*c.MaxBody + c.canaryMemory(); c.canaryMemory() > 0 && needed > c.MemoryLimit() {
+	if needed := c.leastMemory(); c.canaryMemory() > 0 && needed > c.MemoryLimit() {
 		return fmt.Errorf("BELAY_MEMORY is %s, and the canaries in %s take %s of it; set it to %dMiB, or use fewer",
 			c.MemoryLimit(), c.Inspect.Canary.File, c.canaryMemory(), needed>>20+1)
 	}
-	if c.bodyBudget() < 0 {
+	if c.leastMemory() > c.MemoryLimit() {
 		return fmt.Errorf("BELAY_MEMORY is %s, and a body of BELAY_MAX_BODY (%s) needs %s; raise the one or lower the other",
-			c.Memory, c.MaxBody, ownMemory+bodyCost*c.MaxBody)
+			c.Memory, c.MaxBody, c.leastMemory())
 	}
 	if c.HeaderWait <= 0 {
 		return fmt.Errorf("BELAY_HEADER_WAIT is %s; it must be more than zero", c.HeaderWait)

@@ -54,7 +54,7 @@ func waitingAgents(log string) map[string]waitingAgent {
 	}
 }
 
-// There is memory for three of these conversations, and the model answers none until it has them all.
+// There is memory for two of these conversations, and the model answers none until it has them all.
 func TestConversationsGiveTheirMemoryBackWhileTheModelThinks(t *testing.T) {
 	const tasks, size = 24, 1 << 20
 	for name, agent := range waitingAgents(strings.Repeat("1 2 3 4 5 6 7 8\n", size/16)) {
