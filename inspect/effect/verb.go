@@ -151,7 +151,7 @@ func addedVerb(words []verb, prose bool) (added verb, ok bool) {
 			return verb{next.word, runs}, true
 		case isVerb && next.is(effects):
 			return verb{next.word, next.does | namedVerb(before).does&effects}, true
-		case next.does == 0 && words[i-1].is(looks) && first(before[:i-1], looks|effects).does == 0:
+		case !next.is(looks) && words[i-1].is(looks) && first(before[:i-1], looks|effects).does == 0:
 			ok = true
 		}
 	}
