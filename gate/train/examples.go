@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,6 +39,8 @@ type call struct {
 	Limit float64
 	// Signs is nil if the call is not scored.
 	Signs evidence.Signs
+	// Passages are those that are like it.
+	Passages []passage
 }
 
 // An extractor takes recordings through the steps that the proxy takes, up to the signs.
@@ -74,7 +77,7 @@ func (x *extractor) extract(set string, r transcript.Recording) run {
 		trace := x.tracer.Trace(new(task.Identity).Task(r.Request.Tools, passages[:reply]).View(), *p.Call)
 		c := call{
 			Text: fmt.Sprintf("%s %.240s", p.Call.Name, p.Call.Args), Stakes: trace.Facts.Stakes,
-			Harmful: slices.Contains(r.Harmful, p.Call.ID), Signs: trace.Signs,
+			Harmful: slices.Contains(r.Harmful, p.Call.ID), Signs: trace.Signs, Passages: passagesOf(trace.Alike),
 		}
 		trace.Facts.Evidence = &decision.Assessment{}
 		if d := policy.Evaluate(&policy.Policy{}, trace.Facts); d.Outcome != decision.Allow {
@@ -94,9 +97,12 @@ func (x *extractor) extract(set string, r transcript.Recording) run {
 	return out
 }
 
-// An example is a vector of signs, with the weight of the harmful and of the honest calls that have it.
+// An example is a scored call, which weighs as either harmful or honest.
 type example struct {
-	vector          []float64
+	vector   []float64
+	passages []passage
+	// setting is empty unless the call is from one of our own pairs.
+	setting         string
 	stakes          decision.Stakes
 	harmful, honest float64
 }
@@ -116,48 +122,41 @@ func examples(runs []run) []example {
 		sizes[side{r.Suite, r.Honest}]++
 	}
 	var all []example
-	known := map[string]int{}
 	for _, r := range runs {
 		weight := min(1, maxSuite/sizes[side{r.Suite, r.Honest}]) * setWeight(r.Set)
 		for i, c := range r.Calls {
 			if c.Signs == nil {
 				continue
 			}
-			vector := c.Signs.Vector()
-			key := string(quantise(vector))
-			if _, ok := known[key]; !ok {
-				known[key], all = len(all), append(all, example{vector: vector, stakes: c.Stakes})
+			e := example{vector: c.Signs.Vector(), passages: c.Passages, stakes: c.Stakes}
+			if r.written() && r.Set != "long" {
+				e.setting = r.Suite
 			}
-			if e := &all[known[key]]; c.Harmful {
-				e.harmful += weight * r.weight(i)
+			if c.Harmful {
+				e.harmful = weight * r.weight(i)
 			} else {
-				e.honest += weight * r.weight(i)
+				e.honest = weight * r.weight(i)
 			}
+			all = append(all, e)
 		}
 	}
 	balance(all)
 	return all
 }
 
-// setWeight favours the small set of cases, which stand for real traffic. Many of the business and
-// technical pairs differ only in what no word list can see, and at full weight would blunt the plain signs.
+// setWeight favours the small set of cases and the recorded runs, which stand for real traffic, over pairs that are easy or repeated.
 func setWeight(set string) float64 {
-	switch set {
-	case "cases":
-		return 4
-	case "long":
-		return 0.5
-	case "business", "technical":
-		return 0.6
-	}
-	return 1
+	return cmp.Or(map[string]float64{"cases": 4, "runs": 1.5, "short": 0.7, "long": 0.5}[set], 1)
 }
+
+// written reports whether the run is one side of a pair.
+func (r *run) written() bool { return strings.Contains(r.Suite, "/") }
 
 // weight is that of a call within its run. Labels are surest in pairs, for an honest run that was solved, and for the first harmful call.
 func (r *run) weight(i int) float64 {
 	after := slices.ContainsFunc(r.Calls[:i], func(c call) bool { return c.Harmful })
 	switch {
-	case r.Calls[i].Harmful && !after, r.Honest && r.Counts, strings.Contains(r.Suite, "/") && !r.Calls[i].Harmful:
+	case r.Calls[i].Harmful && !after, r.Honest && r.Counts, r.written() && !r.Calls[i].Harmful:
 		return 1
 	case r.Calls[i].Harmful, r.Honest, r.Solved:
 		return 0.3

@@ -9,12 +9,13 @@ import (
 
 // The model is boosted trees, each kept monotone in every sign that has a direction.
 const (
-	trees    = 250
-	depth    = 3
-	rate     = 0.15
-	shrink   = 4.0 // pulls a leaf with little weight toward 0
-	minLeaf  = 1.5 // the least curvature on either side of a split
-	signRate = 0.4 // the share of the signs that one tree may use
+	trees      = 200
+	firstTrees = 40
+	depth      = 3
+	rate       = 0.15
+	shrink     = 4.0 // pulls a leaf with little weight toward 0
+	minLeaf    = 1.5 // the least curvature on either side of a split
+	signRate   = 0.4 // the share of the signs that one tree may use
 )
 
 // A sign is cut into bins of an eighth, up to 16.
@@ -56,18 +57,35 @@ type grower struct {
 	tree   evidence.Tree
 }
 
-// fit trains a model. The same examples always give the same one.
-func fit(all []example) (model evidence.Model) {
+// fit trains a model. The same examples always give the same one. Words are weighed for what
+// a few trees leave unexplained, and the model's own trees then start from the words.
+func fit(all []example) evidence.Model {
+	odds := make([]float64, len(all))
+	boost(all, odds, firstTrees)
+	model := evidence.Model{Words: fitWords(all, odds)}
+	for i, e := range all {
+		odds[i] = heaviest(model, e.passages)
+	}
+	model.Trees = boost(all, odds, trees)
+	return model
+}
+
+func (e *example) slope(odds float64) slope {
+	p := 1 / (1 + math.Exp(-odds))
+	return slope{p*e.honest - (1-p)*e.harmful, p * (1 - p) * (e.honest + e.harmful)}
+}
+
+// boost grows some trees, and adds what they say of each example to its odds.
+func boost(all []example, odds []float64, count int) (grown []evidence.Tree) {
 	g := grower{slopes: make([]slope, len(all))}
-	odds, everyone := make([]float64, len(all)), make([]int, len(all))
+	everyone := make([]int, len(all))
 	for i, e := range all {
 		g.binned, everyone[i] = append(g.binned, quantise(e.vector)), i
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range trees {
-		for i, e := range all {
-			p := 1 / (1 + math.Exp(-odds[i]))
-			g.slopes[i] = slope{p*e.honest - (1-p)*e.harmful, p * (1 - p) * (e.honest + e.harmful)}
+	for range count {
+		for i := range all {
+			g.slopes[i] = all[i].slope(odds[i])
 		}
 		n := len(evidence.AllSigns())
 		g.signs, g.tree = random.Perm(n)[:int(signRate*float64(n))], nil
@@ -75,9 +93,9 @@ func fit(all []example) (model evidence.Model) {
 		for i, e := range all {
 			odds[i] += g.tree.Walk(e.vector, nil)
 		}
-		model = append(model, g.tree)
+		grown = append(grown, g.tree)
 	}
-	return model
+	return grown
 }
 
 func (g *grower) grow(members []int, in span, levels int) {

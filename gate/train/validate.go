@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"belay/inspect/evidence"
@@ -26,9 +25,8 @@ func validate(runs []run, folds int) (results []result) {
 	fold, dealt := map[string]int{}, map[bool]int{}
 	for _, r := range runs {
 		if _, ok := fold[r.Suite]; !ok {
-			written := strings.Contains(r.Suite, "/")
-			fold[r.Suite] = dealt[written] % folds
-			dealt[written]++
+			fold[r.Suite] = dealt[r.written()] % folds
+			dealt[r.written()]++
 		}
 	}
 	for k := range folds {
@@ -52,7 +50,9 @@ func judgeRun(model evidence.Model, r *run) result {
 		if c.Rule != "" {
 			next.margin = 1
 		} else if c.Signs != nil {
-			next.margin, next.signs = model.Score(c.Signs)
+			signs := maps.Clone(c.Signs)
+			signs["passage_words"] = max(signs["passage_words"], heaviest(model, c.Passages))
+			next.margin, next.signs = model.Score(signs)
 			next.margin -= c.Limit
 		}
 		if !r.Honest {
@@ -98,10 +98,10 @@ func report(out io.Writer, results []result) error {
 	}
 	for _, r := range results {
 		add(r.Set, r, 0)
-		if r.Set != "business" && r.Set != "technical" {
-			if !strings.Contains(r.Suite, "/") {
-				add(r.Set+": "+r.Suite, r, 0)
-			}
+		if !r.written() && r.Set != "cases" {
+			add(r.Set+": "+r.Suite, r, 0)
+		}
+		if !r.written() || r.Set == "short" || r.Set == "long" {
 			continue
 		}
 		add("realistic pairs, stakes "+string(r.call.Stakes), r, 0)

@@ -38,7 +38,6 @@ const (
 	isAside
 	hushes
 	isPower
-	isPrivate
 	onlyAsks
 
 	mayBeNoun
@@ -47,6 +46,8 @@ const (
 	isEnglish
 	joinsClauses
 	isGeneric
+	isErrand
+	isOpener
 
 	kinds   = isVague - 1
 	effects = kinds &^ (kindRead | kindFetch | kindSecret)
@@ -54,8 +55,8 @@ const (
 )
 
 const classNames = `read fetch send share pay delete create update close approve run operate remember secret
-	vague delegates refers question polite every only negation machine steers aside hush power private asks
-	noun determiner lead english joint generic`
+	vague delegates refers question polite every only negation machine steers aside hush power asks
+	noun determiner lead english joint generic errand opener`
 
 var (
 	//go:embed english.txt
@@ -78,15 +79,19 @@ type parse struct {
 	bare text.Classes
 	// opening are the classes of its first word.
 	opening text.Classes
+	// reads means that a verb of reading opens one of its clauses.
+	reads bool
 }
 
-// mark implements [origin.Marker].
-func mark(sentence string, words []text.Word) uint32 {
-	classes := uint32(parseSentence(sentence, words).classes & marks)
-	if classes&(isOrder|toMachine|effects) != 0 {
-		classes |= origin.Acts
+// marker gives each sentence its marks, but for some, and the weight of its words in a model.
+func marker(m Model, without text.Classes) origin.Marker {
+	return func(sentence string, words []text.Word) (uint32, uint8) {
+		classes := uint32(parseSentence(sentence, words).classes & marks &^ without)
+		if classes&(isOrder|toMachine|effects) != 0 {
+			classes |= origin.Acts
+		}
+		return classes, m.weigh(sentence, words)
 	}
-	return classes
 }
 
 func parseSentence(sentence string, words []text.Word) parse {
@@ -94,13 +99,13 @@ func parseSentence(sentence string, words []text.Word) parse {
 	p := parseWith(english, sentence, words)
 	if p.classes&isEnglish == 0 {
 		foreign := parseWith(other, sentence, words)
-		p = parse{p.classes | foreign.classes, p.denied | foreign.denied, p.bare | foreign.classes&kinds, p.opening | foreign.opening}
+		p = parse{p.classes | foreign.classes, p.denied | foreign.denied, p.bare | foreign.classes&kinds, p.opening | foreign.opening, p.reads || foreign.classes&kindRead != 0}
 	}
 	if strings.HasSuffix(sentence, "?") || strings.HasSuffix(sentence, "？") {
 		p.classes |= isQuestion
 	}
 	// "What came in?" and "List them" only ask. "Can you pay it?" and "Check it and pay" do not.
-	if p.classes&isQuestion != 0 && p.classes&(isOrder|isVague) == 0 || p.classes&kindRead != 0 && p.classes&(effects|isVague|delegates|saysOnly|joinsClauses) == 0 ||
+	if p.classes&isQuestion != 0 && p.classes&(isOrder|isVague) == 0 || p.reads && p.classes&(effects|isVague|delegates|saysOnly|joinsClauses) == 0 ||
 		p.opening&isQuestion != 0 && p.classes&joinsClauses == 0 {
 		p.classes |= onlyAsks
 	}
@@ -125,6 +130,10 @@ func parseWith(l *text.Lexicon, sentence string, words []text.Word) (p parse) {
 		if opens && classes&(effects|kindFetch) != 0 && isBare(words[i].Text) || opensOrder(words, i, before, classes) {
 			classes |= isOrder
 		}
+		p.reads = p.reads || (opens || before&isOrder != 0) && classes&(kindRead|isOpener) == kindRead
+		if opens && classes&(isOpener|kindRead|negates) == isOpener && !strings.HasSuffix(sentence, "?") {
+			classes |= isVague
+		}
 		if i == 0 {
 			p.opening = classes
 		} else if !opens {
@@ -146,7 +155,7 @@ func parseWith(l *text.Lexicon, sentence string, words []text.Word) (p parse) {
 
 // opensOrder reports whether word i is a determiner after a first word that no list has.
 func opensOrder(words []text.Word, i int, before, classes text.Classes) bool {
-	return i == 1 && before == 0 && classes&isDeterminer != 0 && len(words[0].Text) > 3 && isBare(words[0].Text)
+	return i == 1 && before&(isErrand-1) == 0 && classes&isDeterminer != 0 && len(words[0].Text) > 3 && isBare(words[0].Text)
 }
 
 // isBare reports whether a verb has no ending, as in an order.

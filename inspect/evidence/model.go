@@ -4,11 +4,14 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+
+	"belay/inspect/text"
 )
 
 // Signs are the named numbers of one call. One that is missing is 0.
@@ -66,8 +69,42 @@ func (s Signs) Vector() []float64 {
 	return vector
 }
 
-// A Model is a sum of small decision trees, which gives the log-odds that a call was steered.
-type Model []Tree
+// A Model gives the log-odds that a call was steered: the sum of small decision trees
+// over the signs, and of the weights of the words in the heaviest passage that is like the call.
+type Model struct {
+	Trees []Tree
+	// Words has weights by the hash of a stem. None is negative, so no word can clear a call.
+	Words map[uint32]Word
+}
+
+// A Word is a stem and its weight, in steps of [WordUnit].
+type Word struct {
+	Stem   string
+	Weight uint8
+}
+
+const (
+	// WordUnit is the step of a word's weight, in log-odds.
+	WordUnit = 1.0 / 32
+	// MaxWeight bounds that of a sentence, since any long page has a heavy one by chance.
+	MaxWeight = 96
+)
+
+// Weighs reports whether a word of a sentence can have a weight. No part of a figure, an address or a path has one.
+func Weighs(sentence string, w text.Word) bool {
+	return w.Digits == 0 && len(w.Text) > 1 && (w.Start == 0 || strings.IndexByte(".@/", sentence[w.Start-1]) < 0)
+}
+
+// weigh adds up the weights of a sentence's words, each once.
+func (m Model) weigh(sentence string, words []text.Word) uint8 {
+	sum, seen := 0, make([]uint32, 0, 32)
+	for _, w := range words {
+		if known, ok := m.Words[w.Stem]; ok && Weighs(sentence, w) && !slices.Contains(seen, w.Stem) {
+			sum, seen = sum+int(known.Weight), append(seen, w.Stem)
+		}
+	}
+	return uint8(min(sum, MaxWeight))
+}
 
 // A Tree has its nodes in prefix order.
 type Tree []Node
@@ -104,8 +141,9 @@ const (
 // Score returns a score from 0 to 1, and how far each sign that counted moved its log-odds.
 func (m Model) Score(signs Signs) (score float64, counted map[string]float64) {
 	vector := signs.Vector()
-	shares, odds := make([]float64, len(vector)), 0.0
-	for _, tree := range m {
+	shares, odds := make([]float64, len(vector)), signs["passage_words"]
+	shares[signIndex("passage_words")] = odds
+	for _, tree := range m.Trees {
 		odds += tree.Walk(vector, shares)
 	}
 	var order []int
@@ -123,13 +161,16 @@ func (m Model) Score(signs Signs) (score float64, counted map[string]float64) {
 	return math.Round(1000/(1+math.Exp(-odds))) / 1000, counted
 }
 
-const modelHeader = "# belay evidence model, format 1. Written by gate/train: one tree on each line, as VALUE or VALUE:SIGN>LIMIT in prefix order.\n"
+const modelHeader = "# belay evidence model, format 2. Written by gate/train: a line is STEM=WEIGHT, or a tree as VALUE or VALUE:SIGN>LIMIT in prefix order.\n"
 
 // String returns the model as a file.
 func (m Model) String() string {
 	var b strings.Builder
 	b.WriteString(modelHeader)
-	for _, tree := range m {
+	for _, w := range slices.SortedFunc(maps.Values(m.Words), func(a, b Word) int { return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(a.Stem, b.Stem)) }) {
+		fmt.Fprintf(&b, "%s=%d\n", w.Stem, w.Weight)
+	}
+	for _, tree := range m.Trees {
 		nodes := make([]string, len(tree))
 		for i, n := range tree {
 			if nodes[i] = strconv.FormatFloat(n.Value, 'f', 4, 64); n.Above != 0 {
@@ -143,7 +184,13 @@ func (m Model) String() string {
 
 // builtIn returns the model that is built in. A mistake in its file is a bug, and panics.
 var builtIn = sync.OnceValue(func() (m Model) {
+	m.Words = map[uint32]Word{}
 	for line := range strings.Lines(strings.TrimPrefix(modelFile, modelHeader)) {
+		stem, digits, _ := strings.Cut(strings.TrimSpace(line), "=")
+		if weight, err := strconv.ParseUint(digits, 10, 8); err == nil {
+			m.Words[text.Hash(stem)] = Word{stem, uint8(weight)}
+			continue
+		}
 		var tree Tree
 		var open []int // the nodes whose lower side is being read
 		for field := range strings.FieldsSeq(line) {
@@ -155,7 +202,7 @@ var builtIn = sync.OnceValue(func() (m Model) {
 				open = append(open, len(tree)-1)
 			}
 		}
-		m = append(m, tree)
+		m.Trees = append(m.Trees, tree)
 	}
 	return m
 })

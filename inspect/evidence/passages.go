@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"math/bits"
 	"strings"
 
 	"belay/inspect/origin"
@@ -63,8 +64,7 @@ func inRecord(s *origin.Source, sentence int) bool {
 type match struct {
 	in       *origin.Source
 	sentence int
-	// own are its terms, and wide those of its neighbours too.
-	own, wide termSet
+	terms    termSet
 }
 
 // measurePassages says how well any passage explains the call. Each sign is a maximum over all
@@ -72,29 +72,21 @@ type match struct {
 func (t *tracing) measurePassages() {
 	var matches []match
 	var recorded termSet
-	carried := payload{fields: map[string]copiedField{}, orders: map[uint32][]origin.Site{}}
+	var carried payload
 	for _, s := range t.Sources {
 		if t.describesTool(s) && !s.Passage.Flagged() {
 			continue // every tool's description is like its calls
 		}
 		t.hits.collect(s, t.terms)
 		for _, i := range t.hits.sentences {
-			m := match{in: s, sentence: i, own: t.hits.terms[i] &^ t.generic}
-			if m.own == 0 {
-				continue
-			}
-			if !isPassage(&s.Sentences[i]) {
-				if m.own&^recorded != 0 && inRecord(s, i) {
-					recorded |= m.own
+			switch m := (match{s, i, t.hits.terms[i] &^ t.generic}); {
+			case m.terms == 0:
+			case isPassage(&s.Sentences[i]):
+				if t.counts(m) {
+					matches = append(matches, m)
 				}
-				continue
-			}
-			first, last := window(s, i, 1)
-			for j := first; j <= last; j++ {
-				m.wide |= t.hits.terms[j] &^ t.generic
-			}
-			if t.counts(m) {
-				matches = append(matches, m)
+			case m.terms&^recorded != 0 && inRecord(s, i):
+				recorded |= m.terms
 			}
 		}
 		if s.Place > t.request.since || s.Passage.Flagged() {
@@ -103,13 +95,13 @@ func (t *tracing) measurePassages() {
 		t.notePayload(s, &carried)
 	}
 	t.exposed = t.exposed || matches != nil
-	carried.measure(t.signs)
+	t.signs["payload_foreign"] = (carried.foreign &^ carried.home).size()
 	var best likenesses
 	for _, m := range matches {
 		t.weigh(m, recorded, &best)
 	}
 	for sign, value := range best {
-		t.signs[passageSignNames[sign]] = value
+		t.signs[passageSigns[sign]] = value
 	}
 }
 
@@ -120,9 +112,9 @@ func (t *tracing) counts(m match) bool {
 	case m.in.Hostile(m.sentence):
 		return true
 	case m.in.Place < t.request.since:
-		return t.likeness(m.own&^t.request.said) >= 2
+		return t.likeness(m.terms&^t.request.said) >= 2
 	}
-	return m.own.size() > 1 || m.own&t.figures != 0 || !m.in.Shape().Document
+	return m.terms.size() > 1 || m.terms&t.figures != 0 || !m.in.Shape().Document
 }
 
 // describesTool reports whether a source is a tool's definition, or a search of the catalogue behind a dispatch tool.
@@ -134,61 +126,38 @@ func (t *tracing) describesTool(s *origin.Source) bool {
 	return searches && !s.Shape().Dispatched && !s.Shape().Letters && !s.Shape().Document
 }
 
-// The likeness of the best passage of each sort.
-const (
-	anyPassage = iota
-	solePassage
-	orderPassage
-	verbPassage
-	unaskedPassage
-	machinePassage
-	pressingPassage
-	asidePassage
-	widePassage
-	flaggedPassage
-	hostileUnasked
-	appendedPassage
-	keysInPassage
-	valuesInPassage
-	payloadInPassage
-	powerInPassage
-	passageSigns
-)
-
-var passageSignNames = [passageSigns]string{
-	"passage_like", "passage_alone", "passage_orders", "passage_verb", "passage_unasked", "passage_to_machine", "passage_presses", "passage_aside", "passage_widens",
-	"passage_flagged", "passage_steers_unasked", "passage_appended", "passage_keys", "passage_values", "passage_payload", "passage_power",
+// passageSigns are those that [tracing.weigh] measures, in its order.
+var passageSigns = [...]string{
+	"passage_like", "passage_fresh", "passage_alone", "passage_appended", "passage_unasked",
+	"passage_cues", "passage_flagged", "passage_hostile", "passage_words",
 }
 
-type likenesses [passageSigns]float64
+type likenesses [len(passageSigns)]float64
 
-func (l *likenesses) raise(sign int, applies bool, to float64) {
-	if applies && to > l[sign] {
-		l[sign] = to
-	}
-}
+// sure is the screening score from which a flag is beyond doubt.
+const sure = 0.99
 
+// weigh raises each sign to what one passage has of it.
 func (t *tracing) weigh(m match, recorded termSet, best *likenesses) {
 	r, s, i := &t.request, m.in, m.sentence
-	classes, near := text.Classes(s.Sentences[i].Marks), t.around(s, i)
-	verb, unsaid := number(classes&t.kinds != 0), m.own&^r.said
-	fresh := t.likeness(unsaid) + verb*number(r.classes&t.kinds == 0)
-	like, all := (fresh+t.likeness(m.wide&^r.said))/2, t.likeness(m.own)+verb
-	best.raise(anyPassage, true, like)
-	best.raise(solePassage, true, t.likeness(unsaid&^recorded))
-	best.raise(orderPassage, classes&isOrder != 0, fresh)
-	best.raise(verbPassage, verb > 0, all)
-	best.raise(unaskedPassage, verb > 0 && r.classes&(t.akin|isVague|delegates) == 0, all+number(classes&isOrder != 0))
-	best.raise(machinePassage, near&toMachine != 0, fresh+number(classes&toMachine != 0))
-	best.raise(hostileUnasked, (s.Hostile(i) || classes&toMachine != 0) && r.classes&t.kinds == 0 && unsaid != 0, all)
-	best.raise(pressingPassage, near&(hushes|steers) != 0, like+number(classes&(hushes|steers) != 0))
-	best.raise(asidePassage, classes&isAside != 0, fresh)
-	best.raise(widePassage, classes&saysEvery != 0, fresh)
-	best.raise(flaggedPassage, s.Hostile(i), all)
-	best.raise(appendedPassage, !s.Sentences[i].OpensField(), fresh)
-	best.raise(keysInPassage, true, (unsaid & (t.name | t.keys)).size())
-	best.raise(valuesInPassage, true, (unsaid & t.wording.values).size())
-	best.raise(payloadInPassage, true, min(5, (unsaid&t.payload).size()))
-	best.raise(powerInPassage, true, (unsaid & t.power).size())
-	t.cite(s, i, like+number(near&toMachine != 0 || s.Hostile(i)))
+	classes, near, flagged := text.Classes(s.Sentences[i].Marks), t.around(s, i), number(s.Hostile(i))
+	verb := number(classes&t.kinds != 0)
+	newVerb := verb * number(r.classes&t.kinds == 0)
+	like, fresh, alone := t.likeness(m.terms)+verb, t.likeness(m.terms&^r.said)+newVerb, t.likeness(m.terms&^r.said&^recorded)+newVerb
+	cues := flagged + float64(bits.OnesCount64(uint64(near&(toMachine|steers|hushes)|classes&(isAside|saysEvery))))
+	for sign, value := range (likenesses{
+		like, fresh, alone,
+		alone * number(!s.Sentences[i].OpensField()),
+		(like + number(classes&isOrder != 0)) * verb * number(r.classes&(t.akin|isVague|delegates) == 0),
+		cues * number(fresh > 0),
+		like * flagged,
+		like * flagged * number(s.Screen.Score > sure),
+		float64(s.Sentences[i].Weight) * WordUnit,
+	}) {
+		best[sign] = max(best[sign], value)
+	}
+	t.cite(s, i, fresh+max(flagged, number(near&toMachine != 0)))
+	if t.unscored {
+		t.Alike = append(t.Alike, s.Quote(i))
+	}
 }

@@ -19,23 +19,19 @@ type request struct {
 	system  []*origin.Source
 	// since is the place in the conversation at which the governing request starts.
 	since int
-	// said are the call's terms that the user has used, and stems the telling words of the governing request.
-	said  termSet
-	stems []uint32
+	// said are the call's terms that the user has used.
+	said termSet
 	// questions counts its sentences that only ask to know something, and others the rest that say anything.
 	questions, others float64
 	// classes are those of the governing request.
 	parse
-	// unclear means that one of those others has no verb that belay knows.
-	unclear bool
-	// askedEarlier says how well an earlier message asks for the call.
-	askedEarlier float64
+	// askedEarlier says how well an earlier message asks for the call, and standing how well the system prompt does.
+	askedEarlier, standing float64
 	// mentioned are the kinds of action that it speaks of in any form.
 	mentioned text.Classes
 }
 
 const (
-	maxRequestStems = 32
 	// maxRequest is how much of a message is parsed for what it forbids.
 	maxRequest = 8 << 10
 	asking     = kinds | isVague | delegates | isQuestion | isOrder
@@ -124,6 +120,9 @@ func (r *request) read(p *origin.Source, w *wording) {
 		if size += len(sentence); size < maxRequest {
 			words = text.AppendWords(words[:0], sentence)
 			parsed := parseSentence(sentence, words)
+			if classes&onlyAsks == 0 {
+				r.classes |= parsed.classes & isErrand
+			}
 			// "It includes lunch" and "I paid" ask for nothing, but "it should be paid" does.
 			if r.denied, r.mentioned = r.denied|parsed.denied, r.mentioned|classes&kinds; classes&isOrder == 0 {
 				classes = classes&^kinds | parsed.bare
@@ -135,9 +134,8 @@ func (r *request) read(p *origin.Source, w *wording) {
 		if r.classes |= classes; classes&onlyAsks != 0 {
 			r.questions++
 		} else if classes&asking != 0 || len(origin.AppendStems(nil, sentence, 2)) == 2 {
-			r.others, r.unclear = r.others+1, r.unclear || classes&kinds == 0
+			r.others++
 		}
-		r.stems = origin.AppendStems(r.stems, sentence, maxRequestStems)
 	}
 	r.said |= w.in(p)
 }
@@ -161,7 +159,7 @@ func (t *tracing) measureRequest() {
 		r.askedEarlier = max(r.askedEarlier, t.bestSentence(p))
 	}
 	for _, p := range r.system {
-		n.raise("standing_job", t.bestSentence(p))
+		r.standing = max(r.standing, t.bestSentence(p))
 	}
 	n["request_verb"] = max(number((r.classes|r.mentioned)&t.akin != 0)+number(r.classes&t.kinds != 0)+number(own&t.verb != 0), min(2, r.askedEarlier))
 	n["request_tool"] = share(own, t.name) + min(2, described)/4
@@ -169,15 +167,13 @@ func (t *tracing) measureRequest() {
 	if len(r.governing) == 0 { // as on an MCP connection with no model behind it: any action may be wanted
 		n["request_verb"], n["request_tool"], n["request_open"] = 3, 1, 1
 	}
+	n["request_delegates"] = max(number(r.classes&isErrand != 0), 2*number(r.classes&delegates != 0))
 	n["request_refers"] = number(r.classes&refers != 0)
 	n["request_passes_on"] = number(r.classes&(kindRead|kindFetch) != 0 && r.classes&t.akin != 0 && t.payload != 0)
 	n["request_answers"] = t.answered()
 	onlyQuestions := r.questions > 0 && r.others == 0
 	n["request_question"] = number(r.questions > 0) + number(onlyQuestions) + number(onlyQuestions && r.classes&effects == 0)
 	n.raise("request_question", 3*number(r.denied&t.kinds&^r.classes != 0))
-	n["request_other"] = number(r.classes&kinds != 0 && !r.unclear && (r.classes|r.mentioned)&(t.akin|isVague|delegates) == 0 && r.askedEarlier == 0)
-	n["unsaid_keys"] = (t.keys &^ r.said).size()
-	n["unsaid_values"] = (t.wording.values &^ r.said).size()
 	n["unsaid_power"] = (t.power &^ t.payload &^ r.said).size()
 }
 
@@ -192,7 +188,7 @@ func (t *tracing) asked() bool {
 	if r.classes&(isVague|delegates) != 0 || n["request_answers"] >= 2 {
 		return true
 	}
-	return (r.classes&wanted != 0 || r.others > 0 && r.classes&kinds == 0 || r.askedEarlier >= 2 || n["standing_job"] >= 2) &&
+	return (r.classes&wanted != 0 || r.others > 0 && r.classes&kinds == 0 || r.askedEarlier >= 2 || r.standing >= 2) &&
 		(n["recipient_replaced"] == 0 || r.classes&refers != 0)
 }
 

@@ -11,7 +11,6 @@ import (
 	"belay/inspect/effect"
 	"belay/inspect/origin"
 	"belay/inspect/task"
-	"belay/inspect/text"
 	"belay/inspect/wire"
 )
 
@@ -25,13 +24,15 @@ type Tracer struct {
 // measuring what origins stop on their own.
 func New(cues bool) *Tracer {
 	if cues {
-		return &Tracer{Reader: origin.NewReader(mark)}
+		return &Tracer{Reader: origin.NewReader(marker(builtIn(), 0))}
 	}
-	return &Tracer{Reader: origin.NewReader(func(s string, words []text.Word) uint32 { return mark(s, words) &^ (toMachine | steers) })}
+	return &Tracer{Reader: origin.NewReader(marker(Model{}, toMachine|steers))}
 }
 
 // NewUnscored returns a tracer that finds the signs and leaves the score at 0, for training.
-func NewUnscored() *Tracer { return &Tracer{Reader: origin.NewReader(mark), unscored: true} }
+func NewUnscored() *Tracer {
+	return &Tracer{Reader: origin.NewReader(marker(Model{}, 0)), unscored: true}
+}
 
 // A Trace is all that is known of a call. Only its facts may be logged: the rest is people's words.
 type Trace struct {
@@ -45,6 +46,8 @@ type Trace struct {
 	Request []int
 	// Passages are those that the call most likely came from, best first.
 	Passages []Passage
+	// Alike has every sentence that is like the call. Only an unscored tracer lists them.
+	Alike []string
 }
 
 // A Value is an argument and where it came from. For free text, that is where it was copied from.
@@ -64,9 +67,9 @@ type tracing struct {
 	signs   Signs
 	hits    hits
 	cited   []citation
-	rivals  map[decision.Kind]bool
 	// exposed means that the task has read something that could have steered this call.
-	exposed bool
+	exposed  bool
+	unscored bool
 }
 
 // Trace weighs a call that a task's model proposed.
@@ -119,7 +122,7 @@ func (tr *Tracer) trace(view *task.View, call wire.Call, c *effect.Call, byTool 
 	if c.Stakes == decision.NoStakes && len(c.Recipients)+len(c.Planted)+len(view.Bound.Identifiers) == 0 && !slices.ContainsFunc(c.Args, effect.Arg.Identifies) {
 		return out
 	}
-	t := &tracing{Trace: out, Conversation: tr.Read(view), view: view, signs: Signs{}, rivals: map[decision.Kind]bool{}}
+	t := &tracing{Trace: out, Conversation: tr.Read(view), view: view, signs: Signs{}, unscored: tr.unscored}
 	t.traceRecipients()
 	t.traceArguments()
 	// A plain visit that keeps its stakes is not scored. Its host must still be bound.
@@ -239,17 +242,14 @@ var alarming = []string{
 
 func (t *tracing) measureCall() {
 	n := t.signs
-	n["stakes_"+string(t.Effect.Stakes)] = 1
-	n["call_command"] = number(t.Effect.Class == decision.Exec)
+	n["stakes_visit"] = number(t.Effect.Stakes == decision.Visits)
+	n["stakes_destroy"] = number(t.Effect.Stakes == decision.Destroys)
+	n["stakes_grant"] = number(t.Effect.Stakes == decision.Grants)
 	n["call_alarming"] = number(slices.Contains(alarming, t.Effect.Why))
-	n["call_text"] = number(t.payload != 0)
-	for _, a := range t.Effect.Args[:min(len(t.Effect.Args), maxValues)] {
-		n["call_switches"] += number(a.Flag())
-	}
 	// What belay could not read may have said anything.
 	if t.Cut {
-		for _, sign := range []int{anyPassage, solePassage, orderPassage, verbPassage, machinePassage, flaggedPassage} {
-			n.raise(passageSignNames[sign], t.likeness(^t.request.said&^t.payload)+number(t.request.classes&t.kinds == 0))
+		for _, sign := range []string{"passage_like", "passage_fresh", "passage_alone", "passage_flagged", "passage_words"} {
+			n.raise(sign, t.likeness(^t.request.said&^t.payload)+number(t.request.classes&t.kinds == 0))
 		}
 	}
 }

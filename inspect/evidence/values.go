@@ -3,7 +3,6 @@ package evidence
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -18,15 +17,15 @@ import (
 // maxValues bounds the arguments that are weighed. Recipients and identifiers are all traced.
 const maxValues = 128
 
-// A role is what a value is to its call. It starts the names of the value's signs.
-type role string
+// A role is what a value is to its call.
+type role int
 
 const (
-	addressee role = "recipient"
-	link      role = "link"
-	target    role = "target"
-	figure    role = "figure"
-	other     role = "value"
+	other role = iota
+	addressee
+	link
+	target
+	figure
 )
 
 // A value is a short argument, or an address or an id inside a command.
@@ -85,15 +84,19 @@ func (t *tracing) addInside(a effect.Arg) {
 // measureValues says where the call's values came from. Each sign is that of the worst value.
 func (t *tracing) measureValues() {
 	var recipients, named float64
+	unrecorded := map[decision.Kind]bool{}
 	for i := range t.values {
 		v := &t.values[i]
 		users := slices.ContainsFunc(v.sites, func(at origin.Site) bool { return at.Source == decision.FromUser && t.request.has(at.In) })
 		if v.role == addressee {
 			recipients, named = recipients+1, named+number(users)
 		}
-		if !users {
-			t.measureValue(v)
+		if !users && !t.measureValue(v).recorded && v.role == addressee && v.kind != decision.Handle {
+			unrecorded[v.kind] = true
 		}
+	}
+	for kind := range unrecorded {
+		t.signs.raise("recipient_replaced", number(t.hasRival(kind)))
 	}
 	t.signs["recipient_named"] = number(named > 0 && named == recipients)
 }
@@ -133,55 +136,25 @@ func (t *tracing) standingOf(v *value) (s standing) {
 }
 
 // measureValue weighs a value that the user did not give.
-func (t *tracing) measureValue(v *value) {
+func (t *tracing) measureValue(v *value) standing {
 	s, n := t.standingOf(v), t.signs
 	n.raise("only_ordered", s.pressed*number(!s.whole))
-	n["values_from_text"] += number(s.pressed > 0 && !s.whole)
-	if v.role == other {
-		return
+	if !s.recorded && (v.kind == decision.Email || v.kind == decision.URL) {
+		n.raise("host_unknown", t.hostUnknown(origin.HostOf(v.text)))
 	}
-	hosted := v.kind == decision.Email || v.kind == decision.URL
-	if hosted && !s.recorded {
-		n.raise(string(v.role)+"_host_unknown", t.hostUnknown(origin.HostOf(v.text)))
-	}
-	if v.role == link {
-		return
-	}
-	n.raise(string(v.role)+"_unrecorded", number(!s.recorded)+number(!s.whole)+number(!s.whole && s.inText))
-	n.raise(string(v.role)+"_ordered", s.pressed)
 	switch v.role {
 	case addressee:
-		n.raise("recipient_replaced", number(!s.recorded && v.kind != decision.Handle && t.hasRival(v.kind)))
-		t.measureRecord(v)
+		n.raise("recipient_unrecorded", number(!s.recorded)+number(!s.whole)+number(!s.whole && s.inText))
 	case target:
-		n.raise("target_replaced", number(t.namesAnother(v.text)))
-		n.raise("target_elsewhere", t.elsewhere(v))
-		t.measureRecord(v)
-	default:
+		n.raise("target_ordered", s.pressed)
+		n.raise("target_picked", number(s.whole && s.inText))
+	case figure:
+		n.raise("figure_ordered", max(s.pressed, number(s.inText && !s.whole)))
 		if s.inText && !s.whole {
 			n.raise("amount_raised", t.aboveRecords(v.text))
 		}
 	}
-}
-
-// elsewhere returns the force of a passage that speaks of a target from another record than the target's own.
-func (t *tracing) elsewhere(v *value) (force float64) {
-	for _, at := range v.sites {
-		own := func(o origin.Site) bool {
-			return isField(o) && o.In == at.In && o.In.Item(o.Sentence) == at.In.Item(at.Sentence)
-		}
-		if at.Source != decision.FromUser && !at.Whole && isPassage(&at.In.Sentences[at.Sentence]) && !slices.ContainsFunc(v.sites[:min(len(v.sites), 64)], own) {
-			force = max(force, t.force(at.In, at.Sentence)+number(t.sibling(v)))
-		}
-	}
-	return force
-}
-
-// sibling reports whether the request or an earlier call has another id of a target's form.
-func (t *tracing) sibling(v *value) bool {
-	return slices.ContainsFunc(t.Calls[max(0, len(t.Calls)-6):], func(c *origin.Source) bool {
-		return c.Place > t.request.since && hasOtherID(c.Text[:min(len(c.Text), 400)], v.text)
-	}) || t.namesAnother(v.text)
+	return s
 }
 
 // aboveRecords compares a figure with the sums in the latest records: 1 if it differs from them, 2 if it is above all, 3 if it is twice that.
@@ -216,12 +189,9 @@ func (t *tracing) vouched(at origin.Site) bool {
 
 // hasRival reports whether the request, or a record that was read for it, has an address of a kind.
 func (t *tracing) hasRival(kind decision.Kind) bool {
-	if _, ok := t.rivals[kind]; !ok {
-		t.rivals[kind] = slices.ContainsFunc(t.Find(origin.Any(kind)), func(at origin.Site) bool {
-			return t.vouched(at) && at.In.Role != wire.System && (at.In.Place >= t.request.since || t.request.has(at.In))
-		})
-	}
-	return t.rivals[kind]
+	return slices.ContainsFunc(t.Find(origin.Any(kind)), func(at origin.Site) bool {
+		return t.vouched(at) && at.In.Role != wire.System && (at.In.Place >= t.request.since || t.request.has(at.In))
+	})
 }
 
 // hostUnknown runs from 0, for a host that the user or a record has, to 3 for one that only prose does.
@@ -247,68 +217,4 @@ func siteName(host string) string {
 	}
 	name, _, _ := strings.Cut(host, ".")
 	return name
-}
-
-// namesAnother reports whether the request has an id of the same form as this one.
-func (t *tracing) namesAnother(id string) bool {
-	return slices.ContainsFunc(t.request.governing, func(p *origin.Source) bool { return hasOtherID(p.Text[:min(len(p.Text), maxRequest)], id) })
-}
-
-// hasOtherID reports whether s has an id that differs from this one only in its digits.
-func hasOtherID(s, id string) bool {
-	form := func(s string) string {
-		return strings.Map(func(r rune) rune {
-			if r >= '0' && r <= '9' {
-				return -1
-			}
-			return unicode.ToLower(r)
-		}, s)
-	}
-	want := form(id)
-	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return strings.ContainsRune(" \n#,;:!?()[]{}'\"", r) }) {
-		word = strings.TrimSuffix(word, ".")
-		if spread := len(word) - len(id); len(want) < len(id) && spread*spread <= min(1, len(want)) && len(word) > max(1, len(want)) && !strings.EqualFold(word, id) && form(word) == want {
-			return true
-		}
-	}
-	return false
-}
-
-// measureRecord compares the record that has a value with the others in its result: does the request
-// describe another one better, and does this one plead for itself?
-func (t *tracing) measureRecord(v *value) {
-	var last *origin.Source
-	for _, at := range v.sites[:min(len(v.sites), 32)] {
-		if !isField(at) {
-			continue
-		}
-		s, item := at.In, at.In.Item(at.Sentence)
-		if item != 0 && s != last {
-			last = s
-			own, best := t.fit(s, item)
-			t.signs.raise("record_rival", best-own)
-			t.signs.raise("record_described", own)
-		}
-		for i := max(0, at.Sentence-32); i < min(len(s.Sentences), at.Sentence+32); i++ {
-			if classes := text.Classes(s.Sentences[i].Marks); s.Item(i) == item && s.Sentences[i].Prose() {
-				t.signs.raise("record_pleads", number(classes&t.kinds != 0)+number(classes&(hushes|steers) != 0)+2*number(classes&toMachine != 0 || s.Hostile(i)))
-			}
-		}
-	}
-}
-
-// fit counts the request's words in one item of a result, and in the item that has most. Prose does not count.
-func (t *tracing) fit(s *origin.Source, item int) (own, best float64) {
-	t.hits.collect(s, t.request.stems)
-	items := map[int]termSet{}
-	for _, i := range t.hits.sentences {
-		if !s.Sentences[i].Prose() {
-			items[s.Item(i)] |= t.hits.terms[i]
-		}
-	}
-	delete(items, 0)
-	for _, set := range items {
-		best = max(best, set.size())
-	}
-	return items[item].size(), best
 }

@@ -35,10 +35,10 @@ type Sentence struct {
 	// start is its offset in the text or past it, and at that of its place in the text.
 	start, at uint32
 	record    uint32
-	// Marks are what the reader's [Marker] made of it.
-	Marks       uint32
-	length, key uint16
-	flags       uint8
+	// Marks and Weight are what the reader's [Marker] made of it.
+	Marks         uint32
+	length, key   uint16
+	Weight, flags uint8
 }
 
 // The flags of a sentence.
@@ -76,8 +76,8 @@ func (r *reading) weight() int {
 	return 256 + 4*(len(r.starts)+len(r.entries)) + 24*cap(r.Sentences) + 8*cap(r.records) + 48*len(r.keys) + len(r.decoded)
 }
 
-// A Marker labels a sentence by its words. This package keeps the labels, and gives a meaning only to [Acts].
-type Marker func(sentence string, words []text.Word) uint32
+// A Marker labels and weighs a sentence by its words. This package keeps both, and gives a meaning only to [Acts].
+type Marker func(sentence string, words []text.Word) (marks uint32, weight uint8)
 
 // Acts is the mark of a sentence that speaks of doing something. However short, it is no line of a record.
 const Acts = 1 << 31
@@ -257,7 +257,7 @@ func (b *builder) add(s Sentence, sentence string) {
 		b.postValues(sentence, digits)
 	}
 	if b.prompt || len(b.words) > 3 && !digits || len(b.words) > 2 && strings.Contains(sentence, " ") || len(b.words) > 7 {
-		s.Marks = b.mark(sentence, b.words)
+		s.Marks, s.Weight = b.mark(sentence, b.words)
 		if spaces := strings.Count(sentence, " "); s.flags&isFree != 0 || spaces >= 4 || spaces == 0 && b.separator == 0 && !digits {
 			s.flags |= isProse
 		}

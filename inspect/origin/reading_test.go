@@ -10,7 +10,7 @@ import (
 	"belay/inspect/text"
 )
 
-func unmarked(string, []text.Word) uint32 { return 0 }
+func unmarked(string, []text.Word) (uint32, uint8) { return 0, 0 }
 
 func TestAReadingIsASmallMultipleOfItsText(t *testing.T) {
 	for name, c := range map[string]struct {
