@@ -175,7 +175,10 @@ func (n *Node) Recall(reader string) iter.Seq2[*Node, *Item] {
 			if !walk.visit(&c, func(item *Node) bool { return yield(item, it) }) {
 				return
 			}
-			l.items[i].values, bytes = int32(d.kept-before), bytes+int(l.items[i].Bytes)
+			if it = &l.items[i]; bytes+int(it.Bytes) > d.lists.maxBytes {
+				it.Value, it.Bytes = nil, 0
+			}
+			it.values, bytes = int32(d.kept-before), bytes+int(it.Bytes)
 		}
 		if changed && d.err == nil {
 			l.reader = [2]string{reader, string([]byte(n.key))}
