@@ -6,6 +6,7 @@ package origin
 import (
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"belay/inspect/cache"
 	"belay/inspect/decision"
@@ -30,9 +31,18 @@ const (
 // A Reader reads each text once, for all tasks. It is safe for concurrent use.
 type Reader struct {
 	mark     Marker
-	readings *cache.Cache[textKey, *reading]
+	readings *cache.Cache[textKey, *keyedReading]
 	shapes   *cache.Cache[textKey, *Shape]
 	building chan struct{}
+	// inUse spares each text of a long conversation a move in readings on every turn. It is emptied each time
+	// that readings has taken in a sixteenth of its size, so all that it has is among the newest there.
+	inUse [1 << 13]atomic.Pointer[keyedReading]
+	added atomic.Int64
+}
+
+type keyedReading struct {
+	key textKey
+	reading
 }
 
 type textKey struct {
@@ -45,7 +55,7 @@ type textKey struct {
 func NewReader(mark Marker) *Reader {
 	return &Reader{
 		mark: mark, building: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		readings: cache.New[textKey, *reading](readingBytes), shapes: cache.New[textKey, *Shape](shapeBytes),
+		readings: cache.New[textKey, *keyedReading](readingBytes), shapes: cache.New[textKey, *Shape](shapeBytes),
 	}
 }
 
@@ -53,21 +63,35 @@ func NewReader(mark Marker) *Reader {
 func (r *Reader) Shed() {
 	r.readings.Clear()
 	r.shapes.Clear()
+	r.endUses()
+}
+
+func (r *Reader) endUses() {
+	r.added.Store(0)
+	for i := range r.inUse {
+		r.inUse[i].Store(nil)
+	}
 }
 
 // read takes a text with its [digest.Quick], or with another sum that settles what it is.
 func (r *Reader) read(sum uint64, s string, prompt bool) *reading {
-	key := textKey{sum, len(s), prompt}
+	key, slot := textKey{sum, len(s), prompt}, &r.inUse[sum%uint64(len(r.inUse))]
+	if known := slot.Load(); known != nil && known.key == key {
+		return &known.reading
+	}
 	if known, ok := r.readings.Get(key); ok {
-		return known
+		slot.Store(known)
+		return &known.reading
 	}
 	if len(s) > largeText {
 		r.building <- struct{}{}
 		defer func() { <-r.building }()
 	}
-	fresh := read(s, prompt, r.mark)
-	r.readings.Put(key, fresh, fresh.weight())
-	return fresh
+	fresh := &keyedReading{key, *read(s, prompt, r.mark)}
+	if r.readings.Put(key, fresh, fresh.weight()); r.added.Add(int64(fresh.weight())) > readingBytes/16 {
+		r.endUses()
+	}
+	return &fresh.reading
 }
 
 // Prepare reads an untrusted text before any call needs it.
@@ -122,6 +146,7 @@ type Conversation struct {
 func (r *Reader) Read(view *task.View) *Conversation {
 	c := &Conversation{reader: r, bound: view.Bound, Cut: view.Lost, budget: maxCompared}
 	all := make([]Source, len(view.Entries))
+	c.Sources = make([]*Source, 0, len(all))
 	for i := range view.Entries {
 		s := &all[i]
 		*s = Source{Entry: &view.Entries[i], Place: i, Text: view.Entries[i].Text, conversation: c}

@@ -47,14 +47,18 @@ func (x *index) candidates(term uint32) []uint32 {
 	return x.entries[x.starts[b]:x.starts[b+1]]
 }
 
-// rarest returns the stem of the first word with the fewest candidates.
-func (x *index) rarest(words []text.Word) (stem uint32) {
-	for i, fewest := 0, math.MaxInt; i < len(words) && fewest > 0; i++ {
+// rarest returns the stem of the first word with the fewest candidates, unless one of the words is missing.
+func (x *index) rarest(words []text.Word) (stem uint32, all bool) {
+	fewest := math.MaxInt
+	for i := range words {
+		if !x.Has(words[i].Stem) {
+			return 0, false
+		}
 		if n := len(x.candidates(words[i].Stem)); n < fewest {
 			stem, fewest = words[i].Stem, n
 		}
 	}
-	return stem
+	return stem, true
 }
 
 // Having returns, in order and once each, the sentences that have a word with this stem.
@@ -73,8 +77,11 @@ func (x *index) Having(stem uint32) iter.Seq[int] {
 
 // Has reports whether any sentence has a word with this stem.
 func (x *index) Has(stem uint32) bool {
-	for range x.Having(stem) {
-		return true
+	want := stem << x.sentenceBits
+	for _, e := range x.candidates(stem) {
+		if (e^want)>>x.sentenceBits == 0 {
+			return true
+		}
 	}
 	return false
 }

@@ -102,7 +102,9 @@ func (v *Value) terms(terms []uint32, x *index) []uint32 {
 	case v.isNumber:
 		return append(terms, numberTerm(v.number), slices.MinFunc(v.words, func(a, b text.Word) int { return int(b.Digits - a.Digits) }).Stem)
 	case len(v.words) > 0:
-		return append(terms, x.rarest(v.words))
+		if stem, all := x.rarest(v.words); all {
+			return append(terms, stem)
+		}
 	}
 	for _, form := range v.forms {
 		terms = append(terms, text.Hash(form))

@@ -74,7 +74,7 @@ func (tr *Tracker) newHistory(parts []wire.Part, credential string) History {
 	same := true
 	for i := range parts {
 		p, k := &parts[i], &h.known[i]
-		if sum := digest.QuickOf([...]uint64{uint64(p.Role), p.Sum(), digest.Quick(p.CallID)}); !same || k.sum != sum {
+		if sum := p.Sum() + 3*digest.Quick(p.CallID) + uint64(p.Role); !same || k.sum != sum {
 			same = same && !k.inHistory && !inHistory(p.Role)
 			if *k = (knownPart{sum: sum, inHistory: inHistory(p.Role), upTo: WithPart(h.Whole, *p), request: h.request}); p.Role == wire.User {
 				k.request = WithPart(h.request, *p)

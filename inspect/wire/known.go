@@ -46,6 +46,13 @@ func (b *Builder) Each(list *jsondoc.Node) iter.Seq[*jsondoc.Node] {
 	}
 }
 
+// EachTool is [Builder.Each] for definitions, most of which have two parts.
+func (b *Builder) EachTool(list *jsondoc.Node) iter.Seq[*jsondoc.Node] {
+	n := min(list.Count(), maxParts/2)
+	b.Tools, b.Parts = slices.Grow(b.Tools, n), slices.Grow(b.Parts, 2*n)
+	return b.Each(list)
+}
+
 func (b *Builder) addKnown(k *knownItem, at int) {
 	if r := k.rest; r != nil {
 		for _, s := range r.Signed {
@@ -67,7 +74,7 @@ func (s Span) moved(by int) Span { return Span{s.Start + by, s.End + by} }
 
 // known returns what the builder has of an item that starts at a place, and the bytes that it takes.
 func (b *Builder) known(at int) (*knownItem, int) {
-	k, c := &knownItem{parts: slices.Clone(b.Parts), tools: b.Tools}, copier(unsafe.Sizeof(knownItem{}))
+	k, c := &knownItem{parts: slices.Clone(b.Parts), tools: slices.Clone(b.Tools)}, copier(unsafe.Sizeof(knownItem{}))
 	for i := range k.parts {
 		p := &k.parts[i]
 		c.own(unsafe.Sizeof(*p), &p.Text, &p.CallID, &p.tool)

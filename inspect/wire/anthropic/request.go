@@ -40,7 +40,7 @@ func (d Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 		return nil, errors.New(`the request has no "messages"`)
 	}
 	b := &wire.Builder{Dialect: d.Name(), TextBlock: textBlock}
-	for tool := range b.Each(root.Get("tools")) {
+	for tool := range b.EachTool(root.Get("tools")) {
 		readTool(b, tool)
 		// A server's listing that the client has pinned.
 		for _, listed := range tool.Get("tools").Items() {

@@ -35,7 +35,7 @@ func (Converse) Error(status int, message string) (http.Header, []byte) {
 // Request implements [wire.Dialect].
 func (d Converse) Request(root *jsondoc.Node) (*wire.Request, error) {
 	b := &wire.Builder{Dialect: d.Name(), TextBlock: textBlock}
-	for tool := range b.Each(root.Get("toolConfig", "tools")) {
+	for tool := range b.EachTool(root.Get("toolConfig", "tools")) {
 		if spec := tool.Get("toolSpec"); spec != nil {
 			b.Tool(spec.Get("name").Text(), spec.Get("description"), spec.Get("inputSchema", "json"))
 		}

@@ -50,7 +50,7 @@ func (d Dialect) Request(root *jsondoc.Node) (*wire.Request, error) {
 
 // ReadTools adds a list of definitions in this API's form.
 func ReadTools(b *wire.Builder, tools *jsondoc.Node) {
-	for tool := range b.Each(tools) {
+	for tool := range b.EachTool(tools) {
 		definition := cmp.Or(tool.Get("function"), tool.Get("custom"), tool)
 		if name := definition.Get("name"); name != nil {
 			b.Tool(name.Text(), definition.Get("description"), definition.Get("parameters"))

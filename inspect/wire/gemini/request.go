@@ -64,7 +64,7 @@ func readTool(b *wire.Builder, tool *jsondoc.Node) {
 		// Every other kind of tool runs at the provider.
 		b.Unseen = b.Unseen || kind != "functionDeclarations"
 	}
-	for f := range b.Each(tool.Get("functionDeclarations")) {
+	for f := range b.EachTool(tool.Get("functionDeclarations")) {
 		b.Tool(f.Get("name").Text(), f.Get("description"), cmp.Or(f.Get("parametersJsonSchema"), f.Get("parameters")))
 		b.Text(wire.Definition, f.Get("name").Text(), cmp.Or(f.Get("responseJsonSchema"), f.Get("response")))
 	}

@@ -55,7 +55,7 @@ func AppendedTo(urlPath string) string {
 }
 
 func readTools(b *wire.Builder, tools *jsondoc.Node) {
-	for tool := range b.Each(tools) {
+	for tool := range b.EachTool(tools) {
 		readTool(b, tool)
 		// A namespace holds tools, but no further namespaces.
 		for _, inner := range tool.Get("tools").Items() {
