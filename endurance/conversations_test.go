@@ -58,10 +58,11 @@ func conversationOf(results []string) wiretest.Conversation {
 // sendAll posts the bodies at once, and fails the test unless all are served within the memory limit.
 func (s *sidecar) sendAll(url string, bodies [][]byte) {
 	var all sync.WaitGroup
+	var failed sync.Once
 	for _, body := range bodies {
 		all.Go(func() {
 			if got, err := s.post(url, body); err != nil || got.status != http.StatusOK {
-				s.t.Errorf("got %d %.300s, %v", got.status, got.body, err)
+				failed.Do(func() { s.t.Errorf("got %d %.300s, %v", got.status, got.body, err) })
 			}
 		})
 	}

@@ -103,7 +103,7 @@ func TestWritesThatComeTogetherShareACommit(t *testing.T) {
 	}))
 }
 
-func TestAShelfKeepsWhatIsReadAndStaysSmall(t *testing.T) {
+func TestADiskCacheKeepsWhatIsReadAndStaysSmall(t *testing.T) {
 	path, table := filepath.Join(t.TempDir(), "state.db"), Table{Name: "shelved", Bytes: 1 << 20, TTL: time.Hour}
 	for i := range 30 {
 		b := open(t, path)

@@ -20,7 +20,7 @@ const maxUnwritten = 2 << 20
 
 // A diskCache keeps a table that has Bytes in the file, so that it takes no memory
 // and needs no loading. Writes go to the younger of two generations, and the
-// older is dropped whole when the younger is half the table. An entry that is
+// older goes out of use when the younger is half the table. An entry that is
 // read moves to the younger.
 type diskCache struct {
 	db    *file
@@ -54,11 +54,11 @@ func (s *diskCache) open() *diskCache {
 // began, and its sequence is its size.
 func (s *diskCache) bucket() []byte { return []byte(".shelf." + s.table.Name) }
 
-// generations returns the younger first.
+// generations returns the two that are in use, the younger first.
 func (s *diskCache) generations(tx *bbolt.Tx) (all []*bbolt.Bucket) {
 	if parent := tx.Bucket(s.bucket()); parent != nil {
 		cursor := parent.Cursor()
-		for name, _ := cursor.Last(); name != nil; name, _ = cursor.Prev() {
+		for name, _ := cursor.Last(); name != nil && len(all) < 2; name, _ = cursor.Prev() {
 			all = append(all, parent.Bucket(name))
 		}
 	}
@@ -76,6 +76,7 @@ func (s *diskCache) get(keys ...string) ([][]byte, error) {
 				if entry = bytes.Clone(generations[age].Get([]byte(key))); age > 0 && live(entry, now) != nil {
 					s.set(key, entry)
 				}
+				s.db.mapped.Add(int64(len(entry)))
 			}
 			values[i] = live(entry, now)
 		}
@@ -100,18 +101,30 @@ func (s *diskCache) Get(_ context.Context, _ Table, keys ...string) ([][]byte, e
 		return nil, nil
 	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.get(keys...)
+	before := s.size
+	values, err := s.get(keys...)
+	moved := s.size > before
+	s.mu.Unlock()
+	if moved {
+		_ = s.makeRoom() // the values are right all the same
+	}
+	return values, err
 }
 
-func (s *diskCache) Put(_ context.Context, t Table, entries map[string][]byte) error {
+// makeRoom writes what is waiting, if that is too much.
+func (s *diskCache) makeRoom() error {
 	s.mu.Lock()
 	full := s.size > maxUnwritten
 	s.mu.Unlock()
-	if full {
-		if err := s.flush(); err != nil {
-			return err
-		}
+	if !full {
+		return nil
+	}
+	return s.flush()
+}
+
+func (s *diskCache) Put(_ context.Context, t Table, entries map[string][]byte) error {
+	if err := s.makeRoom(); err != nil {
+		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -181,14 +194,41 @@ func (s *diskCache) write(tx *bbolt.Tx, batch map[string][]byte) error {
 	if err != nil {
 		return err
 	}
-	size := young.Sequence()
+	size := uint64(0)
 	for _, key := range slices.Sorted(maps.Keys(batch)) {
 		if err := young.Put([]byte(key), batch[key]); err != nil {
 			return err
 		}
 		size += uint64(len(key) + len(batch[key]))
 	}
-	return young.SetSequence(size)
+	return errors.Join(young.SetSequence(young.Sequence()+size), s.retire(tx, int(size)+maxUnwritten))
+}
+
+// retire deletes some bytes of a generation that is out of use. To delete it whole, bbolt would read it whole.
+func (s *diskCache) retire(tx *bbolt.Tx, bytes int) error {
+	parent := tx.Bucket(s.bucket())
+	cursor := parent.Cursor()
+	oldest, _ := cursor.First()
+	cursor.Next()
+	if third, _ := cursor.Next(); third == nil {
+		return nil
+	}
+	old := parent.Bucket(oldest)
+	var keys [][]byte
+	cursor = old.Cursor()
+	key, entry := cursor.First()
+	for ; key != nil && bytes > 0; key, entry = cursor.Next() {
+		keys, bytes = append(keys, key), bytes-len(key)-len(entry)
+	}
+	if key == nil {
+		return parent.DeleteBucket(oldest)
+	}
+	for _, key := range keys {
+		if err := old.Delete(key); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // young returns the generation to write to. A new one also begins with each
@@ -205,11 +245,6 @@ func (s *diskCache) young(tx *bbolt.Tx) (*bbolt.Bucket, error) {
 			return b, nil
 		}
 		begins = max(begins, began+1) // the clock may have been set back
-		if first, _ := parent.Cursor().First(); !bytes.Equal(first, last) {
-			if err := parent.DeleteBucket(first); err != nil {
-				return nil, err
-			}
-		}
 	}
 	return parent.CreateBucket(binary.BigEndian.AppendUint64(nil, uint64(begins)))
 }

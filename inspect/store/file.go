@@ -23,13 +23,13 @@ type file struct {
 	// failing means that the last write failed.
 	failing atomic.Bool
 	report  atomic.Pointer[func(error)]
-	// searches counts those since the file's pages were last released.
-	searches atomic.Int64
+	// mapped is about how much of the file was touched since its pages were last released.
+	mapped atomic.Int64
 }
 
-// Each search of the file may add 64 KiB of it to the resident set, and the system would leave them
-// there until memory ran out. So the pages of a large file are released every so many searches.
-const largeFile, searchesKept = 8 << 20, 192
+// Each search of the file may add some of it to the resident set, beside the value that it finds, and
+// the system would leave that there until memory ran out. So the pages of a large file are released.
+const largeFile, searchBytes = 10 << 20, 64 << 10
 
 func openFile(path string) (*file, error) {
 	f := &file{path: path}
@@ -78,8 +78,8 @@ func (f *file) View(read func(*bbolt.Tx) error) error {
 }
 
 func (f *file) countSearches(tx *bbolt.Tx) {
-	if stats := tx.Stats(); tx.Size() > largeFile && f.searches.Add(stats.GetCursorCount()) > searchesKept {
-		f.searches.Store(0)
+	if stats := tx.Stats(); tx.Size() > largeFile && f.mapped.Add(stats.GetCursorCount()*searchBytes) > largeFile {
+		f.mapped.Store(0)
 		releasePages(tx)
 	}
 }
