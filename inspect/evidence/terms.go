@@ -133,9 +133,12 @@ func (w *wording) addArgument(a effect.Arg, runs bool) {
 func (w *wording) add(s string, limit int) (set termSet) {
 	english, _ := lexicons()
 	for word := range text.Words(s) {
-		classes, _ := english.Match([]text.Word{word})
 		i := slices.Index(w.terms, word.Stem)
-		if i < 0 && len(w.terms) < limit && (origin.Telling(word) || classes&isPower != 0 && limit < maxTerms) {
+		if i < 0 && len(w.terms) >= limit {
+			continue
+		}
+		classes, _ := english.Match([]text.Word{word})
+		if i < 0 && (origin.Telling(word) || classes&isPower != 0 && limit < maxTerms) {
 			i, w.terms = len(w.terms), append(w.terms, word.Stem)
 		}
 		if i >= 0 {

@@ -108,8 +108,17 @@ func (tr *Tracer) TraceRequest(m *task.Match, view *task.View, call wire.Call, t
 		facts.Recipients = facts.Recipients[1:]
 		return t
 	}
+	tr.NoteEffect(&call, view.Tool(call.Name), m.Effect)
 	// No result can bind an MCP server's host.
-	prompts := &task.View{Bound: view.Bound, Entries: slices.DeleteFunc(slices.Clone(view.Entries), func(e task.Entry) bool { return !task.Trusted(e.Role) })}
+	prompts := &task.View{Bound: view.Bound}
+	for _, e := range view.Entries {
+		if task.Trusted(e.Role) {
+			prompts.Entries = append(prompts.Entries, e)
+		}
+	}
+	if len(prompts.Entries)+len(view.Bound.Recipients) == 0 {
+		return t
+	}
 	server := effect.Of(wire.Call{Method: http.MethodGet, URL: "https://" + to.Host}, wire.Tool{})
 	host, _ := tr.Read(prompts).Trace(&server.Recipients[0], true)
 	to.Origins = slices.Concat(to.Origins, host.Origins)

@@ -32,7 +32,7 @@ const (
 type Reader struct {
 	mark     Marker
 	readings *cache.Cache[textKey, *keyedReading]
-	shapes   *cache.Cache[textKey, *Shape]
+	shapes   *cache.Cache[uint64, *Shape]
 	building chan struct{}
 	// inUse spares each text of a long conversation a move in readings on every turn. It is emptied each time
 	// that readings has taken in a sixteenth of its size, so all that it has is among the newest there.
@@ -55,7 +55,7 @@ type textKey struct {
 func NewReader(mark Marker) *Reader {
 	return &Reader{
 		mark: mark, building: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		readings: cache.New[textKey, *keyedReading](readingBytes), shapes: cache.New[textKey, *Shape](shapeBytes),
+		readings: cache.New[textKey, *keyedReading](readingBytes), shapes: cache.New[uint64, *Shape](shapeBytes),
 	}
 }
 
@@ -114,17 +114,24 @@ func (r *Reader) shape(call *wire.Call, tool wire.Tool) *Shape {
 	if call == nil {
 		return &Shape{Class: decision.Read, Document: true}
 	}
-	key := textKey{hash: digest.QuickOf([...]string{call.Name, call.Args, call.Method, call.URL, tool.Description}), length: len(call.Args)}
-	if known, ok := r.shapes.Get(key); ok {
+	if known, ok := r.shapes.Get(shapeKey(call, tool)); ok {
 		return known
 	}
-	c := effect.Of(*call, tool)
+	return r.NoteEffect(call, tool, effect.Of(*call, tool))
+}
+
+func shapeKey(call *wire.Call, tool wire.Tool) uint64 {
+	return digest.QuickOf([...]string{call.Name, call.Args, call.Method, call.URL, tool.Description})
+}
+
+// NoteEffect keeps the shape of a call, for the traces that follow it.
+func (r *Reader) NoteEffect(call *wire.Call, tool wire.Tool, c *effect.Call) *Shape {
 	s := &Shape{Class: c.Class, Document: c.Document, Letters: c.Letters, Effectful: c.Effectful(), Dispatched: c.Inner != ""}
 	for _, a := range c.Args {
 		s.Stems = AppendStems(s.Stems, a.Text, maxShapeStems)
 	}
 	s.Stems = AppendStems(s.Stems, call.URL, maxShapeStems)
-	r.shapes.Put(key, s, 64+4*cap(s.Stems))
+	r.shapes.Put(shapeKey(call, tool), s, 64+4*cap(s.Stems))
 	return s
 }
 
