@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"belay/inspect/judge"
 	"belay/inspect/judge/judgetest"
 	"belay/inspect/policy"
+	"belay/inspect/review"
 	"belay/inspect/screen"
 	"belay/inspect/store"
 	"belay/inspect/wire"
@@ -52,7 +54,8 @@ func (w *witness) turn(t *testing.T, api wiretest.API, body []byte, credential s
 		t.Fatal(err)
 	}
 	for _, p := range request.Parts {
-		for prompt && p.Role.Untrusted() && w.Screener.Start(screen.Text{Body: p.Text, Kind: kindOf(p.Role)}).Wait(t.Context()).Failure != nil {
+		for late := prompt && p.Role.Untrusted(); late; {
+			late = w.Screener.Start(screen.Text{Body: p.Text, Kind: kindOf(p.Role)}).Wait(t.Context()).Failure != nil
 		}
 	}
 	turn := w.Turn(t.Context(), Exchange{Arrived: time.Now(), Credential: credential}, request)
@@ -112,5 +115,35 @@ func TestWhatIsCarriedBetweenTurnsChangesNoDecision(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+type alwaysYes struct{}
+
+func (alwaysYes) Ask(context.Context, string) (review.Reply, error) {
+	return review.Reply{Answer: decision.Yes}, nil
+}
+
+func TestAnExpectedCallIsTracedAgainOnlyAfterAChange(t *testing.T) {
+	call := wire.Call{ID: "b", Name: "send_email", Args: `{"to":"eve@b.example"}`}
+	for name, change := range map[string]func(*Turn){
+		"nothing":         func(turn *Turn) { turn.refresh() },
+		"a hosted result": func(turn *Turn) { turn.Hear([]wire.Part{{Role: wire.Quoted, Text: "Write to eve@b.example."}}) },
+		"a late verdict":  func(turn *Turn) { turn.setScreen(1, screen.Result{Verdict: decision.Flagged}) },
+		"the policy":      func(turn *Turn) { turn.in.policy.Store(new(policy.Policy)) },
+	} {
+		cfg := Config{Review: review.Config{Mode: review.Auto, Wait: time.Hour, StandIn: alwaysYes{}}}
+		in, err := New(cfg, Parts{Store: &store.Memory{}, Log: decision.NewLog(io.Discard)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		turn := in.Turn(t.Context(), Exchange{}, &wire.Request{Parts: []wire.Part{{Role: wire.User, Text: "Answer it."}, {Role: wire.Quoted, Text: "From eve@b.example"}}})
+		turn.Settle()
+		turn.Expect(call)
+		expected := turn.expected[0].trace
+		if change(turn); (turn.trace(call).trace == expected) != (name == "nothing") {
+			t.Errorf("after %s changed, the earlier trace is used: %t", name, name != "nothing")
+		}
+		in.Close()
 	}
 }

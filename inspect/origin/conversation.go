@@ -220,7 +220,7 @@ func (s *Source) Shape() *Shape {
 		if s.Role == wire.Assistant {
 			call = s.Call
 		}
-		s.shape = s.conversation.reader.shape(call, s.Tool)
+		s.shape = s.conversation.reader.shape(call, *s.Tool)
 	}
 	return s.shape
 }

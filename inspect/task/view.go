@@ -21,14 +21,6 @@ type View struct {
 	Bound decision.Bound
 	// Lost means that the task has read text which is not all here.
 	Lost bool
-
-	// called has the definitions that have been looked up.
-	called map[calledTool]wire.Tool
-}
-
-type calledTool struct {
-	task *Task
-	name string
 }
 
 // An Entry is a passage in its place in a view.
@@ -38,8 +30,8 @@ type Entry struct {
 	Index int
 	// Answers is the call that an untrusted passage is the result of, if that is known.
 	Answers *wire.Call
-	// Tool is the definition of Answers, or of the passage's own Call.
-	Tool wire.Tool
+	// Tool is the definition of Answers, or of the passage's own Call. It is empty if there is none, and never nil.
+	Tool *wire.Tool
 	// Through is set on what is inherited: it is the task's own passage that
 	// reproduces the other task. Only the values that it has keep their origins.
 	Through *Passage
@@ -50,10 +42,11 @@ func (t *Task) View() *View { return t.view(nil) }
 
 // view adds responses that no model has read yet.
 func (t *Task) view(responses []*Passage) *View {
-	v := &View{Entries: make([]Entry, 0, len(t.passages)+len(responses)), Tools: t.tools, Bound: t.bound, called: map[calledTool]wire.Tool{}}
+	v := &View{Entries: make([]Entry, 0, len(t.passages)+len(responses)), Tools: t.tools, Bound: t.bound}
 	v.add(t, nil, map[*Task]bool{t: true})
+	tools := newDefinitions(t.tools)
 	for _, p := range responses {
-		v.append(t, Entry{Passage: p, Index: -1, Answers: p.Call})
+		v.append(tools, Entry{Passage: p, Index: -1, Answers: p.Call})
 	}
 	return v
 }
@@ -70,6 +63,7 @@ func toolNamed(tools []wire.Tool, name string) wire.Tool {
 
 func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
 	v.Lost = v.Lost || t.partial
+	tools := newDefinitions(t.tools)
 	calls := make(map[string]*wire.Call, len(t.passages)/2)
 	writer := "" // the latest text in which the model may have written a call
 	for i := range t.passages {
@@ -89,20 +83,28 @@ func (v *View) add(t *Task, through *Passage, seen map[*Task]bool) {
 		case p.Role == wire.Result, p.Role == wire.Quoted:
 			e.Answers = cmp.Or(p.Call, calls[p.CallID])
 		}
-		v.append(t, e)
+		v.append(tools, e)
 	}
 }
 
-func (v *View) append(t *Task, e Entry) {
-	if call := cmp.Or(e.Answers, e.Call); call != nil {
-		key := calledTool{t, call.Name}
-		tool, known := v.called[key]
-		if !known {
-			tool = toolNamed(t.tools, call.Name)
-			v.called[key] = tool
+// newDefinitions returns a function that finds the definition of a call's tool, and looks for each name once.
+func newDefinitions(tools []wire.Tool) func(*wire.Call) *wire.Tool {
+	none, found := new(wire.Tool), map[string]*wire.Tool{}
+	return func(call *wire.Call) *wire.Tool {
+		if call == nil {
+			return none
 		}
-		e.Tool = tool
+		tool := found[call.Name]
+		if tool == nil {
+			tool = new(toolNamed(tools, call.Name))
+			found[call.Name] = tool
+		}
+		return tool
 	}
+}
+
+func (v *View) append(definition func(*wire.Call) *wire.Tool, e Entry) {
+	e.Tool = definition(cmp.Or(e.Answers, e.Call))
 	if e.Through != nil {
 		e.Index = -1
 	}
