@@ -9,7 +9,9 @@ import (
 // setVerb takes the verb of a name. Of its meanings it keeps the effects, unless it fetches and is given a URL.
 func (c *Call) setVerb(v verb, name []string) {
 	c.verb, c.does = v, v.does&(looks|effects)
-	if v.is(fetches) && c.has(target|link) {
+	// A click on a link opens it, and one on anything else in a page may do anything.
+	presses := wordRole(v.word)&browser != 0 && slices.ContainsFunc(c.Args, func(a Arg) bool { return a.Role&(target|link) == 0 })
+	if v.is(fetches) && c.has(target|link) && !presses {
 		c.does = fetches
 	} else if v.is(effects) {
 		c.does &= effects

@@ -2,6 +2,7 @@ package effect
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -50,6 +51,9 @@ func (c *Call) keepsBooks(words []string) bool {
 
 // applyArguments returns what a tool does once its arguments have their say. They can make a read do more, and never the reverse.
 func (c *Call) applyArguments(v verb, name []string) verb {
+	if c.onlyGets() && !slices.ContainsFunc(tag(name...), func(v verb) bool { return v.plain() && v.is(effects) }) {
+		v = verb{"get", fetches}
+	}
 	if chosen, ok := c.chosenVerb(); ok && c.about&shell == 0 && (v.does == 0 || v.is(offers) || v.is(looks) && chosen.is(effects)) {
 		v = chosen
 	}
@@ -63,6 +67,13 @@ func (c *Call) applyArguments(v verb, name []string) verb {
 		v = cmp.Or(flaggedVerb(a, v, name), v)
 	}
 	return v
+}
+
+// onlyGets reports whether the arguments are the method GET, a URL, and at most some headers.
+func (c *Call) onlyGets() bool {
+	gets := func(a Arg) bool { return a.Role&operation != 0 && a.Text == http.MethodGet }
+	return c.has(target) && slices.ContainsFunc(c.Args, gets) &&
+		!slices.ContainsFunc(c.Args, func(a Arg) bool { return !gets(a) && a.Role&target == 0 && !strings.HasPrefix(a.Name(), "headers") })
 }
 
 // chosenVerb reads the argument with which one tool offers several actions. Every one of duplicate keys counts.

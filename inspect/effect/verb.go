@@ -96,19 +96,41 @@ func (c *Call) findVerb(name []verb, own int, description string) verb {
 	if added, ok := addedVerb(sentence, true); ok && cmp.Or(named, described).is(looks) && (added.does != 0 || named.does == 0) {
 		return added
 	}
+	offered := offeredEffect(sentence, name, own)
 	switch {
 	case named.does != 0:
 		return c.checkBrand(name, named, described)
 	case described.is(reads | fetches):
-		return described
+		return cmp.Or(offered, described)
 	case described.does&effect.does&effects != 0, effect.does != 0 && c.bringsData():
 		return effect
 	case described.plain():
 		return described
 	case c.isLookup(name, own, sentence):
-		return cmp.Or(first(name, looks), verb{does: reads})
+		return cmp.Or(offered, first(name, looks), verb{does: reads})
 	}
 	return cmp.Or(effect, first([]verb{described}, effects))
+}
+
+// offeredEffect returns an effect that opens a clause of a description, and that the name does not have as a noun:
+// "Change branch rules", "Look up a player, grant items". In "and silence them" it is a verb that belay does not know.
+func offeredEffect(sentence, name []verb, own int) verb {
+	if first(name[own:], looks).does != 0 {
+		return verb{}
+	}
+	for i, v := range sentence {
+		if i > 0 && wordRole(sentence[i-1].word)&joint == 0 || i+1 == len(sentence) || v.is(looks) ||
+			slices.ContainsFunc(name, func(n verb) bool { return Singular(n.word) == v.word }) {
+			continue
+		}
+		switch next := sentence[i+1].word; {
+		case v.is(effects) && (i == 0 || v.plain() || next == "a" || next == "an" || next == "the"):
+			return v
+		case i > 0 && (next == "it" || next == "them"):
+			return verb{v.word, updates}
+		}
+	}
+	return verb{}
 }
 
 // checkBrand lets the description decide where a name's verb may be part of a product's name, as in

@@ -56,6 +56,9 @@ func (c *Conversation) Trace(r *effect.Recipient, reads bool) (decision.Recipien
 	var sites []Site
 	if !r.Padded {
 		sites = c.Find(Recipient(r.Kind, r.Value))
+		if sites == nil && r.Kind == decision.URL && !strings.ContainsAny(r.Value, "./:") {
+			sites = c.Find(Words(r.Value)) // people name a machine of their own network by one word
+		}
 		out.Origins = append(out.Origins, c.Origins(sites)...)
 	}
 	switch {
