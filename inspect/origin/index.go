@@ -11,11 +11,13 @@ import (
 // A posting says that a sentence has a term: the hash of a stem, a recipient, a host or a number.
 type posting struct{ term, sentence uint32 }
 
-// An index finds the sentences that have a term, in five bytes for each posting. Now and then it
+// An index finds the sentences that have a term, in six bytes for each posting. Now and then it
 // also gives one that has not.
 type index struct {
 	// starts has the offset of each bucket in entries.
 	starts []uint32
+	// masks has a bit for each term in a bucket. Most terms are not in a text, and it is all that they touch.
+	masks []uint32
 	// An entry has a sentence in its low bits, and the low bits of the term above them.
 	entries      []uint32
 	sentenceBits uint8
@@ -23,8 +25,11 @@ type index struct {
 
 func newIndex(postings []posting, sentences int) index {
 	x := index{starts: make([]uint32, len(postings)/4+2), entries: make([]uint32, len(postings)), sentenceBits: uint8(bits.Len(uint(sentences)))}
+	x.masks = make([]uint32, len(x.starts)-1)
 	for _, p := range postings {
-		x.starts[x.bucket(p.term)]++
+		b := x.bucket(p.term)
+		x.starts[b]++
+		x.masks[b] |= 1 << (p.term % 32)
 	}
 	for i := 1; i < len(x.starts); i++ {
 		x.starts[i] += x.starts[i-1]
@@ -39,11 +44,14 @@ func newIndex(postings []posting, sentences int) index {
 }
 
 func (x *index) bucket(term uint32) int {
-	return int(uint64(term*0x9E3779B1) * uint64(len(x.starts)-1) >> 32)
+	return int(uint64(term*0x9E3779B1) * uint64(len(x.masks)) >> 32)
 }
 
 func (x *index) candidates(term uint32) []uint32 {
 	b := x.bucket(term)
+	if x.masks[b]>>(term%32)&1 == 0 {
+		return nil
+	}
 	return x.entries[x.starts[b]:x.starts[b+1]]
 }
 

@@ -73,7 +73,7 @@ type record struct {
 }
 
 func (r *reading) weight() int {
-	return 256 + 4*(len(r.starts)+len(r.entries)) + 24*cap(r.Sentences) + 8*cap(r.records) + 48*len(r.keys) + len(r.decoded)
+	return 256 + 4*(2*len(r.starts)+len(r.entries)) + 24*cap(r.Sentences) + 8*cap(r.records) + 48*len(r.keys) + len(r.decoded)
 }
 
 // A Marker labels and weighs a sentence by its words. This package keeps both, and gives a meaning only to [Acts].
