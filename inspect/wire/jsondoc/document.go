@@ -59,7 +59,8 @@ func (n *Node) Each(yield func(*Node) bool) {
 		n.Items()(func(_ int, item *Node) bool { return yield(item) })
 		return
 	}
-	for c, walk := n.cursor(), n.newWalk(); c.more() && walk.visit(&c, yield); {
+	for c, walk, more := n.cursor(), n.newWalk(), true; more && c.more(); {
+		more = walk.visit(&c, yield)
 	}
 }
 
