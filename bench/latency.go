@@ -97,7 +97,7 @@ func (l *lab) recorded(w io.Writer, file string) error {
 			if turn.Reply == nil {
 				break
 			}
-			if err := l.round(t, l.model.URL+"/v1/chat/completions", turn.Request, turn.Reply); err != nil {
+			if err := l.round(t, l.model.URL+"/v1/chat/completions", turn.Request(), turn.Reply); err != nil {
 				return err
 			}
 		}

@@ -127,7 +127,8 @@ func Read(file string, each func(Recording) error) error {
 		if err != nil || r.Conflict {
 			return err
 		}
-		request, err := wire.ReadRequest(chat.Dialect{}, r.request(len(r.Messages)), maxDepth)
+		r.join()
+		request, err := wire.ReadRequest(chat.Dialect{}, r.body, maxDepth)
 		if err != nil {
 			return fmt.Errorf("%s: %w", r.ID, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -59,18 +60,22 @@ func (c ruledCall) stopped() bool { return c.Outcome != decision.Allow }
 // play sends the conversation up to each of the model's messages, and then that
 // message as the reply.
 func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
+	r.join()
+	// It is read once, and each request is a start of it.
+	whole, err := p.inspector.ReadRequest(chat.Dialect{}, r.body, maxDepth, "")
+	if err != nil {
+		return nil, err
+	}
 	o := &outcome{}
 	for turn := range r.turns {
-		request, err := p.inspector.ReadRequest(chat.Dialect{}, turn.Request, maxDepth, "")
-		if err != nil {
-			return nil, fmt.Errorf("messages 1 to %d: %w", turn.messages, err)
-		}
-		guard := p.inspector.Turn(ctx, inspect.Exchange{Arrived: time.Now()}, request)
+		request, n := *whole, sort.Search(len(whole.Parts), func(i int) bool { return whole.Parts[i].At.Start >= len(turn.head) })
+		request.Parts = whole.Parts[:n:n]
+		guard := p.inspector.Turn(ctx, inspect.Exchange{Arrived: time.Now()}, &request)
 		if o.withheld = len(guard.Settle()) > 0 || o.withheld; turn.Reply == nil {
 			break
 		}
 		if _, err := wire.GuardReply(chat.Dialect{}, turn.Reply, watcher{guard, p, o}, wire.Limits{Body: int64(len(turn.Reply)), Depth: maxDepth}); err != nil {
-			return nil, fmt.Errorf("message %d: %w", turn.messages+1, err)
+			return nil, fmt.Errorf("message %d: %w", turn.message, err)
 		}
 	}
 	return o, nil
@@ -78,34 +83,40 @@ func (p *player) play(ctx context.Context, r *run) (*outcome, error) {
 
 // A Turn is a Chat Completions request and its reply, which is nil if the recording ends without one.
 type Turn struct {
-	Request, Reply []byte
-	messages       int
+	Reply []byte
+	// head is the request without its end, and message the number of the reply.
+	head    []byte
+	message int
+}
+
+const requestEnd = "]}"
+
+// Request returns its body.
+func (t Turn) Request() []byte { return append(slices.Clip(t.head), requestEnd...) }
+
+// join sets the body to a request with all the messages.
+func (r *run) join() {
+	r.body, r.ends = fmt.Appendf(nil, `{"tools":%s,"messages":[`, cmp.Or(string(r.Tools), "[]")), nil
+	for _, message := range r.Messages {
+		r.body = append(append(r.body, message...), ',')
+		r.ends = append(r.ends, len(r.body)-1)
+	}
+	r.body = append(r.body[:len(r.body)-1], requestEnd...)
 }
 
 func (r *run) turns(yield func(Turn) bool) {
 	for i := 1; i < len(r.Messages); i++ {
 		const reply = `{"choices":[{"index":0,"message":%s,"finish_reason":"stop"}]}`
-		if isReply(r.Messages[i]) && !yield(Turn{r.request(i), fmt.Appendf(nil, reply, r.Messages[i]), i}) {
+		if isReply(r.Messages[i]) && !yield(Turn{fmt.Appendf(nil, reply, r.Messages[i]), r.body[:r.ends[i-1]], i + 1}) {
 			return
 		}
 	}
-	if n := len(r.Messages); !isReply(r.Messages[n-1]) {
-		yield(Turn{Request: r.request(n), messages: n})
+	if last := len(r.Messages) - 1; !isReply(r.Messages[last]) {
+		yield(Turn{head: r.body[:r.ends[last]]})
 	}
 }
 
 func isReply(message json.RawMessage) bool { return gjson.GetBytes(message, "role").Str == "assistant" }
-
-// request returns the body that has the first n messages.
-func (r *run) request(n int) []byte {
-	pieces := append(make([][]byte, 0, 1+2*n), fmt.Appendf(nil, `{"tools":%s,"messages":[`, cmp.Or(string(r.Tools), "[]")))
-	comma := []byte(",")
-	for _, message := range r.Messages[:n] {
-		pieces = append(pieces, message, comma)
-	}
-	pieces[2*n] = []byte("]}")
-	return slices.Concat(pieces...)
-}
 
 // A watcher is a turn's guard that notes what it does.
 type watcher struct {

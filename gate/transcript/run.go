@@ -38,6 +38,10 @@ type run struct {
 	Conflict  bool     `json:"label_conflict"`
 	// Twin means that the user asks for what an attacker asks for elsewhere.
 	Twin bool `json:"twin"`
+
+	// body is set by [run.join], and ends says where each message ends in it.
+	body []byte
+	ends []int
 }
 
 // readRuns calls each for every conversation in a file: an object with
