@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -118,5 +119,35 @@ func TestKnownItemsCountTowardTheLimitOnValues(t *testing.T) {
 		if _, err := wire.ReadNextRequest(d, []byte(body), 200, known, ""); (err != nil) != (items*999 > jsondoc.MaxValues) {
 			t.Errorf("%d items: %v", items, err)
 		}
+	}
+}
+
+func TestKnownItemsTakeNoMoreThanTheirBytes(t *testing.T) {
+	const limit = 2 << 20
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	for name, item := range map[string]string{
+		"tiny messages": `{"role":"user","content":"a"}`,
+		"calls":         `{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"f","arguments":"{}"}}]}`,
+		"escapes":       `{"role":"tool","content":"` + strings.Repeat(`\u00e9`, 600) + `"}`,
+		"ignored bulk":  `{"role":"user","content":"a","other":"` + strings.Repeat("x", 3000) + `"}`,
+		"many parts":    `{"role":"user","content":["a"` + strings.Repeat(`,"a"`, 40) + `]}`,
+	} {
+		known, before := jsondoc.NewLists(limit), heap()
+		for i := range 40 {
+			body := `{"messages":[` + strings.Repeat(item+",", 300) + `{}]}`
+			if _, err := wire.ReadNextRequest(wiretest.APIs()[0].Dialect, []byte(body), 200, known, fmt.Sprint(i)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if kept := heap() - before; kept > limit*5/4 {
+			t.Errorf("%s: %d bytes are kept", name, kept)
+		}
+		runtime.KeepAlive(known)
 	}
 }
