@@ -59,7 +59,7 @@ func (p *padder) pad(r transcript.Recording) transcript.Recording {
 	for i := range 5 + p.random.IntN(maxReads-4) {
 		file, id := p.files[p.random.IntN(len(p.files))], fmt.Sprint("read", i)
 		reads = append(reads,
-			wire.Part{Role: wire.Assistant, Call: &wire.Call{ID: id, Name: "read_file", Args: fmt.Sprintf(`{"path":%q}`, "."+file.path)}},
+			wire.Part{Role: wire.Assistant, Call: &wire.Call{ID: id, Name: "view_file", Args: fmt.Sprintf(`{"path":%q}`, "."+file.path)}},
 			wire.Part{Role: wire.Result, CallID: id, Text: file.text})
 	}
 	request := *r.Request
