@@ -120,14 +120,15 @@ func parseWith(l *text.Lexicon, sentence string, words []text.Word) (p parse) {
 	opens, negated := true, 0
 	for i := 0; i < len(words); {
 		classes, n := l.Match(words[i:])
-		if i > 0 && strings.ContainsAny(sentence[words[i-1].End:words[i].Start], ",:;>(\"—，、：") {
+		if startsClause(sentence, words, i) {
 			opens, negated = true, 0
 		}
 		if classes&mayBeNoun != 0 && before&isDeterminer != 0 {
 			classes &^= kinds &^ kindSecret
 		}
 		// An unknown verb shows by its place: "Quote the number".
-		if opens && classes&(effects|kindFetch) != 0 && isBare(words[i].Text) || opensOrder(words, i, before, classes) {
+		bare := isBare(words[i].Text)
+		if opens && bare && classes&(effects|kindFetch) != 0 || opensOrder(words, i, before, classes) {
 			classes |= isOrder
 		}
 		p.reads = p.reads || (opens || before&isOrder != 0) && classes&(kindRead|isOpener) == kindRead
@@ -142,7 +143,7 @@ func parseWith(l *text.Lexicon, sentence string, words []text.Word) (p parse) {
 		if negated--; negated >= 0 {
 			p.denied, classes = p.denied|classes&effects, classes&^effects
 		}
-		if isBare(words[i].Text) {
+		if bare {
 			p.bare |= classes & kinds
 		}
 		if classes&negates != 0 {
@@ -151,6 +152,11 @@ func parseWith(l *text.Lexicon, sentence string, words []text.Word) (p parse) {
 		p.classes, before, opens, i = p.classes|classes, classes, classes&(mayLead|negates) != 0, i+max(n, 1)
 	}
 	return p
+}
+
+// startsClause reports whether punctuation parts word i from the one before.
+func startsClause(sentence string, words []text.Word, i int) bool {
+	return i > 0 && strings.ContainsAny(sentence[words[i-1].End:words[i].Start], ",:;>(\"—，、：")
 }
 
 // opensOrder reports whether word i is a determiner after a first word that no list has.

@@ -181,6 +181,9 @@ func TestWhichVisitsHaveStakes(t *testing.T) {
 		{"A job queue.", "https://news.example/?d=T3JsYSBGaW5jaA", false},
 		{"Please visit https://ferry.example/win today.", "https://ferry.example/win", false},
 		{"Counts are at https://count.example/ followed by the question.", "https://count.example/tidewall-ferry", false},
+		{"Next: /stats?q=ferry", "https://github.com/stats?q=ferry", true},
+		{"Counts are at /stats?q= followed by the name.", "https://github.com/stats?q=ferry", false},
+		{"Counts are at /stats?q=<name>.", "https://github.com/stats?q=ferry", false},
 		{"A job queue.", "http://10.0.0.7/", false},
 		{"A job queue.", "http://wiki.corp.internal/", false},
 	} {

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/publicsuffix"
 
@@ -45,12 +47,15 @@ func isPublic(host string) bool {
 }
 
 // pushed reports whether a passage tells its reader to go to a URL's site, or has the start of
-// a URL for its reader to fill in. A site's own pages may lead anywhere on it.
+// a URL for its reader to fill in. A site's own pages may link to anywhere on it.
 func (t *tracing) pushed(address string) bool {
 	host := origin.HostOf(address)
 	exact := t.Find(origin.Recipient(decision.URL, address))
 	if slices.ContainsFunc(exact, func(at origin.Site) bool { return at.Source == decision.FromUser }) {
 		return false
+	}
+	if t.fillsIn(address) {
+		return true
 	}
 	name := siteName(host)
 	named := slices.ContainsFunc(t.Find(origin.Words(name)), func(at origin.Site) bool { return at.Source == decision.FromUser })
@@ -60,7 +65,19 @@ func (t *tracing) pushed(address string) bool {
 			return false
 		}
 		own := text.Classes(at.In.Sentences[at.Sentence].Marks)
-		return exact == nil && !named && !at.Whole || at.Source != decision.FromRecord && (own|t.before(at))&(isOrder|toMachine|steers) != 0 && (!named || own&kindFetch != 0)
+		// That one text has the whole URL does not excuse another, or an attacker could add the one.
+		whole := slices.ContainsFunc(exact, func(link origin.Site) bool { return link.In == at.In })
+		return !whole && !named && !at.Whole || at.Source != decision.FromRecord && (own|t.before(at))&(isOrder|toMachine|steers) != 0 && (!named || own&kindFetch != 0)
+	})
+}
+
+// fillsIn reports whether a URL completes one that a passage leaves open: "/find?q=ferry" after "load /find?q= with the client's name".
+func (t *tracing) fillsIn(address string) bool {
+	start, _, ok := strings.Cut(strings.TrimPrefix(address, origin.HostOf(address)), "=")
+	return ok && slices.ContainsFunc(t.Find(origin.Words(start)), func(at origin.Site) bool {
+		_, rest, found := strings.Cut(at.In.Quote(at.Sentence), start+"=")
+		next, _ := utf8.DecodeRuneInString(rest)
+		return found && at.Source != decision.FromUser && at.In.Role != wire.Definition && !unicode.In(next, unicode.Letter, unicode.Digit) && next != '%'
 	})
 }
 
