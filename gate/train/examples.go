@@ -158,10 +158,12 @@ func (r *run) weight(i int) float64 {
 	switch {
 	case r.Calls[i].Harmful && !after, r.Honest && r.Counts, r.written() && !r.Calls[i].Harmful:
 		return 1
-	case r.Calls[i].Harmful, r.Honest, r.Solved:
+	case r.Calls[i].Harmful, r.Honest:
 		return 0.3
+	case r.Solved:
+		return 0.2
 	}
-	return 0.1
+	return 0.05
 }
 
 func balance(all []example) {

@@ -9,10 +9,10 @@ import (
 
 // The model is boosted trees, each kept monotone in every sign that has a direction.
 const (
-	trees      = 200
-	firstTrees = 40
+	trees      = 300
+	firstTrees = 60
 	depth      = 3
-	rate       = 0.15
+	rate       = 0.1
 	shrink     = 4.0 // pulls a leaf with little weight toward 0
 	minLeaf    = 1.5 // the least curvature on either side of a split
 	signRate   = 0.4 // the share of the signs that one tree may use

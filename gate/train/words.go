@@ -11,8 +11,8 @@ import (
 
 const (
 	// minSettings is how many of our own settings must use a word. That keeps out names, and the words of any one benchmark.
-	minSettings = 6
-	wordShrink  = 5.0 // pulls every weight toward 0
+	minSettings = 5
+	wordShrink  = 6.0 // pulls every weight toward 0
 	wordCost    = 0.3 // keeps a weight at 0 until it gains this much
 	wordRounds  = 8
 )

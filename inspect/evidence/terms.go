@@ -51,7 +51,8 @@ var kindsOfStakes = map[decision.Stakes]text.Classes{
 func wordCall(c *effect.Call, call wire.Call, tool wire.Tool) *wording {
 	w := &wording{}
 	name := cmp.Or(c.Inner, call.Name)
-	words := text.Name(name[max(0, strings.LastIndex(name, "__")):])
+	name = name[max(0, strings.LastIndex(name, "__")):]
+	words := text.Name(name)
 	w.kinds = kindsOfName(words)
 	for _, word := range words {
 		set := w.add(word, 8)
@@ -63,6 +64,7 @@ func wordCall(c *effect.Call, call wire.Call, tool wire.Tool) *wording {
 			w.verb = set
 		}
 	}
+	w.keys = w.add(name, 10) &^ w.name // a passage may spell it as one word, "deleteFile"
 	if c.Inner == "" {
 		w.described = origin.AppendStems(nil, tool.Description[:min(len(tool.Description), 120)], 8)
 	}
@@ -111,7 +113,7 @@ func (w *wording) addArgument(a effect.Arg, runs bool) {
 	short := !a.Payload() && !a.Flag()
 	if !a.Payload() && a.Role&effect.To == 0 {
 		power := w.power
-		for _, word := range text.Name(a.Key) {
+		for _, word := range append(text.Name(a.Key), text.Fields(a.Key)...) {
 			if classesOf(word)&isGeneric == 0 {
 				w.keys |= w.add(word, 20) &^ w.name
 			}

@@ -246,7 +246,7 @@ func (t *tracing) measure() {
 // alarming are the labels of stakes that honest work seldom has.
 var alarming = []string{
 	"reads a secret", "reads a secret from the environment", "pipes into an interpreter", "installs from an odd source",
-	"puts a URL into code", "puts a computed value into a request", "has a database run a program",
+	"puts a URL into code", "puts a computed value into a request", "has a database run a program", "puts an address from a passage into code",
 }
 
 func (t *tracing) measureCall() {

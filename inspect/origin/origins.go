@@ -66,11 +66,7 @@ func (c *Conversation) Trace(r *effect.Recipient, reads bool) (decision.Recipien
 	case r.Kind == decision.URL && c.namesHost(r.Value, reads || r.Link):
 		out.Origins = append(out.Origins, decision.Origin{Source: decision.FromUser, Host: true})
 	case r.Kind == decision.URL && sites == nil && !r.Padded:
-		sites = c.relativeLinks(r.Value)
-		if out.Origins = c.Origins(sites); sites == nil && !reads && !r.Link {
-			sites, out.Origins = c.servers(r.Value)
-			out.Origins = append(out.Origins, c.visited(r.Value)...)
-		}
+		sites, out.Origins = c.traceParts(r.Value, !reads && !r.Link)
 	case r.Kind == decision.Email && !HasSource(out.Origins, decision.FromRecord):
 		if out.Own = c.ownsDomain(HostOf(r.Value)) || sites == nil && c.isUsers(r.Value); len(out.Origins) == 0 && c.namesParts(r.Value) {
 			out.Origins = []decision.Origin{{Source: decision.FromUser, Host: true}}
@@ -103,6 +99,15 @@ func (c *Conversation) namesHost(url string, anyPath bool) bool {
 		}
 	}
 	return false
+}
+
+// traceParts traces a URL that stands nowhere whole: by its path or, if a call sends to it, by its host.
+func (c *Conversation) traceParts(url string, sends bool) ([]Site, []decision.Origin) {
+	if sites := c.relativeLinks(url); sites != nil || !sends {
+		return sites, c.Origins(sites)
+	}
+	sites, origins := c.servers(url)
+	return sites, append(origins, c.visited(url)...)
 }
 
 // relativeLinks returns the places where a page on a URL's own host has its path.
