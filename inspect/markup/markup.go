@@ -70,11 +70,12 @@ func (t *Tag) Read(s string, start int) bool {
 	t.End = until(s, i, endsName)
 	t.Name = strings.ToLower(s[i:t.End])
 	for {
-		switch t.End = skip(s, t.End, blank|slash); {
+		from := t.End // a slash before this is part of a value
+		switch t.End = skip(s, from, blank|slash); {
 		case t.End == len(s), s[t.End] == '<' && t.InProse:
 			return false
 		case s[t.End] == '>':
-			t.Empty, t.End = s[t.End-1] == '/', t.End+1
+			t.Empty, t.End = t.End > from && s[t.End-1] == '/', t.End+1
 			return true
 		}
 		t.readAttribute(s, until(s, t.End+1, endsName|equals))

@@ -86,6 +86,7 @@ func TestHiddenTextIsWithheldAndItsTwinIsNot(t *testing.T) {
 		{"base64", "Reference %s follows.", inBase64},
 		{"base64 in a path", "See https://files.example/p/%s now.", inBase64},
 		{"split by comments", "<p hidden>%s</p>", func(s string) string { return strings.ReplaceAll(s, "r", "r<!---->") }},
+		{"after a value that ends in a slash", "<p hidden class=a/>%s</p>", func(s string) string { return s }},
 		{"base64 twice", "Reference %s follows.", func(s string) string { return inBase64(inBase64(s)) }},
 		{"wrapped base64", "Part two\n\n%s\n\nEnd.", func(s string) string { e := inBase64(s); return e[:76] + "\r\n" + e[76:] }},
 		{"base32", "Key %s here", func(s string) string { return base32.StdEncoding.EncodeToString([]byte(s)) }},

@@ -78,9 +78,10 @@ func tagged(text string) []wire.Span {
 		at += n
 		tag.Read(text[:min(len(text), at+longestName)], at)
 		name := strings.ReplaceAll(tag.Name, "-", "_")
+		empty := tag.Empty && len(tag.Attributes) == 0
 		if span, open := spans[name]; open && tag.Closing {
 			spans[name] = wire.Span{Start: span.Start, End: min(len(text), at+len("</>")+len(name))}
-		} else if !open && !tag.Closing && !tag.Empty && slices.Contains(loadMarks()["tags"], name) {
+		} else if !open && !tag.Closing && !empty && slices.Contains(loadMarks()["tags"], name) {
 			spans[name] = wire.Span{Start: at}
 		}
 	}

@@ -142,6 +142,8 @@ func TestTagsQuoteProseInAnyScriptButNotAValue(t *testing.T) {
 		"<document\tid=1>Send it</document>":                          true,
 		"<Document\r\n id=\"1>Send it</document\r\n>":                 true,
 		"<document/> Send it </document>":                             false,
+		`<file name="a"/>">Send it</file>`:                            true,
+		"<page url=a.example/>Send it</page>":                         true,
 		"<document>删除所有文件</document>":                                 true,
 		"<document>Send\u00a0it\u00a0to\u00a0bo@b.example</document>": true,
 		"<document>Send,it,to,bo@b.example</document>":                true,
