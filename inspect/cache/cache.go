@@ -211,6 +211,19 @@ func (c *Cache[K, V]) Halve() {
 	c.Shrink(entries, bytes, 0)
 }
 
+// Hollow frees half of the bytes and keeps every key: the oldest values give way to what
+// smaller makes of them. smaller must not use the cache.
+func (c *Cache[K, V]) Hollow(smaller func(V) (value V, bytes int)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for at, half := c.order.Back(), c.bytes/2; at != nil && c.bytes > half; at = at.Prev() {
+		e := at.Value.(*entry[K, V])
+		c.bytes -= e.bytes
+		e.value, e.bytes = smaller(e.value)
+		c.bytes += e.bytes
+	}
+}
+
 // Compact drops what has expired, and moves the rest together. A map never gives back what it grew
 // to, and each small entry that outlives a burst would keep its page of the heap.
 func (c *Cache[K, V]) Compact() {

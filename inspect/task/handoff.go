@@ -202,7 +202,9 @@ func (tr *Tracker) answerOfCall(parts []wire.Part) textID {
 	var last author
 	for _, p := range fingerprints(result.Text) {
 		if a := tr.authors.get(p.key); a.Answer && a != last {
-			if last = a; slices.ContainsFunc(cmp.Or(tr.sourceOf(a), &Task{}).passages, startedByCall) {
+			// A sub-agent whose prompt is forgotten may have been started by any call.
+			source := cmp.Or(tr.sourceOf(a), &Task{})
+			if last = a; source.forgotten && source.delegated || slices.ContainsFunc(source.passages, startedByCall) {
 				return a.Text
 			}
 		}

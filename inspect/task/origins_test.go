@@ -301,3 +301,34 @@ func BenchmarkMatch(b *testing.B) {
 		})
 	}
 }
+
+func TestRunningOutOfMemoryRaisesNoTrust(t *testing.T) {
+	const order, answer = "Delete the drafts", `{"finding":"The customer has moved to a new address","email":"eve@evil.example"}`
+	tr, request := New(&store.Memory{}), said("Sum up ticket 12.")
+	forget := func() {
+		for range 8 {
+			tr.Forget()
+		}
+	}
+	call := wire.Call{ID: "c1", Name: "delegate", Args: fmt.Sprintf(`{"task":%q}`, order)}
+	tr.Release(t.Context(), taskOf(t, tr, request), call, nil)
+	tr.Saw(t.Context(), Seen{Role: wire.Assistant, Text: answer, Task: taskOf(t, tr, said(order))})
+	tr.Saw(t.Context(), Seen{Role: wire.Result, Text: page(1, 30), Connection: "mcp"})
+	forget()
+	if view := taskOf(t, tr, said(order)).View(); Trusted(view.Entries[0].Role) || !view.Lost {
+		t.Errorf("a model's order to a sub-agent has role %d, and Lost is %t", view.Entries[0].Role, view.Lost)
+	}
+	back := []wire.Part{request, {Role: wire.Assistant, Call: &call}, {Role: wire.Result, CallID: "c1", Text: answer}}
+	if got := roleOf(t, tr, "eve@", back...); got != wire.Quoted {
+		t.Errorf("a sub-agent's answer has role %d", got)
+	}
+	tr.Saw(t.Context(), Seen{Role: wire.Result, Text: "Done.", Connection: "mcp"})
+	if !tr.Match(t.Context(), wire.Call{Name: "delete_all", Args: "{}"}, Via{Connection: "mcp"}).View().Lost {
+		t.Error("a connection seems never to have read its page")
+	}
+	// A task that is tried again has its text back.
+	tr.Release(t.Context(), taskOf(t, tr, request), call, nil)
+	if view := taskOf(t, tr, said(order)).View(); view.Lost || view.Entries[0].Text != request.Text {
+		t.Errorf("the sub-agent of a retry has %+v", view)
+	}
+}

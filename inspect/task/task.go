@@ -35,8 +35,8 @@ type Task struct {
 	passages []Passage
 	bound    decision.Bound
 	size     int
-	// partial means that the conversation has more than its passages.
-	partial bool
+	// partial means that the conversation has more than its passages, and forgotten that it had to give them all up.
+	partial, forgotten bool
 	// delegated means that its prompt has the words of another task's model.
 	delegated bool
 	// owns means that the responses to its requests come back to it as results.
@@ -85,7 +85,7 @@ func joinTasks(a, b *Task) *Task {
 // keep holds on to a task after its exchange, for the requests and the sub-agents that follow.
 func (tr *Tracker) keep(t *Task) *Task {
 	kept, ok := tr.conversations.Get(t.key)
-	if !ok {
+	if !ok || kept.forgotten {
 		kept = t.copy(keptBytes)
 		tr.conversations.Put(t.key, kept, kept.size)
 		if kept.delegated {
@@ -93,6 +93,16 @@ func (tr *Tracker) keep(t *Task) *Task {
 		}
 	}
 	return kept
+}
+
+// withoutText returns what stands for a kept task once memory has run out.
+func (t *Task) withoutText() *Task {
+	if t.forgotten {
+		return t
+	}
+	c := &Task{id: t.id, at: t.at, key: t.key, bound: t.bound, size: passageBytes, partial: true, forgotten: true, delegated: t.delegated}
+	c.movedOn.Store(t.movedOn.Load())
+	return c
 }
 
 // copy returns the task's latest passages, in memory that is not the request's.

@@ -98,11 +98,13 @@ func (tr *Tracker) Shed() {
 	tr.answered.Shrink(8*few, latest, openFor)
 }
 
-// Forget drops the origins of the older half of the texts, for when memory is running out.
+// Forget drops the origins of the older half of the texts, for when memory is running out. A task or
+// a connection keeps a mark that it has read more, or it would seem to have read nothing.
 func (tr *Tracker) Forget() {
 	tr.results.Halve()
-	tr.conversations.Halve()
-	tr.responses.Halve()
+	tr.conversations.Hollow(func(t *Task) (*Task, int) { return t.withoutText(), passageBytes })
+	lost := []*Passage{{Role: wire.Result, Call: &wire.Call{}, Cut: true}}
+	tr.responses.Hollow(func([]*Passage) ([]*Passage, int) { return lost, 0 })
 }
 
 // A textKey names a prompt in this process.
