@@ -162,3 +162,24 @@ func TestFingerprintsTellApartWhatAServerWould(t *testing.T) {
 		seen[sum] = text
 	}
 }
+
+func TestAnApprovalLeavesOutOnlyABoundaryThatDividesParts(t *testing.T) {
+	const start, end = "--@\r\nContent-Disposition: form-data; name=f; filename=f.bin\r\n\r\n\xff", "\r\n--@--\r\n"
+	for _, c := range []struct{ kind, body string }{
+		{"application/octet-stream", "\xff\n--@\n"},
+		{"multipart/form-data", start + "install --@\r\n" + end},
+		{"multipart/form-data", start + "\r\n--@=1" + end},
+	} {
+		rig := startAttended(t)
+		serve(rig, "api.example", sayJSON("{}"))
+		send := func(boundary string) answer {
+			return post(rig, mailURL, strings.ReplaceAll(c.body, "@", boundary), "Content-Type", c.kind+"; boundary="+boundary)
+		}
+		approve(t, rig, send("dry-run").want(t, http.StatusForbidden).header.Get(proxy.DecisionHeader))
+		if send("force").status != http.StatusForbidden {
+			t.Errorf("the approval of %q covered another file", c.body)
+			continue
+		}
+		send("dry-run").want(t, http.StatusOK)
+	}
+}

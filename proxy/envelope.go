@@ -69,7 +69,8 @@ func (x *exchange) envelopeOf(body string, size int) decision.Envelope {
 	return e
 }
 
-// A bodySum digests a body as it comes. It leaves out a multipart boundary, which a client draws anew for each try.
+// A bodySum digests a body as it comes. It leaves out a multipart boundary, which a client draws
+// anew for each try, but only where that divides parts. Anywhere else it is content.
 type bodySum struct {
 	// tail is not yet in part, since it may be the start of a boundary.
 	boundary, tail []byte
@@ -80,8 +81,8 @@ type bodySum struct {
 
 func (x *exchange) newBodySum() *bodySum {
 	s := &bodySum{part: sha256.New()}
-	if _, params, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type")); params["boundary"] != "" {
-		s.boundary = []byte("--" + params["boundary"])
+	if kind, params, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type")); strings.HasPrefix(kind, "multipart/") && params["boundary"] != "" {
+		s.boundary, s.tail = []byte("\n--"+params["boundary"]), []byte("\n")
 	}
 	return s
 }
@@ -90,18 +91,24 @@ func (s *bodySum) add(p []byte) {
 	s.size += len(p)
 	s.tail = append(s.tail, p...)
 	rest := s.tail
-	for s.boundary != nil {
-		end, after, found := bytes.Cut(rest, s.boundary)
-		if !found {
+	for from := 0; s.boundary != nil; {
+		n := bytes.Index(rest[from:], s.boundary)
+		if n < 0 {
 			break
 		}
-		s.part.Write(end)
-		s.earlier, rest = s.earlier.With(string(s.part.Sum(nil))), after
-		s.part.Reset()
+		if from += n + len(s.boundary); endsBoundary(rest[from:]) {
+			s.part.Write(rest[:from-len(s.boundary)])
+			s.earlier, rest, from = s.earlier.With(string(s.part.Sum(nil))), rest[from:], 0
+			s.part.Reset()
+		}
 	}
-	ready := max(0, len(rest)-len(s.boundary))
+	ready := max(0, len(rest)-len(s.boundary)-1)
 	s.part.Write(rest[:ready])
 	s.tail = append(s.tail[:0], rest[ready:]...)
+}
+
+func endsBoundary(after []byte) bool {
+	return bytes.HasPrefix(after, []byte("\n")) || bytes.HasPrefix(after, []byte("\r\n")) || bytes.HasPrefix(after, []byte("--"))
 }
 
 func (s *bodySum) String() string {
