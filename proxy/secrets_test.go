@@ -458,9 +458,13 @@ func TestAPresignedURLIsSignedAgain(t *testing.T) {
 		fmt.Fprint(mac, "GET\n\n\n1800000000\n/b/a%20b?versionId=1")
 		return "https://" + s3 + "/a%20b?AWSAccessKeyId=" + id + "&Expires=1800000000&Signature=" + url.QueryEscape(base64.StdEncoding.EncodeToString(mac.Sum(nil))) + "&versionId=1"
 	}
+	signatureIn := func(address string) string {
+		query := proxytest.Must(url.Parse(address))(t).Query()
+		return query.Get("Signature") + query.Get("X-Amz-Signature")
+	}
 	for policy, altered := range map[string]int{key: 200, key + `, {env: AWS_ACCESS_KEY_ID, hosts: "*.amazonaws.com"}`: 502} {
 		rig, agent := withSecrets(t, "secrets: ["+policy+"]", []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + value})
-		bucket := serve(rig, s3, sayJSON("{}"))
+		bucket := serve(rig, s3, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL, " ", signatureIn(r.URL.String())) })
 		for _, presign := range []func(id, key string) string{v4URL, v2URL} {
 			made := presign(agent["AWS_ACCESS_KEY_ID"], agent["AWS_SECRET_ACCESS_KEY"])
 			get(rig, made).want(t, 200)
@@ -471,6 +475,19 @@ func TestAPresignedURLIsSignedAgain(t *testing.T) {
 			get(rig, other).want(t, altered)
 			if r, _ := bucket.last(); altered == 200 && !strings.HasSuffix(other, r.URL.RequestURI()) {
 				t.Errorf("an altered URL was signed: %s", r.URL)
+			}
+			// S3 repeats a signature in an error or a redirect.
+			reply := get(rig, made)
+			if real := signatureIn(presign(id, value)); strings.Contains(reply.body, real) || strings.Contains(reply.body, url.QueryEscape(real)) {
+				t.Errorf("the agent got a URL that works without belay: %s", reply.body)
+			}
+		}
+		// The older signature does not cover the host, so whoever gets it can take it to the bucket.
+		for _, host := range []string{"x.execute-api.eu-west-1.amazonaws.com", "s3.execute-api.eu-west-1.amazonaws.com"} {
+			rented := serve(rig, host, sayJSON("{}"))
+			get(rig, strings.Replace(v2URL(agent["AWS_ACCESS_KEY_ID"], agent["AWS_SECRET_ACCESS_KEY"]), s3, host+"/b", 1)).want(t, altered)
+			if r, _ := rented.last(); altered == 200 && signatureIn(r.URL.String()) == signatureIn(v2URL(id, value)) {
+				t.Errorf("%s got the bucket's signature", host)
 			}
 		}
 	}

@@ -82,6 +82,14 @@ func (h Hosts) Match(hostport string) bool {
 	return slices.ContainsFunc(h, func(p hostPattern) bool { return p.match(host, port) })
 }
 
+// MatchExactly is Match for the entries that name one host.
+func (h Hosts) MatchExactly(hostport string) bool {
+	host, port := splitHost(hostport)
+	return slices.ContainsFunc(h, func(p hostPattern) bool {
+		return !p.below && (!p.network.IsValid() || p.network.IsSingleIP()) && p.match(host, port)
+	})
+}
+
 // names is Match without the entry that stands for every host.
 func (h Hosts) names(hostport string) bool {
 	host, port := splitHost(hostport)

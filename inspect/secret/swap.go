@@ -140,7 +140,7 @@ func (k *Keeper) Swap(r *http.Request, host string, body []byte) (*http.Request,
 		case c.place == asSigner:
 			signer = e
 		case c.presigns():
-			if err := k.presign(out, e); err != nil {
+			if err := k.presign(out, host, e, echo); err != nil {
 				return nil, nil, err
 			}
 		case c.InHeader():
@@ -173,9 +173,13 @@ func (k *Keeper) Swap(r *http.Request, host string, body []byte) (*http.Request,
 }
 
 // presign signs again a URL that the agent signed with e's placeholder. One with the real key id may be somebody else's, and right as it is.
-func (k *Keeper) presign(r *http.Request, e *entry) error {
+func (k *Keeper) presign(r *http.Request, host string, e *entry, echo *Echo) error {
 	seen, own := k.keyIDs(e)
-	if !sigv4.Presign(r, aws.Credentials{AccessKeyID: seen, SecretAccessKey: e.placeholder}, aws.Credentials{AccessKeyID: own, SecretAccessKey: k.values(e)[0]}) && seen != own {
+	stated, made := sigv4.Presign(r, aws.Credentials{AccessKeyID: seen, SecretAccessKey: e.placeholder},
+		aws.Credentials{AccessKeyID: own, SecretAccessKey: k.values(e)[0]}, e.Hosts.MatchExactly(host))
+	if made != "" {
+		echo.addValue(made, stated) // with it, the URL would work without belay
+	} else if seen != own {
 		return fmt.Errorf("belay signs a presigned URL again only for S3, and only as it was signed with the placeholder in %s", e.Env)
 	}
 	return nil

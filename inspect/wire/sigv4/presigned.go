@@ -17,18 +17,28 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 )
 
-// Presign signs an S3 URL again with own, and reports whether it did. It does so only if the URL
-// was signed with seen, so one that somebody else made or altered is left alone. The expiry stays.
-func Presign(r *http.Request, seen, own aws.Credentials) bool {
+// s3Host matches S3's own endpoints, and none of the names beside them that anyone can rent.
+var s3Host = regexp.MustCompile(`(^|\.)s3(-fips|-accelerate|-external-1)?(\.dualstack)?([.-][a-z]{2}(-[a-z]+)+-\d+)?\.amazonaws\.com(\.cn)?$`)
+
+// Presign signs an S3 URL again with own, and returns the signature that it had and the new one, or
+// none. It does so only if the URL was signed with seen, so one that somebody else made or altered is
+// left alone. The expiry stays.
+//
+// The older signature does not cover the host, so whoever gets it can take it to any bucket that it
+// names. It is made only for S3 itself, or for a host that the caller trusts.
+func Presign(r *http.Request, seen, own aws.Credentials, trusted bool) (stated, made string) {
 	sign, name := presignV4, "X-Amz-Signature"
 	if !r.URL.Query().Has(name) {
-		sign, name = presignV2, "Signature"
+		if sign, name = presignV2, "Signature"; !trusted && !s3Host.MatchString(strings.ToLower(r.URL.Hostname())) {
+			return "", ""
+		}
 	}
-	if stated := r.URL.Query().Get(name); stated == "" || sign(r, seen).Get(name) != stated {
-		return false
+	if stated = r.URL.Query().Get(name); stated == "" || sign(r, seen).Get(name) != stated {
+		return "", ""
 	}
-	r.URL.RawQuery = strings.ReplaceAll(sign(r, own).Encode(), "+", "%20")
-	return true
+	query := sign(r, own)
+	r.URL.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	return stated, query.Get(name)
 }
 
 func presignV4(r *http.Request, credentials aws.Credentials) url.Values {
