@@ -18,7 +18,9 @@ type Secret struct {
 	Kind string
 	// Variable is where it came from. A secret without one was seen in traffic.
 	Variable string
-	symbols  string
+	// A search undoes every layer of escapes at once, and with them what only looks like one
+	// in the value. unescaped is what that leaves of its symbols.
+	symbols, unescaped string
 }
 
 // A secretSet never changes once it is in a watch.
@@ -57,7 +59,8 @@ func (w *Watch) Guard(value, kind, variable string) {
 	old := w.secrets.Load()
 	set := &secretSet{known: map[string]Secret{}}
 	maps.Copy(set.known, old.known)
-	set.known[value] = Secret{kind, variable, symbolsOf(strings.TrimPrefix(value, PrefixOf(value)))}
+	bare := strings.TrimPrefix(value, PrefixOf(value))
+	set.known[value] = Secret{kind, variable, symbolsOf(bare), symbolsOf(string(Unescape([]byte(bare))))}
 	set.order = append(slices.DeleteFunc(slices.Clone(old.order), func(v string) bool { return v == value }), value)
 	alike := slices.DeleteFunc(slices.Clone(set.order), func(v string) bool { return set.known[v].Kind != kind || set.known[v].Variable != variable })
 	if len(alike) > maxSecrets {
@@ -66,7 +69,11 @@ func (w *Watch) Guard(value, kind, variable string) {
 	}
 	patterns := make([]pattern, len(set.order))
 	for i, v := range set.order {
-		patterns[i] = pattern{symbols: set.known[v].symbols, record: int32(i)}
+		s := set.known[v]
+		patterns[i] = pattern{symbols: s.symbols, record: int32(i)}
+		if s.unescaped != s.symbols && 2*len(s.unescaped) > len(s.symbols) {
+			patterns = append(patterns, pattern{symbols: s.unescaped, record: int32(i)})
+		}
 	}
 	set.index = newIndex(patterns)
 	w.secrets.Store(set)

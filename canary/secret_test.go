@@ -13,6 +13,7 @@ import (
 	"encoding/pem"
 	"flag"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -170,4 +171,14 @@ func TestTrees(t *testing.T) {
 		}
 	}
 	t.Log(files, "files")
+}
+
+func TestASecretThatLooksEscapedIsFoundBehindAnEscape(t *testing.T) {
+	for _, middle := range []string{"&lt;", "&#65", "%41", `\n`} {
+		value, watch := "q7Zk29f"+middle+"Lm4Xw81RtBv63", canary.NewWatch(nil)
+		watch.Guard(value, canary.KindSecret, "KEY")
+		if hits := watch.Find([]byte("note=" + url.QueryEscape(value))); len(hits) != 1 {
+			t.Errorf("%s: %v", value, hits)
+		}
+	}
 }
