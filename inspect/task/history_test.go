@@ -56,3 +56,27 @@ func TestRememberingATurnChangesNoKey(t *testing.T) {
 		}
 	}
 }
+
+func TestAScopeThatAnotherPodKeptStaysWithTheTask(t *testing.T) {
+	shared := &store.Memory{}
+	here, there := New(shared), New(shared)
+	here.fleet = true
+	opening := []wire.Part{said("Pay the invoice.")}
+	refusal := []wire.Part{{Role: wire.Assistant, Text: "belay held this call."}}
+	later := slices.Concat(opening, refusal, []wire.Part{said("Try again.")})
+	here.Remember(here.Identify(t.Context(), later, "key", decision.Bound{}))
+
+	first := there.Identify(t.Context(), opening, "key", decision.Bound{})
+	first.KeepScope(t.Context())
+	there.Answered(t.Context(), first, refusal)
+	for _, next := range []string{"One moment.", "Still held."} {
+		id := here.Identify(t.Context(), later, "key", decision.Bound{})
+		if !slices.Contains(id.Scopes, first.scope()) {
+			t.Errorf("before %q the task has only the scopes %v", next, id.Scopes)
+		}
+		answer := []wire.Part{{Role: wire.Assistant, Text: next}}
+		here.Answered(t.Context(), id, answer)
+		here.Remember(id)
+		later = slices.Concat(later, answer, []wire.Part{said("And now?")})
+	}
+}

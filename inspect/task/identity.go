@@ -179,7 +179,9 @@ func (tr *Tracker) earlierScopes(ctx context.Context, id *Identity, replies []re
 	}
 	found, err := tr.store.Get(ctx, id.Reading(keptScopes), points...)
 	for i, scope := range found {
-		if r := replies[i]; scope == nil && err == nil {
+		r := replies[i]
+		id.known[r.first].unscoped = 0 // another pod may have kept one since
+		if scope == nil && err == nil {
 			id.known[r.first].unscoped = r.Agent + kept
 		} else if scope != nil && !slices.Contains(scopes, string(scope)) && tr.follows(ctx, id, r) {
 			scopes = append(scopes, string(scope))
