@@ -22,6 +22,9 @@ type Cache[K comparable, V any] struct {
 	ttl time.Duration
 	// Uses are timed from made, which reads one clock where [time.Now] reads two.
 	made time.Time
+	// marks, if set, has what mark made of each value that was dropped for room.
+	marks *Cache[K, V]
+	mark  func(V) (value V, bytes int)
 
 	mu      sync.Mutex
 	entries map[K]*list.Element
@@ -44,6 +47,14 @@ func New[K comparable, V any](maxBytes int) *Cache[K, V] { return Expiring[K, V]
 // Expiring is [New] for a cache whose entries last for ttl after they were written.
 func Expiring[K comparable, V any](maxBytes int, ttl time.Duration) *Cache[K, V] {
 	return &Cache[K, V]{maxBytes: maxBytes, ttl: ttl, made: time.Now()}
+}
+
+// Marking is [New] for a cache whose users must tell a value that was dropped from one that never was. Get
+// then returns what mark made of it. Marks take a further markBytes. mark must not use the cache.
+func Marking[K comparable, V any](maxBytes, markBytes int, mark func(V) (value V, bytes int)) *Cache[K, V] {
+	c := New[K, V](maxBytes)
+	c.marks, c.mark = New[K, V](markBytes), mark
+	return c
 }
 
 // Entries returns the bytes for n entries that are each put with a size of 0.
@@ -71,6 +82,9 @@ func (c *Cache[K, V]) GetOrPut(key K, bytes int, fresh func() V) (value V, added
 
 func (c *Cache[K, V]) get(key K) (value V, ok bool) {
 	at := c.entries[key]
+	if at == nil && c.marks != nil {
+		return c.marks.Get(key)
+	}
 	if at == nil || c.expired(at) {
 		return value, false
 	}
@@ -109,9 +123,18 @@ func (c *Cache[K, V]) put(key K, value V, bytes int) (evicted bool) {
 	}
 	c.entries[key] = c.order.PushFront(e)
 	for c.bytes += entryBytes + bytes; c.bytes > c.maxBytes && c.order.Len() > 1; evicted = true {
-		c.remove(c.order.Back())
+		c.evict()
 	}
 	return evicted
+}
+
+// evict drops the entry that was used longest ago.
+func (c *Cache[K, V]) evict() {
+	if e := c.order.Back().Value.(*entry[K, V]); c.marks != nil {
+		value, bytes := c.mark(e.value)
+		c.marks.Put(e.key, value, bytes)
+	}
+	c.remove(c.order.Back())
 }
 
 func (c *Cache[K, V]) expired(at *list.Element) bool {
@@ -193,7 +216,7 @@ func (c *Cache[K, V]) Shrink(entries, bytes int, unused time.Duration) {
 		if time.Since(c.made)-c.order.Back().Value.(*entry[K, V]).used < unused {
 			break
 		}
-		c.remove(c.order.Back())
+		c.evict()
 	}
 	if 2*c.order.Len() < before {
 		c.compact()
@@ -209,19 +232,6 @@ func (c *Cache[K, V]) Halve() {
 	entries, bytes := c.order.Len()/2, c.bytes/2
 	c.mu.Unlock()
 	c.Shrink(entries, bytes, 0)
-}
-
-// Hollow frees half of the bytes and keeps every key: the oldest values give way to what
-// smaller makes of them. smaller must not use the cache.
-func (c *Cache[K, V]) Hollow(smaller func(V) (value V, bytes int)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for at, half := c.order.Back(), c.bytes/2; at != nil && c.bytes > half; at = at.Prev() {
-		e := at.Value.(*entry[K, V])
-		c.bytes -= e.bytes
-		e.value, e.bytes = smaller(e.value)
-		c.bytes += e.bytes
-	}
 }
 
 // Compact drops what has expired, and moves the rest together. A map never gives back what it grew

@@ -117,6 +117,12 @@ func withResponse(responses []*Passage, response *Passage) (kept []*Passage, siz
 	return slices.Delete(kept, 0, first), size
 }
 
+// lostResponses returns a function that gives what stands for responses once there is no room for them.
+func lostResponses() func([]*Passage) ([]*Passage, int) {
+	lost := []*Passage{{Role: wire.Result, Call: &wire.Call{}, Cut: true}}
+	return func([]*Passage) ([]*Passage, int) { return lost, 0 }
+}
+
 func sameRequest(a, b *wire.Call) bool { return a.Name == b.Name && a.URL == b.URL && a.Args == b.Args }
 
 // replaces reports whether a result stands for an earlier one with the same text. A

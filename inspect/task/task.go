@@ -95,14 +95,11 @@ func (tr *Tracker) keep(t *Task) *Task {
 	return kept
 }
 
-// withoutText returns what stands for a kept task once memory has run out.
-func (t *Task) withoutText() *Task {
-	if t.forgotten {
-		return t
-	}
+// withoutText returns what stands for a kept task once there is no room for it, and the size of that.
+func (t *Task) withoutText() (*Task, int) {
 	c := &Task{id: t.id, at: t.at, key: t.key, bound: t.bound, size: passageBytes, partial: true, forgotten: true, delegated: t.delegated}
 	c.movedOn.Store(t.movedOn.Load())
-	return c
+	return c, c.size
 }
 
 // copy returns the task's latest passages, in memory that is not the request's.

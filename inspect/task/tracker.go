@@ -52,7 +52,8 @@ type Tracker struct {
 	// results has each tool's response as a task of one passage.
 	results *cache.Cache[textID, *Task]
 	// writers says in which of the conversations a model wrote a text.
-	writers       *cache.Cache[textID, writer]
+	writers *cache.Cache[textID, writer]
+	// A conversation or a line of responses leaves a mark when it is dropped, or it would seem to have read nothing.
 	conversations *cache.Cache[taskKey, *Task]
 	// responses are the latest on an MCP connection, or to the requests of one turn.
 	responses *cache.Cache[string, []*Passage]
@@ -70,8 +71,8 @@ func New(s store.Store, marks ...Mark) *Tracker {
 		answered:      cache.New[string, struct{}](2 << 20),
 		answers:       cache.New[textKey, textID](2 << 20),
 		writers:       cache.New[textID, writer](2 << 20),
-		conversations: cache.New[taskKey, *Task](12 << 20),
-		responses:     cache.New[string, []*Passage](4 << 20),
+		conversations: cache.Marking[taskKey](11<<20, 1<<20, (*Task).withoutText),
+		responses:     cache.Marking[string](7<<19, 1<<19, lostResponses()),
 		open:          openCalls{calls: cache.New[string, *openCall](openBytes), groups: cache.New[uint64, []string](openBytes / 2)},
 	}
 	_, tr.fleet = s.(*store.Fleet)
@@ -98,13 +99,11 @@ func (tr *Tracker) Shed() {
 	tr.answered.Shrink(8*few, latest, openFor)
 }
 
-// Forget drops the origins of the older half of the texts, for when memory is running out. A task or
-// a connection keeps a mark that it has read more, or it would seem to have read nothing.
+// Forget drops the origins of the older half of the texts, for when memory is running out.
 func (tr *Tracker) Forget() {
 	tr.results.Halve()
-	tr.conversations.Hollow(func(t *Task) (*Task, int) { return t.withoutText(), passageBytes })
-	lost := []*Passage{{Role: wire.Result, Call: &wire.Call{}, Cut: true}}
-	tr.responses.Hollow(func([]*Passage) ([]*Passage, int) { return lost, 0 })
+	tr.conversations.Halve()
+	tr.responses.Halve()
 }
 
 // A textKey names a prompt in this process.
