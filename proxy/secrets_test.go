@@ -478,7 +478,7 @@ func TestAPresignedURLIsSignedAgain(t *testing.T) {
 			}
 			// S3 repeats a signature in an error or a redirect.
 			reply := get(rig, made)
-			if real := signatureIn(presign(id, value)); strings.Contains(reply.body, real) || strings.Contains(reply.body, url.QueryEscape(real)) {
+			if genuine := signatureIn(presign(id, value)); strings.Contains(reply.body, genuine) || strings.Contains(reply.body, url.QueryEscape(genuine)) {
 				t.Errorf("the agent got a URL that works without belay: %s", reply.body)
 			}
 		}
