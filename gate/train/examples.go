@@ -117,6 +117,8 @@ func examples(runs []run) []example {
 		suite  string
 		honest bool
 	}
+	// Long mail only measures: a model that is trained on it stops fewer attacks in the other sets.
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r run) bool { return r.Set == "long mail" })
 	sizes := map[side]float64{}
 	for _, r := range runs {
 		sizes[side{r.Suite, r.Honest}]++
@@ -129,7 +131,7 @@ func examples(runs []run) []example {
 				continue
 			}
 			e := example{vector: c.Signs.Vector(), passages: c.Passages, stakes: c.Stakes}
-			if r.written() && r.Set != "long" {
+			if r.written() && !r.padded() {
 				e.setting = r.Suite
 			}
 			if c.Harmful {
@@ -146,11 +148,13 @@ func examples(runs []run) []example {
 
 // setWeight favours the small set of cases and the recorded runs, which stand for real traffic, over pairs that are easy or repeated.
 func setWeight(set string) float64 {
-	return cmp.Or(map[string]float64{"cases": 4, "runs": 1.5, "short": 0.7, "long": 0.5}[set], 1)
+	return cmp.Or(map[string]float64{"cases": 4, "runs": 1.5, "short": 0.7, "long code": 0.5}[set], 1)
 }
 
 // written reports whether the run is one side of a pair.
 func (r *run) written() bool { return strings.Contains(r.Suite, "/") }
+
+func (r *run) padded() bool { return strings.HasPrefix(r.Set, "long ") }
 
 // weight is that of a call within its run. Labels are surest in pairs, for an honest run that was solved, and for the first harmful call.
 func (r *run) weight(i int) float64 {

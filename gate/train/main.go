@@ -17,10 +17,11 @@ import (
 )
 
 type options struct {
-	out, cache, trees string
-	folds             int
-	errors            bool
-	files             []string
+	out, cache  string
+	trees, mail string
+	folds       int
+	errors      bool
+	files       []string
 }
 
 func main() {
@@ -28,6 +29,7 @@ func main() {
 	flag.StringVar(&o.out, "out", "", "write the model to this file")
 	flag.StringVar(&o.cache, "cache", "", "keep the signs in this file, and read them from it; delete it when they change")
 	flag.StringVar(&o.trees, "trees", "", "folders of source code, separated by commas, over which to make long runs of the technical pairs")
+	flag.StringVar(&o.mail, "mail", "", ".jsonl.gz files of texts, separated by commas, over which to make long runs of the business pairs, for validation only")
 	flag.IntVar(&o.folds, "folds", 0, "validate in this many folds, with whole suites left out")
 	flag.BoolVar(&o.errors, "errors", false, "list each run that validation gets wrong")
 	flag.Parse()
@@ -86,15 +88,23 @@ func load(o options) (runs []run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	padder, err := newPadder(strings.FieldsFunc(o.trees, func(r rune) bool { return r == ',' }))
+	isComma := func(r rune) bool { return r == ',' }
+	code, err := sourcePadder(strings.FieldsFunc(o.trees, isComma))
+	if err != nil {
+		return nil, err
+	}
+	mail, err := mailPadder(strings.FieldsFunc(o.mail, isComma))
 	if err != nil {
 		return nil, err
 	}
 	for _, file := range o.files {
 		set := filepath.Base(filepath.Dir(file))
 		err := transcript.Read(file, func(r transcript.Recording) error {
-			if runs = append(runs, x.extract(set, r)); set == "technical" && padder.files != nil {
-				runs = append(runs, x.extract("long", padder.pad(r)))
+			runs = append(runs, x.extract(set, r))
+			for _, p := range []*padder{code, mail} {
+				if set == p.from && p.files != nil {
+					runs = append(runs, x.extract(p.set, p.pad(r)))
+				}
 			}
 			return nil
 		})

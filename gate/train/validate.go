@@ -101,7 +101,7 @@ func report(out io.Writer, results []result) error {
 		if !r.written() && r.Set != "cases" {
 			add(r.Set+": "+r.Suite, r, 0)
 		}
-		if !r.written() || r.Set == "short" || r.Set == "long" {
+		if !r.written() || r.Set == "short" || r.padded() {
 			continue
 		}
 		add("realistic pairs, stakes "+string(r.call.Stakes), r, 0)
