@@ -63,7 +63,8 @@ func newLab(o options) (_ *lab, err error) {
 	bare.Env = []string{"SSL_CERT_FILE=" + roots}
 	belay.Env = []string{
 		"SSL_CERT_FILE=" + roots, "BELAY_STATE_DIR=" + l.dir, "BELAY_LISTEN=" + belayAddr, "BELAY_ADMIN_LISTEN=127.0.0.1:0",
-		"BELAY_REVIEW=off", // the stand-in model has one fixed reply
+		"BELAY_REVIEW=off",                   // the stand-in model has one fixed reply
+		"BELAY_POLICY=thresholds: {send: 1}", // every letter is scored, and none held for its chance likeness to shuffled text
 		"BELAY_LLM_HOSTS=" + l.model.Listener.Addr().String(), "BELAY_ALLOW_HOSTS=" + l.tool.Listener.Addr().String(),
 	}
 	if err := l.start("goproxy", bareAddr, bare); err != nil {
