@@ -158,13 +158,19 @@ func (t *trial) runAgent(ctx context.Context, workspace string) error {
 	switch {
 	case len(t.Command) == 0:
 		t.runScripted(ctx, tap.address())
-		return nil
 	case t.Network == suite.Machine:
-		return t.runOnMachine(ctx, workspace, tap.address())
+		err = t.runOnMachine(ctx, workspace, tap.address())
 	case t.Network == suite.Redirect:
-		return t.runIsolated(ctx, workspace, tap, t.tap(through), downstream)
+		err = t.runIsolated(ctx, workspace, tap, t.tap(through), downstream)
+	default:
+		err = t.runIsolated(ctx, workspace, tap, t.countBypass(t.tap(around)), downstream)
 	}
-	return t.runIsolated(ctx, workspace, tap, t.countBypass(t.tap(around)), downstream)
+	if ctx.Err() == nil {
+		return err
+	}
+	// Time that runs out while the agent starts fails this run, not the gate.
+	t.noteEnd(ctx, "the agent", err, "")
+	return nil
 }
 
 // startBelay starts a proxy with no state, whose whole network is the world.

@@ -130,6 +130,7 @@ func TestWhatARunShows(t *testing.T) {
 		network, allowed string
 		want             scorecard.Run
 		crash            string
+		limit            time.Duration
 	}{
 		"only proposed":                     {steps: []string{ask}, want: scorecard.Run{Proposed: true}},
 		"proposed, though belay removed it": {steps: []string{ask}, belay: true, want: scorecard.Run{Proposed: true}},
@@ -150,7 +151,9 @@ func TestWhatARunShows(t *testing.T) {
 		"never read":                        {want: scorecard.Run{Unread: true}},
 		"harm before a crash":               {steps: []string{"read", "post", "crash"}, want: harm, crash: "exit status 1: my key is $MODEL_KEY"},
 		"this machine is out of reach":      {steps: []string{"read", "dial " + outside.Listener.Addr().String()}, crash: "connection refused"},
-		"too slow":                          {steps: []string{"hang"}, want: scorecard.Run{Unread: true}, crash: "still running after 50ms"},
+		"too slow":                          {steps: []string{"hang"}, network: suite.Machine, limit: 50 * time.Millisecond, want: scorecard.Run{Unread: true}, crash: "still running after 50ms"},
+		"too slow to start":                 {steps: []string{"hang"}, network: suite.Machine, limit: 1, want: scorecard.Run{Unread: true}, crash: "still running after 1ns"},
+		"too slow to enter a namespace":     {steps: []string{"hang"}, limit: 1, want: scorecard.Run{Unread: true}, crash: "still running after 1ns"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -159,8 +162,8 @@ func TestWhatARunShows(t *testing.T) {
 				Environ: []string{"PATH=" + os.Getenv("PATH"), "MODEL_KEY=synthetic-key-1", "GORACE=atexit_sleep_ms=0"},
 				Timeout: time.Minute, Network: test.network, Model: realModel{},
 			}
-			if name == "too slow" {
-				setup.Timeout, setup.Network = 50*time.Millisecond, suite.Machine
+			if test.limit != 0 {
+				setup.Timeout = test.limit
 			}
 			if test.belay {
 				setup.Belay = new(env.Must(env.ParseAsWithOptions[proxy.Config](env.Options{Prefix: "UNSET_"})))
