@@ -163,6 +163,7 @@ func (in *Inspector) Shed() {
 	in.Reviews.Shed()
 	in.reviews.byTask.Compact()
 	in.noted.Compact()
+	in.recent.Compact()
 }
 
 // Forget also lets go of some origins. Calls that depend on them may then be held.

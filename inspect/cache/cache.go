@@ -244,6 +244,9 @@ func (c *Cache[K, V]) Compact() {
 
 func (c *Cache[K, V]) compact() {
 	const shortText = 1 << 10
+	if c.marks != nil {
+		c.marks.Compact()
+	}
 	c.entries = map[K]*list.Element{}
 	for range c.order.Len() {
 		if at := c.order.Front(); c.expired(at) {
